@@ -1,0 +1,4 @@
+//! The macros, the registry and dispatch, in-process.
+
+#[path = "../support/mod.rs"]
+mod support;

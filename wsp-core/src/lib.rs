@@ -1,0 +1,1 @@
+//! Validated, self-describing methods.

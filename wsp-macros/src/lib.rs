@@ -1,0 +1,1 @@
+//! The attributes of wsp. Use them through `wsp-core`.
