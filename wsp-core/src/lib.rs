@@ -1,1 +1,48 @@
 //! Validated, self-describing methods.
+
+mod bytes;
+mod cancel;
+pub mod code;
+mod context;
+pub mod environment;
+mod error;
+mod handler;
+mod info;
+mod json;
+mod limits;
+mod method;
+mod openrpc;
+mod process;
+mod progress;
+mod registry;
+mod schema;
+mod suggest;
+mod sync;
+#[doc(hidden)]
+pub mod sys;
+mod task;
+
+pub use bytes::Bytes;
+pub use cancel::Cancel;
+pub use context::Context;
+pub use error::{Error, Violation};
+pub use info::{Kind, MethodInfo};
+pub use limits::Limits;
+pub use method::Method;
+pub use openrpc::openrpc;
+pub use process::{Command, Output, Signals};
+pub use progress::{Progress, Stream};
+pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
+pub use sys::stdio::Stdio;
+pub use wsp_macros::{output, params, register};
+
+/// What the macros' expansions and `wsp-cli` use. No part of it is a promise.
+#[doc(hidden)]
+pub mod __private {
+    pub use {inventory, schemars, serde, serde_json};
+
+    pub use crate::handler::*;
+    pub use crate::method::Registration;
+    pub use crate::schema::{Constraint, Fault, Params};
+    pub use crate::suggest::nearest;
+}

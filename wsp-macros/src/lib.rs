@@ -1,1 +1,32 @@
-//! The attributes of wsp. Use them through `wsp-core`.
+//! The attributes of [wsp](https://docs.rs/wsp-core): `#[register]`, `#[params]` and `#[output]`.
+//!
+//! Depend on `wsp-core`, which exports and documents them. The code that they write names that
+//! crate, so this one is of no use alone.
+
+mod derive;
+mod field;
+mod options;
+mod register;
+mod signature;
+
+use proc_macro::TokenStream;
+
+use crate::derive::Role;
+
+#[expect(missing_docs, reason = "documented on the export in wsp-core, where examples can run")]
+#[proc_macro_attribute]
+pub fn register(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    register::expand(arguments.into(), item.into()).into()
+}
+
+#[expect(missing_docs, reason = "as above")]
+#[proc_macro_attribute]
+pub fn params(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    derive::expand(Role::Params, arguments.into(), item.into()).into()
+}
+
+#[expect(missing_docs, reason = "as above")]
+#[proc_macro_attribute]
+pub fn output(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    derive::expand(Role::Output, arguments.into(), item.into()).into()
+}

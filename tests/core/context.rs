@@ -1,0 +1,206 @@
+//! Commands, state, progress and cancellation, in-process.
+
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use serde_json::json;
+use wsp_core::{
+    Cancel, Context, Error, Limits, Output, Progress, Registry, code, params, register,
+};
+
+use crate::support::{eventually, is_running};
+
+#[params]
+struct Script {
+    script: String,
+}
+
+#[register]
+fn shell(params: Script, context: &Context) -> Result<Output, Error> {
+    context.command(["sh", "-c", &params.script]).timeout(None).exec()
+}
+
+#[register]
+async fn never() {
+    std::future::pending::<()>().await;
+}
+
+#[register]
+fn endless(context: &Context) -> Result<(), Error> {
+    context.call("endless", ())
+}
+
+fn context() -> Context {
+    Registry::linked().unwrap().context()
+}
+
+fn sh(script: &str) -> wsp_core::Command {
+    context().command(["sh", "-c", script])
+}
+
+#[track_caller]
+fn reason(outcome: Result<Output, Error>) -> String {
+    outcome.unwrap_err().data().unwrap()["reason"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn missing_state_is_an_error_that_names_the_fix() {
+    assert_eq!(Registry::new().with_state(1_u8).with_state(2_u8).context().state(), Ok(&2_u8));
+    assert!(
+        context()
+            .state::<u8>()
+            .unwrap_err()
+            .message()
+            .contains("u8; add one with Registry::with_state")
+    );
+}
+
+#[test]
+fn endless_calls_between_methods_stop_at_the_limit() {
+    let error = context().call::<()>("endless", ()).unwrap_err();
+    assert!(error.message().contains("limit 'nesting' of 100"));
+}
+
+#[test]
+fn a_childs_stdin_is_empty_unless_given() {
+    assert_eq!(context().command(["cat"]).run(), Ok(Output::default()));
+    let input = "x".repeat(3 << 20);
+    assert_eq!(context().command(["cat"]).stdin(input.clone()).run().unwrap().stdout, input);
+    assert_eq!(context().command(["true"]).stdin(input).run(), Ok(Output::default()));
+}
+
+#[test]
+fn output_that_is_not_utf8_is_kept() {
+    assert_eq!(sh(r"printf 'a\377b'").run().unwrap().stdout, "a\u{fffd}b");
+}
+
+#[test]
+fn death_by_signal_is_a_negative_status() {
+    assert_eq!(sh("kill -9 $$").output().unwrap().exit_code, -9);
+}
+
+#[test]
+fn a_failed_command_gives_its_status_and_stderr_but_not_its_arguments() {
+    let error = sh("echo why >&2; exit 3 # secret").run().unwrap_err();
+    let data =
+        json!({ "reason": "non-zero-exit", "returncode": 3, "program": "sh", "stderr": "why\n" });
+    assert_eq!(
+        error,
+        Error::new(code::EXECUTION_FAILED, "'sh' exited with status 3").with_data(data)
+    );
+    assert_eq!(reason(context().command(["no-such-program"]).run()), "spawn-failed");
+    assert_eq!(reason(sh("true").cwd("/no/such/folder").run()), "spawn-failed");
+    assert_eq!(reason(sh("true").env("A=B", "c").run()), "spawn-failed");
+}
+
+#[test]
+fn the_program_is_found_before_env_and_cwd_apply() {
+    let output = sh("echo $PATH $PWD ${HOME-unset}")
+        .env("PATH", "/nowhere")
+        .env_remove("HOME")
+        .cwd("/")
+        .run();
+    assert_eq!(output.unwrap().stdout, "/nowhere / unset\n");
+}
+
+#[test]
+fn much_stderr_before_any_stdout_does_not_deadlock() {
+    let output = sh("head -c 1048576 /dev/zero >&2; echo done").run().unwrap();
+    assert_eq!((output.stdout.as_str(), output.stderr.len()), ("done\n", 1 << 20));
+}
+
+#[test]
+fn output_past_the_limit_is_an_error_and_never_a_cut() {
+    assert_eq!(reason(context().command(["yes"]).run()), "output-too-large");
+    let mut limits = Limits::default();
+    limits.output_bytes = 5;
+    let context = Registry::new().with_limits(limits).context();
+    assert_eq!(context.command(["printf", "12345"]).run().unwrap().stdout, "12345");
+    assert!(
+        context
+            .command(["printf", "123456"])
+            .run()
+            .unwrap_err()
+            .message()
+            .contains("'output-bytes' of 5")
+    );
+}
+
+#[test]
+fn the_reply_comes_when_the_child_exits_though_a_daemon_keeps_the_pipe() {
+    let daemon = sh("sleep 600 & echo $!").run().unwrap().stdout;
+    assert!(is_running(daemon.trim().parse().unwrap()));
+    context().command(["kill", daemon.trim()]).run().unwrap();
+}
+
+#[test]
+fn a_timeout_stops_grandchildren_even_those_that_ignore_sigterm() {
+    let script = "trap '' TERM; sleep 600 & echo $! >&2; wait";
+    let error = sh(script).timeout(Duration::from_secs(2)).run().unwrap_err();
+    assert_eq!(error.data().unwrap()["reason"], "timeout");
+    let grandchild = error.data().unwrap()["stderr"].as_str().unwrap().trim().parse().unwrap();
+    eventually("the grandchild is gone", || !is_running(grandchild));
+}
+
+/// A context whose commands each print a process id first, and the ids as they come.
+fn announcing() -> (Context, mpsc::Receiver<u32>) {
+    let (sender, pids) = mpsc::channel();
+    let context = context().with_progress(move |progress| {
+        let Progress::Output { bytes, .. } = progress else { panic!("{progress:?}") };
+        sender.send(str::from_utf8(bytes).unwrap().trim().parse().unwrap()).unwrap();
+    });
+    (context, pids)
+}
+
+#[test]
+fn a_cancel_stops_a_grandchild_in_a_session_of_its_own() {
+    let ((context, pids), cancel) = (announcing(), Cancel::new());
+    let context = context.with_cancel(cancel.clone());
+    let script = "python3 -c 'import os, time; os.setsid(); os.write(1, b\"%d\" % os.getpid()); time.sleep(600)' & wait";
+    let call =
+        std::thread::spawn(move || context.call::<Output>("shell", json!({ "script": script })));
+    let grandchild = pids.recv().unwrap();
+    cancel.cancel();
+    assert_eq!(call.join().unwrap(), Err(Error::cancelled()));
+    eventually("the grandchild is gone", || !is_running(grandchild));
+}
+
+#[test]
+fn dropping_an_async_call_cancels_it() {
+    let (context, pids) = announcing();
+    let mut call = Box::pin(
+        context.call_async::<Output, _>("shell", json!({ "script": "echo $$; sleep 600" })),
+    );
+    assert!(
+        call.as_mut()
+            .poll(&mut std::task::Context::from_waker(std::task::Waker::noop()))
+            .is_pending()
+    );
+    let child = pids.recv().unwrap();
+    drop(call);
+    eventually("the child is gone", || !is_running(child));
+}
+
+#[test]
+fn a_cancel_drops_an_async_handler() {
+    let cancel = Cancel::new();
+    let context = context().with_cancel(cancel.clone());
+    let call = std::thread::spawn(move || context.call::<()>("never", ()));
+    std::thread::sleep(Duration::from_millis(20));
+    cancel.cancel();
+    assert_eq!(call.join().unwrap(), Err(Error::cancelled()));
+}
+
+#[test]
+fn streamed_output_never_splits_a_character() {
+    let seen = Arc::new(Mutex::new(String::new()));
+    let log = seen.clone();
+    let context = context().with_progress(move |progress| {
+        *log.lock().unwrap() += json!(progress)["text"].as_str().unwrap();
+    });
+    context
+        .command(["sh", "-c", r"printf 'a\360\237'; sleep 0.05; printf '\230\200\360'"])
+        .run()
+        .unwrap();
+    assert_eq!(*seen.lock().unwrap(), "a😀\u{fffd}");
+}

@@ -1,0 +1,187 @@
+//! What a handler can reach beyond its params.
+
+use std::any::{Any, TypeId, type_name};
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cancel::Cancel;
+use crate::error::{Error, Violation};
+use crate::limits::Limits;
+use crate::process::Command;
+use crate::progress::{Listener, Progress};
+use crate::{json, schema, task};
+
+/// What a context needs of the registry that is serving.
+pub(crate) trait Host: Send + Sync {
+    /// Runs a method in `context`, and appends its result to `out`.
+    fn call(
+        &self,
+        name: &str,
+        params: &str,
+        context: &Context,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error>;
+    fn has_method(&self, name: &str, internal_too: bool) -> bool;
+    fn check_method(&self, name: &str, context: &Context) -> Result<(), Error>;
+    fn state(&self, id: TypeId) -> Option<&dyn Any>;
+    fn limits(&self) -> &Limits;
+}
+
+/// A handler's way to other methods, child processes, shared state and its caller.
+///
+/// Take it as a last argument, `&Context`. It behaves the same in-process and over a pipe, and a
+/// clone may go to another thread.
+///
+/// ```
+/// use wsp_core::{Context, Error, register};
+///
+/// #[register(internal)]
+/// fn kernel(context: &Context) -> Result<String, Error> {
+///     Ok(context.command(["uname", "-s"]).run()?.stdout.trim().to_owned())
+/// }
+///
+/// #[register(kind = "composite", steps = ["kernel"])]
+/// fn banner(context: &Context) -> Result<String, Error> {
+///     context.progress("asking the system");
+///     Ok(format!("Running on {}", context.call::<String>("kernel", ())?))
+/// }
+///
+/// assert!(wsp_core::call::<String>("banner", ())?.starts_with("Running on"));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    host: Arc<dyn Host>,
+    pub(crate) cancel: Cancel,
+    pub(crate) listener: Option<Listener>,
+    /// How many handlers are running in this chain of calls: 0 for a caller outside any.
+    pub(crate) depth: usize,
+}
+
+impl Context {
+    pub(crate) fn new(host: Arc<dyn Host>) -> Self {
+        Self { host, cancel: Cancel::new(), listener: None, depth: 0 }
+    }
+
+    /// Calls a method of the registry that is serving, with all its checks and middleware.
+    /// Pass `()` for no params.
+    pub fn call<R: DeserializeOwned>(
+        &self,
+        name: &str,
+        params: impl Serialize,
+    ) -> Result<R, Error> {
+        decode(name, &self.call_json(name, &encode(name, &params)?)?)
+    }
+
+    /// As [`call`](Self::call), without blocking the task that awaits it: the method runs on a
+    /// thread of its own. Works under any runtime. Dropping the future cancels the call.
+    pub fn call_async<R: DeserializeOwned, P: Serialize>(
+        &self,
+        name: &str,
+        params: P,
+    ) -> impl Future<Output = Result<R, Error>> + Send + use<R, P> {
+        let (this, name, params) = (self.clone(), name.to_owned(), encode(name, &params));
+        async move {
+            let (cancel, nesting) = (Cancel::new(), this.limits().nesting);
+            let _chain = this.cancel.watch(cancel.waker());
+            let (context, callee, params) =
+                (this.with_cancel(cancel.clone()), name.clone(), params?);
+            let call = move || context.call_json(&callee, &params);
+            decode(&name, &task::unblock(nesting, cancel, call).await??)
+        }
+    }
+
+    /// As [`call`](Self::call), from JSON text to JSON text.
+    pub fn call_json(&self, name: &str, params: &str) -> Result<String, Error> {
+        let nesting = self.limits().nesting;
+        if self.depth >= nesting {
+            let message =
+                format!("{name}: calls nest deeper than the limit 'nesting' of {nesting}");
+            return Err(Error::failed("too-deep", message));
+        }
+        let mut out = Vec::with_capacity(128);
+        self.host.call(name, params, &Self { depth: self.depth + 1, ..self.clone() }, &mut out)?;
+        Ok(json::into_text(out))
+    }
+
+    /// Whether [`call`](Self::call) would find a method called `name`.
+    pub fn has_method(&self, name: &str) -> bool {
+        self.host.has_method(name, self.depth > 0)
+    }
+
+    /// Checks that the method called `name` has all it needs, for the check of one that calls it.
+    pub(crate) fn check_method(&self, name: &str) -> Result<(), Error> {
+        self.host.check_method(name, self)
+    }
+
+    /// A child process that runs under this call's limits and cancellation.
+    pub fn command<I: IntoIterator<Item: AsRef<OsStr>>>(&self, argv: I) -> Command {
+        let argv = argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
+        Command::new(argv, self.limits().output_bytes, self.cancel.clone(), self.listener.clone())
+    }
+
+    /// Tells the caller how the call is going, if it is listening.
+    pub fn progress(&self, progress: impl Into<Progress>) {
+        if let Some(listener) = &self.listener {
+            listener(&progress.into());
+        }
+    }
+
+    /// Whether the caller has cancelled. A long loop should ask, and return early.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
+    /// The value of type `T` given to [`Registry::with_state`](crate::Registry::with_state).
+    pub fn state<T: Any>(&self) -> Result<&T, Error> {
+        self.host.state(TypeId::of::<T>()).and_then(<dyn Any>::downcast_ref).ok_or_else(|| {
+            let name = type_name::<T>();
+            Error::internal(format!("no state of type {name}; add one with Registry::with_state"))
+        })
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> &Limits {
+        self.host.limits()
+    }
+
+    /// A context whose calls and commands obey `cancel` instead. With a fresh [`Cancel`], a
+    /// cancelled handler can still run the commands that undo its work.
+    #[must_use]
+    pub fn with_cancel(&self, cancel: Cancel) -> Self {
+        Self { cancel, ..self.clone() }
+    }
+
+    /// A context whose calls and commands report their progress to `listener` instead.
+    #[must_use]
+    pub fn with_progress(&self, listener: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self.clone() }
+    }
+
+    /// A context whose calls and commands report no progress.
+    #[must_use]
+    pub fn without_progress(&self) -> Self {
+        Self { listener: None, ..self.clone() }
+    }
+}
+
+fn encode(name: &str, params: &impl Serialize) -> Result<String, Error> {
+    json::to_string(params).map_err(|error| {
+        Error::invalid_params(
+            name,
+            vec![Violation::new("", "type", format!("params are not JSON: {error}"))],
+        )
+    })
+}
+
+fn decode<R: DeserializeOwned>(name: &str, result: &str) -> Result<R, Error> {
+    schema::from_json(result).map_err(|error| {
+        Error::failed(
+            "invalid-result",
+            format!("{name}: the result is not a {}: {error}", type_name::<R>()),
+        )
+    })
+}

@@ -1,0 +1,210 @@
+//! The error that every call can end in.
+
+use std::fmt;
+
+use heck::ToKebabCase;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{code, suggest};
+
+/// A failed call: a JSON-RPC [code](crate::code), a message and optional data.
+///
+/// A handler may return one directly or wrapped in an [`anyhow::Error`]; the code survives both.
+///
+/// ```
+/// let error = wsp_core::Error::new(1001, "no such shelf").with_field("shelf", 7);
+/// assert_eq!(error.code(), 1001);
+/// assert_eq!(error.data().unwrap()["shelf"], 7);
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Error(Box<Fields>);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Fields {
+    code: i32,
+    message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+}
+
+impl Error {
+    /// An error with a code of your choice.
+    #[cold]
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self(Box::new(Fields { code, message: message.into(), data: None }))
+    }
+
+    /// A handler or its command failed. `reason` is a short word that a program can match.
+    pub fn failed(reason: &str, message: impl Into<String>) -> Self {
+        Self::new(code::EXECUTION_FAILED, message).with_field("reason", reason)
+    }
+
+    /// The call was cancelled.
+    pub fn cancelled() -> Self {
+        Self::new(code::CANCELLED, "Request cancelled")
+    }
+
+    /// No method is called `name`. The nearest `known` name becomes `data.suggestion`.
+    pub fn unknown_method<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let error = Self::new(code::METHOD_NOT_FOUND, format!("Unknown method: '{}'", clip(name)));
+        match suggest::nearest(name, known) {
+            Some(near) => error.with_field("suggestion", near),
+            None => error,
+        }
+    }
+
+    /// The params of `method` broke one or more rules.
+    pub fn invalid_params(method: &str, violations: Vec<Violation>) -> Self {
+        let sentences: Vec<_> = violations.iter().map(Violation::message).collect();
+        let message = format!("{method}: {}", sentences.join("; "));
+        let tags: Value = violations.iter().map(Violation::tag).collect();
+        let details: Value = violations.into_iter().map(Violation::into_detail).collect();
+        Self::new(code::INVALID_PARAMS, message)
+            .with_field("violations", tags)
+            .with_field("details", details)
+    }
+
+    /// A fault of the program and not of its caller.
+    pub(crate) fn internal(message: impl Into<String>) -> Self {
+        Self::new(code::INTERNAL_ERROR, message)
+    }
+
+    /// Replaces the data.
+    #[must_use]
+    pub fn with_data(mut self, data: impl Into<Value>) -> Self {
+        self.0.data = Some(data.into());
+        self
+    }
+
+    /// Sets one key of the data. Data that is not an object moves under the key `value`.
+    #[must_use]
+    pub fn with_field(mut self, key: &str, value: impl Into<Value>) -> Self {
+        let mut fields = match self.0.data.take() {
+            Some(Value::Object(fields)) => fields,
+            other => other.into_iter().map(|value| ("value".to_owned(), value)).collect(),
+        };
+        fields.insert(key.to_owned(), value.into());
+        self.with_data(fields)
+    }
+
+    /// Replaces the message.
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
+    /// The JSON-RPC error code.
+    pub fn code(&self) -> i32 {
+        self.0.code
+    }
+
+    /// What went wrong, for a person.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What went wrong, for a program.
+    pub fn data(&self) -> Option<&Value> {
+        self.0.data.as_ref()
+    }
+
+    /// Joins the messages of a chain of causes, keeping the code of the first [`Error`] in it.
+    pub(crate) fn from_chain(error: &(dyn std::error::Error + 'static)) -> Self {
+        let chain = || std::iter::successors(Some(error), |error| error.source());
+        let message = chain().map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        match chain().find_map(|cause| cause.downcast_ref::<Self>()) {
+            Some(own) => own.clone().with_message(message),
+            None => Self::failed("handler-error", message),
+        }
+    }
+}
+
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        // Only anyhow's own downcast finds an `Error` that was attached with `.context()`.
+        match error.downcast_ref::<Self>() {
+            Some(own) => own.clone().with_message(format!("{error:#}")),
+            None => Self::from_chain(error.as_ref()),
+        }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::from_chain(&error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fields { code, message, data } = &*self.0;
+        let mut f = f.debug_struct("Error");
+        f.field("code", code).field("message", message).field("data", data).finish()
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// One rule that one param broke. See [`Error::invalid_params`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    pointer: String,
+    rule: &'static str,
+    message: String,
+}
+
+impl Violation {
+    /// `pointer` is a JSON pointer into the params, `rule` a word such as `required`, `type`,
+    /// `length`, `range` or `format`, and `message` a sentence that names the param.
+    pub fn new(pointer: impl Into<String>, rule: &'static str, message: impl Into<String>) -> Self {
+        Self { pointer: pointer.into(), rule, message: message.into() }
+    }
+
+    /// Where the param is, as a JSON pointer.
+    pub fn pointer(&self) -> &str {
+        &self.pointer
+    }
+
+    /// What is wrong with it.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(crate) fn append(&mut self, remark: &str) {
+        self.message += remark;
+    }
+
+    /// The form that `data.violations` lists, such as `python-version-format`.
+    fn tag(&self) -> String {
+        let mut tag = String::new();
+        for name in self.pointer.split('/').filter(|s| !s.bytes().all(|b| b.is_ascii_digit())) {
+            tag += &name.to_kebab_case();
+            tag.push('-');
+        }
+        if tag.is_empty() {
+            tag += "params-";
+        }
+        tag + self.rule
+    }
+
+    fn into_detail(self) -> Value {
+        let mut detail = Map::new();
+        detail.insert("pointer".into(), self.pointer.into());
+        detail.insert("message".into(), self.message.into());
+        detail.into()
+    }
+}
+
+/// The start of a caller's text, so that an error which quotes it stays small.
+pub(crate) fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(256)]
+}

@@ -1,0 +1,165 @@
+//! A command line, built up and then run to its end.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
+use std::time::Duration;
+
+use super::capture::{Ending, Terms, capture};
+use super::child::Child;
+use super::output::Output;
+use crate::cancel::Cancel;
+use crate::error::Error;
+use crate::progress::Listener;
+
+/// A child process to run, made by [`Context::command`](crate::Context::command).
+///
+/// No shell is involved. The child's stdin is empty, its output is limited and reported as
+/// progress, and a timeout or a cancel stops it with all its descendants.
+///
+/// ```
+/// # let context = wsp_core::Registry::new().context();
+/// let output = context.command(["tr", "a-z", "A-Z"]).stdin("quiet").run()?;
+/// assert_eq!(output.stdout, "QUIET");
+/// # Ok::<(), wsp_core::Error>(())
+/// ```
+#[must_use = "a command does nothing until it is run"]
+pub struct Command {
+    argv: Vec<OsString>,
+    env: Vec<(OsString, Option<OsString>)>,
+    cwd: Option<PathBuf>,
+    terms: Terms,
+}
+
+impl Command {
+    pub(crate) fn new(
+        argv: Vec<OsString>,
+        output_bytes: usize,
+        cancel: Cancel,
+        listener: Option<Listener>,
+    ) -> Self {
+        let timeout = Some(Duration::from_secs(30));
+        let terms =
+            Terms { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
+        Self { argv, env: Vec::new(), cwd: None, terms }
+    }
+
+    /// Sets the child's folder. The program is still found from ours.
+    pub fn cwd(mut self, folder: impl AsRef<Path>) -> Self {
+        self.cwd = Some(folder.as_ref().into());
+        self
+    }
+
+    /// Sets one of the child's variables. The program is still found on our own PATH.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().into(), Some(value.as_ref().into())));
+        self
+    }
+
+    /// Keeps one of our variables from the child.
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().into(), None));
+        self
+    }
+
+    /// Gives the child something to read.
+    pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.terms.stdin = input.into();
+        self
+    }
+
+    /// Replaces the time limit of 30 seconds. `None` lifts it.
+    pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
+        self.terms.timeout = limit.into();
+        self
+    }
+
+    /// Runs the command, and fails unless its exit status is 0.
+    pub fn run(self) -> Result<Output, Error> {
+        let program = self.program();
+        let output = self.output()?;
+        if output.exit_code == 0 { Ok(output) } else { Err(output.bad_exit(&program)) }
+    }
+
+    /// Runs the command, and gives its output whatever its exit status.
+    pub fn output(self) -> Result<Output, Error> {
+        if self.terms.cancel.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        self.terms.cancel.note_command();
+        let program = self.program();
+        let (output, ending) =
+            self.spawn().and_then(|child| capture(child, &self.terms)).map_err(|error| {
+                Output::default().failure(
+                    &program,
+                    "spawn-failed",
+                    format!("cannot run '{program}': {error}"),
+                )
+            })?;
+        let (reason, what) = match ending {
+            Ending::Exited => return Ok(output),
+            Ending::Cancelled => return Err(Error::cancelled()),
+            Ending::TimedOut(limit) => {
+                ("timeout", format!("ran past its timeout of {} s", limit.as_secs_f64()))
+            }
+            Ending::TooLarge => {
+                let limit = self.terms.output_bytes;
+                ("output-too-large", format!("wrote more than the limit 'output-bytes' of {limit}"))
+            }
+        };
+        Err(output.failure(&program, reason, format!("'{program}' {what}, and was stopped")))
+    }
+
+    /// As [`output`](Self::output), for a command whose output will be the method's own result.
+    /// The command line's `--raw` streams such output as it comes.
+    pub fn exec(mut self) -> Result<Output, Error> {
+        self.terms.is_result = true;
+        self.output()
+    }
+
+    fn program(&self) -> String {
+        self.argv.first().map(|program| program.display().to_string()).unwrap_or_default()
+    }
+
+    fn spawn(&self) -> io::Result<Child> {
+        let (name, arguments) = self.argv.split_first().ok_or(io::Error::other("argv is empty"))?;
+        let moves_search = self.cwd.is_some() || self.env.iter().any(|(name, _)| name == "PATH");
+        let mut command = if moves_search {
+            let found = which::which(name).map_err(|_| io::Error::from(io::ErrorKind::NotFound));
+            process::Command::new(std::path::absolute(found.map_err(explain)?)?)
+        } else {
+            process::Command::new(name)
+        };
+        for (name, value) in &self.env {
+            if name.is_empty() || name.as_encoded_bytes().contains(&b'=') {
+                return Err(io::Error::other(format!(
+                    "'{}' cannot name a variable",
+                    name.display()
+                )));
+            }
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(cwd) = &self.cwd {
+            if !cwd.is_dir() {
+                return Err(io::Error::other(format!("'{}' is not a folder", cwd.display())));
+            }
+            command.current_dir(cwd);
+        }
+        let stdin = if self.terms.stdin.is_empty() { Stdio::null() } else { Stdio::piped() };
+        command.args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Child::spawn(command).map_err(explain)
+    }
+}
+
+fn explain(error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => {
+            io::Error::other("no such program; install it or put it on PATH")
+        }
+        _ => error,
+    }
+}

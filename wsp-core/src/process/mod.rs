@@ -1,0 +1,14 @@
+//! Starts, limits and stops child processes. Nothing else in wsp does.
+
+mod capture;
+mod child;
+mod command;
+pub(crate) mod living;
+mod output;
+mod signals;
+
+pub(crate) use child::Child;
+pub use command::Command;
+pub use output::Output;
+pub(crate) use signals::CLEAN_UP;
+pub use signals::Signals;

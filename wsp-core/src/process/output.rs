@@ -1,0 +1,38 @@
+//! What a command leaves when it has run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+
+/// How much of a failed command's stderr goes into the error.
+const TAIL_BYTES: usize = 4096;
+
+/// A command's exit status and output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Output {
+    /// The exit status, or -N after death by signal N.
+    pub exit_code: i32,
+    /// Standard output, with replacement characters for bytes that are not UTF-8.
+    pub stdout: String,
+    /// Standard error, likewise.
+    pub stderr: String,
+}
+
+impl Output {
+    /// The error for a `program` that gave this output. Its arguments may be secret and stay out.
+    pub(crate) fn failure(&self, program: &str, reason: &str, message: impl Into<String>) -> Error {
+        let start = self.stderr.ceil_char_boundary(self.stderr.len().saturating_sub(TAIL_BYTES));
+        let error = Error::failed(reason, message).with_field("program", program);
+        error.with_field("stderr", &self.stderr[start..])
+    }
+
+    /// The error for a `program` whose exit status does not count as success.
+    pub(crate) fn bad_exit(&self, program: &str) -> Error {
+        let message = match self.exit_code {
+            signal @ ..0 => format!("'{program}' was killed by signal {}", -signal),
+            status => format!("'{program}' exited with status {status}"),
+        };
+        self.failure(program, "non-zero-exit", message).with_field("returncode", self.exit_code)
+    }
+}

@@ -1,0 +1,65 @@
+//! Code that wraps every call.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::error::Error;
+use crate::handler::{Job, Success};
+use crate::method::Method;
+use crate::{json, schema};
+
+pub(super) type Middleware = Arc<dyn Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync>;
+
+/// A call on its way to a handler, as [middleware](crate::Registry::with_middleware) sees it.
+pub struct Call<'a> {
+    pub(super) method: &'a Method,
+    pub(super) params: &'a str,
+    pub(super) context: &'a Context,
+    pub(super) job: Result<Job<'a>, Error>,
+    pub(super) rest: &'a [Middleware],
+}
+
+impl<'a> Call<'a> {
+    /// The method being called.
+    pub fn method(&self) -> &'a Method {
+        self.method
+    }
+
+    /// The params as the caller sent them. If they are invalid, [`proceed`](Self::proceed) says so.
+    pub fn params(&self) -> Value {
+        schema::from_json(self.params).unwrap_or_default()
+    }
+
+    /// The context that the handler will get.
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    /// Runs the rest of the middleware and the handler. To refuse the call, return an error instead.
+    pub fn proceed(self) -> Result<Reply, Error> {
+        if let Some((next, rest)) = self.rest.split_first() {
+            return next(Self { rest, ..self });
+        }
+        let mut reply = Reply(Vec::new());
+        self.method.run(self.job?, self.context, &mut reply.0).map(|()| reply)
+    }
+}
+
+/// The result of a call that succeeded.
+pub struct Reply(pub(super) Vec<u8>);
+
+impl Reply {
+    /// A result to give in place of the handler's.
+    pub fn new(result: &impl Serialize) -> Result<Self, Error> {
+        let mut reply = Self(Vec::new());
+        result.write(&mut reply.0).map(|()| reply)
+    }
+
+    /// The result as JSON text.
+    pub fn json(&self) -> &str {
+        json::as_text(&self.0)
+    }
+}

@@ -1,0 +1,324 @@
+//! The one set of methods, and the one way from a name and params to a result.
+
+mod linked;
+mod middleware;
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use linked::{call, dispatch, list_methods};
+use middleware::Middleware;
+pub use middleware::{Call, Reply};
+
+use crate::context::{Context, Host};
+use crate::error::Error;
+use crate::handler::Job;
+use crate::info::{Kind, MethodInfo};
+use crate::limits::Limits;
+use crate::method::Method;
+
+/// Methods, with the state, middleware and limits that they run under. Cloning is cheap.
+///
+/// ```
+/// use std::sync::atomic::{AtomicU32, Ordering};
+/// use wsp_core::{Context, Error, Registry, register};
+///
+/// #[register]
+/// fn ticket(context: &Context) -> Result<u32, Error> {
+///     Ok(context.state::<AtomicU32>()?.fetch_add(1, Ordering::Relaxed))
+/// }
+///
+/// let registry = Registry::linked()?.with_state(AtomicU32::new(7));
+/// assert_eq!(registry.call::<u32>("ticket", ())?, 7);
+/// assert_eq!(registry.call::<u32>("ticket", ())?, 8);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Registry(Arc<Parts>);
+
+#[derive(Clone, Default)]
+struct Parts {
+    /// Sorted by name.
+    methods: Vec<Method>,
+    states: Vec<Arc<dyn Any + Send + Sync>>,
+    middleware: Vec<Middleware>,
+    limits: Limits,
+}
+
+impl Registry {
+    /// A registry with no methods.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn change(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// Adds methods. Fails if a name is taken or reserved.
+    pub fn with_methods(self, methods: impl IntoIterator<Item = Method>) -> Result<Self, Error> {
+        let this = self.change(|parts| {
+            parts.methods.extend(methods);
+            if !parts.methods.is_sorted_by_key(Method::name) {
+                parts.methods.sort_by(|a, b| a.name().cmp(b.name()));
+            }
+        });
+        let methods = this.methods();
+        let reserved = methods.iter().filter(|method| is_reserved(method.name())).map(|method| {
+            format!(
+                "the method name '{}' at {} is reserved; choose another",
+                method.name(),
+                method.location()
+            )
+        });
+        let repeated =
+            methods.windows(2).filter(|pair| pair[0].name() == pair[1].name()).map(|pair| {
+                let (name, first, second) =
+                    (pair[0].name(), pair[0].location(), pair[1].location());
+                format!(
+                    "the method '{name}' is defined twice, at {first} and at {second}; rename one"
+                )
+            });
+        joined(reserved.chain(repeated).map(Error::internal).collect()).map(|()| this)
+    }
+
+    /// Removes the methods for which `keep` is false.
+    #[must_use]
+    pub fn retain(self, keep: impl FnMut(&Method) -> bool) -> Self {
+        self.change(|parts| parts.methods.retain(keep))
+    }
+
+    /// Makes internal each method whose name `serve` refuses. The others can still call it.
+    #[must_use]
+    pub fn serve_only(self, mut serve: impl FnMut(&str) -> bool) -> Self {
+        self.change(|parts| {
+            let hide = |method: Method| {
+                if serve(method.name()) { method } else { method.with_internal(true) }
+            };
+            parts.methods = std::mem::take(&mut parts.methods).into_iter().map(hide).collect();
+        })
+    }
+
+    /// Adds a value for [`Context::state`] to find by its type, in place of any earlier one.
+    #[must_use]
+    pub fn with_state<T: Any + Send + Sync>(self, state: T) -> Self {
+        self.change(|parts| parts.states.insert(0, Arc::new(state)))
+    }
+
+    /// Wraps every call, those between methods included. The first added is the outermost.
+    ///
+    /// ```
+    /// use wsp_core::{Error, Registry};
+    ///
+    /// let registry = Registry::linked()?.with_middleware(|call| {
+    ///     let method = call.method();
+    ///     if !method.is_read_only() {
+    ///         return Err(Error::new(403, "this server is read-only"));
+    ///     }
+    ///     let outcome = call.proceed();
+    ///     eprintln!("{} succeeded: {}", method.name(), outcome.is_ok());
+    ///     outcome
+    /// });
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_middleware(
+        self,
+        middleware: impl Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync + 'static,
+    ) -> Self {
+        self.change(|parts| parts.middleware.push(Arc::new(middleware)))
+    }
+
+    /// Replaces the limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        self.change(|parts| parts.limits = limits)
+    }
+
+    /// The limits in force.
+    #[inline]
+    pub fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    /// Every method, internal ones too, sorted by name.
+    #[inline]
+    pub fn methods(&self) -> &[Method] {
+        &self.0.methods
+    }
+
+    /// The method called `name`, even if it is internal.
+    pub fn method(&self, name: &str) -> Option<&Method> {
+        self.0.find(name, true).ok()
+    }
+
+    /// The method that an outside caller reaches by `name`, or the error that it gets.
+    pub fn find(&self, name: &str) -> Result<&Method, Error> {
+        self.0.find(name, false)
+    }
+
+    /// Describes the methods that are not internal, or those of one kind, sorted by name.
+    pub fn list_methods(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
+        self.served()
+            .filter(|method| kind.is_none_or(|kind| kind == method.kind()))
+            .map(Method::info)
+            .collect()
+    }
+
+    /// Runs a method: looks it up, checks `params`, calls it and serialises its result.
+    pub fn dispatch(&self, name: &str, params: Value) -> Result<Value, Error> {
+        self.call(name, params)
+    }
+
+    /// As [`dispatch`](Self::dispatch), with any types for the params and the result.
+    pub fn call<R: DeserializeOwned>(
+        &self,
+        name: &str,
+        params: impl Serialize,
+    ) -> Result<R, Error> {
+        self.context().call(name, params)
+    }
+
+    /// As [`call`](Self::call), from inside an async runtime. See [`Context::call_async`].
+    pub fn call_async<R: DeserializeOwned, P: Serialize>(
+        &self,
+        name: &str,
+        params: P,
+    ) -> impl Future<Output = Result<R, Error>> + Send + use<R, P> {
+        self.context().call_async(name, params)
+    }
+
+    /// The context of an outside caller, for calls with cancellation or progress.
+    pub fn context(&self) -> Context {
+        Context::new(self.0.clone())
+    }
+
+    /// Checks that every method's schema can be enforced and that it has all it needs.
+    pub fn check(&self) -> Result<(), Error> {
+        let schemas = self.methods().iter().filter_map(|method| method.checker().err());
+        joined(schemas.chain(self.check_needs().err()).collect())
+    }
+
+    /// As [`check`](Self::check), for one method.
+    pub fn check_method(&self, name: &str) -> Result<(), Error> {
+        self.handler_context().check_method(name)
+    }
+
+    /// The part of [`Self::check`] that builds no schema, which would slow every start.
+    pub(crate) fn check_needs(&self) -> Result<(), Error> {
+        let context = self.handler_context();
+        joined(
+            self.methods().iter().filter_map(|method| method.run_check(&context).err()).collect(),
+        )
+    }
+
+    /// The context of a handler that an outside caller has reached.
+    pub(crate) fn handler_context(&self) -> Context {
+        let mut context = self.context();
+        context.depth = 1;
+        context
+    }
+
+    pub(crate) fn served(&self) -> impl Iterator<Item = &Method> {
+        self.methods().iter().filter(|method| !method.is_internal())
+    }
+
+    /// The position among [`Self::methods`] of the served method called `name`.
+    #[inline]
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.0.position(name, false)
+    }
+
+    /// Takes a prepared call through the middleware and its handler.
+    #[inline]
+    pub(crate) fn run(
+        &self,
+        method: &Method,
+        params: &str,
+        job: Result<Job<'_>, Error>,
+        context: &Context,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        self.0.run(method, params, job, context, out)
+    }
+}
+
+impl Parts {
+    #[inline]
+    fn position(&self, name: &str, internal_too: bool) -> Option<usize> {
+        let position = self.methods.binary_search_by(|method| method.name().cmp(name)).ok()?;
+        (internal_too || !self.methods[position].is_internal()).then_some(position)
+    }
+
+    fn find(&self, name: &str, internal_too: bool) -> Result<&Method, Error> {
+        self.position(name, internal_too).map(|position| &self.methods[position]).ok_or_else(|| {
+            let known = self.methods.iter().filter(|method| internal_too || !method.is_internal());
+            Error::unknown_method(name, known.map(Method::name))
+        })
+    }
+
+    #[inline]
+    fn run(
+        &self,
+        method: &Method,
+        params: &str,
+        job: Result<Job<'_>, Error>,
+        context: &Context,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        if self.middleware.is_empty() {
+            return method.run(job?, context, out);
+        }
+        let call = Call { method, params, context, job, rest: &self.middleware };
+        method.guard(|| call.proceed()).map(|reply| out.extend_from_slice(&reply.0))
+    }
+}
+
+impl Host for Parts {
+    fn call(
+        &self,
+        name: &str,
+        params: &str,
+        context: &Context,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        let method = self.find(name, context.depth > 1)?;
+        self.run(method, params, method.prepare_text(params, &self.limits), context, out)
+    }
+
+    fn has_method(&self, name: &str, internal_too: bool) -> bool {
+        self.position(name, internal_too).is_some()
+    }
+
+    fn check_method(&self, name: &str, context: &Context) -> Result<(), Error> {
+        let method = self.find(name, true)?;
+        method.checker().and_then(|_| method.run_check(context))
+    }
+
+    fn state(&self, id: TypeId) -> Option<&dyn Any> {
+        self.states.iter().map(|state| &**state as &dyn Any).find(|state| (**state).type_id() == id)
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.limits
+    }
+}
+
+/// Whether the command line or a protocol has a use of its own for `name`.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    matches!(
+        name,
+        "" | "help" | "serve" | "completions" | "initialize" | "shutdown" | "exit" | "list_methods"
+    ) || ["rpc.", "$/", "-"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// The first error, if there is one, with the messages of all.
+fn joined(errors: Vec<Error>) -> Result<(), Error> {
+    let message = errors.iter().map(Error::message).collect::<Vec<_>>().join("\n");
+    errors.into_iter().next().map_or(Ok(()), |first| Err(first.with_message(message)))
+}

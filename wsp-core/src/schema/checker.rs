@@ -1,0 +1,154 @@
+//! A compiled schema, and the ways to put JSON text to it.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::compile::compile;
+use super::de::{Next, Params};
+use super::node::{ANY, Node};
+use super::report::violations;
+use super::walker::{Fault, Finding, Rule, Walker};
+use crate::error::Violation;
+use crate::json::{Reader, Syntax};
+use crate::limits::Limits;
+
+/// How many findings [`Checker::unquote`] looks at, which bounds its memory.
+const MOST_UNQUOTED: usize = 100_000;
+
+pub(crate) struct Checker {
+    /// The root first, then the other targets of references.
+    roots: Vec<Node>,
+}
+
+/// Why a value was not read.
+pub(crate) enum Refusal {
+    /// The reader is left at the fault.
+    Syntax(Syntax),
+    /// The reader is left after the value.
+    Invalid(Vec<Violation>),
+}
+
+impl Checker {
+    pub(crate) fn new(schema: &Value) -> Result<Self, String> {
+        compile(schema).map(|roots| Self { roots })
+    }
+
+    /// Checks the reader's next value while `read` builds something of it.
+    #[inline]
+    pub(crate) fn read<'de, T>(
+        &self,
+        reader: &mut Reader<'de>,
+        most_violations: usize,
+        read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
+    ) -> Result<T, Refusal> {
+        read_by(&self.roots, reader, most_violations, read)
+    }
+
+    /// Everything wrong with `json`, up to the default limit.
+    #[cfg_attr(not(feature = "config"), expect(dead_code))]
+    pub(crate) fn violations(&self, json: &str) -> Vec<Violation> {
+        let limits = Limits::default();
+        let mut reader = Reader::new(json, limits.nesting);
+        let ignore = |params: Params<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
+        match self.read(&mut reader, limits.violations, ignore) {
+            Ok(_) => Vec::new(),
+            Err(Refusal::Invalid(violations)) => violations,
+            Err(Refusal::Syntax(fault)) => {
+                vec![Violation::new("", "syntax", reader.explain(fault, limits.nesting))]
+            }
+        }
+    }
+
+    /// `json` with each string that stands where no string may replaced by the JSON written in it.
+    /// Gives `None` if there is no such string.
+    pub(crate) fn unquote(&self, json: &str, nesting: usize) -> Option<String> {
+        let reader = Reader::new(json, nesting);
+        let mut walker = Walker::new(reader, &self.roots, MOST_UNQUOTED);
+        // A walk that stops early has still found something to mend.
+        let _ = walker.check(&self.roots[0]);
+        walker.findings.sort_by_key(|finding| finding.at);
+        let (mut mended, mut copied) = (String::new(), 0);
+        for Finding { at, rule } in walker.findings {
+            let mut value = reader.at(at);
+            let Ok(Some(text)) = value.string_or_skip() else { continue };
+            let mut inner = Reader::new(&text, nesting);
+            let fits = match (rule, inner.peek()) {
+                (_, b'"') => false,
+                (Rule::Type(_), _)
+                | (Rule::Choice(_) | Rule::Allowed(_) | Rule::Shape, b'{' | b'[') => true,
+                _ => false,
+            };
+            if fits && at >= copied && inner.skip().and_then(|()| inner.end()).is_ok() {
+                mended.extend([&json[copied..at], &text]);
+                copied = at + value.since(at).len();
+            }
+        }
+        (copied > 0).then(|| mended + &json[copied..])
+    }
+}
+
+/// Reads JSON that has no schema, such as a result.
+pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
+    // Well above what a message may hold, and well within the stack.
+    const NESTING: usize = 1000;
+    let mut reader = Reader::new(json, NESTING);
+    let value = read_by(std::slice::from_ref(&ANY), &mut reader, 1, |params| params.read());
+    match value.and_then(|value| reader.end().map(|()| value).map_err(Refusal::Syntax)) {
+        Ok(value) => Ok(value),
+        Err(Refusal::Syntax(fault)) => Err(reader.explain(fault, NESTING)),
+        Err(Refusal::Invalid(violations)) => {
+            Err(violations.iter().map(|v| v.message().replacen("param", "value", 1)).collect())
+        }
+    }
+}
+
+#[inline]
+fn read_by<'de, T>(
+    roots: &[Node],
+    reader: &mut Reader<'de>,
+    most_violations: usize,
+    read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
+) -> Result<T, Refusal> {
+    let mut walker = Walker::new(*reader, roots, 0);
+    match read(Params(Next { walker: &mut walker, node: &roots[0] })) {
+        // A type may swallow an error, but it cannot take back a finding.
+        Ok(value) if walker.findings.is_empty() => {
+            *reader = walker.reader;
+            Ok(value)
+        }
+        outcome => Err(refuse(walker, reader, most_violations.max(1), outcome.err())),
+    }
+}
+
+/// Goes through the value again, this time to find everything that is wrong with it.
+#[cold]
+fn refuse<'de>(
+    mut walker: Walker<'de, '_>,
+    reader: &mut Reader<'de>,
+    most: usize,
+    fault: Option<Fault>,
+) -> Refusal {
+    let start = *reader;
+    // Only the first walk had a Rust type to learn these from.
+    walker.findings.retain(|finding| matches!(finding.rule, Rule::Alias));
+    if let Some(complaint) = fault.and_then(|fault| fault.0) {
+        let at = complaint.at.unwrap_or(0);
+        walker.findings.push(Finding { at, rule: Rule::Other(complaint.message) });
+    }
+    (walker.reader, walker.stop_at) = (start, most + 1);
+    if walker.check(&walker.roots[0]).is_ok() {
+        *reader = walker.reader;
+    } else if let Err(syntax) = reader.skip() {
+        return Refusal::Syntax(syntax);
+    }
+    let more = walker.findings.len() > most;
+    walker.findings.truncate(most);
+    let mut violations = violations(start, walker.findings);
+    if let Some(last) = violations.last_mut().filter(|_| more) {
+        last.append(&format!(" (and more, past the limit 'violations' of {most})"));
+    }
+    if violations.is_empty() {
+        violations.push(Violation::new("", "format", "params could not be read"));
+    }
+    Refusal::Invalid(violations)
+}

@@ -1,0 +1,256 @@
+//! From a JSON Schema to nodes. A schema with an assertion that we cannot enforce is refused.
+
+use std::ops::RangeInclusive;
+
+use serde_json::{Map, Value};
+
+use super::generate::MISUSE;
+use super::names::Names;
+use super::node::{
+    ARRAY, BOOLEAN, Choices, Compound, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern,
+    Property, STRING, Types, Union,
+};
+use super::pattern::pattern;
+
+type Compiled<T> = Result<T, String>;
+
+/// The root's node, then the node of each target of a `$ref`.
+pub(super) fn compile(root: &Value) -> Compiled<Vec<Node>> {
+    let mut compiler = Compiler { targets: vec!["#"], references: 0 };
+    let mut roots = Vec::new();
+    while let Some(&reference) = compiler.targets.get(roots.len()) {
+        let target = resolve(root, reference);
+        roots.push(compiler.node(target.ok_or(format!("'$ref' to '{reference}' leads nowhere"))?)?);
+    }
+    let root = &mut roots[0];
+    if root.additional.as_deref().or(root.unevaluated()).is_some_and(|node| node.types != 0) {
+        // Params that come as a map still may not be given twice.
+        let compound = compound(root);
+        (compound.unique_keys, compound.delegates) = (true, false);
+    }
+    if roots.iter().any(|node| loops(node, &roots, roots.len())) {
+        return Err("a '$ref' leads back to itself without entering a value".into());
+    }
+    Ok(roots)
+}
+
+fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?);
+    root.pointer(&pointer.decode_utf8().ok()?)
+}
+
+/// Whether `node` can follow more than `references` references and stay on one value.
+fn loops(node: &Node, roots: &[Node], references: usize) -> bool {
+    let Some(compound) = &node.compound else { return false };
+    let branches = compound.unions.iter().flat_map(|union| &union.branches);
+    branches.chain(&compound.all).chain(&compound.not).any(|node| loops(node, roots, references))
+        || (compound.reference)
+            .is_some_and(|to| references == 0 || loops(&roots[to], roots, references - 1))
+}
+
+struct Compiler<'a> {
+    targets: Vec<&'a str>,
+    references: usize,
+}
+
+impl<'a> Compiler<'a> {
+    fn node(&mut self, schema: &'a Value) -> Compiled<Node> {
+        let mut node = Node::any();
+        let keywords = match schema {
+            Value::Object(keywords) => keywords,
+            Value::Bool(true) => return Ok(node),
+            Value::Bool(false) => return Ok(Node { types: 0, ..node }),
+            other => return Err(format!("{other} is not a schema")),
+        };
+        let (mut assertions, references) = (0, self.references);
+        for (keyword, value) in keywords {
+            assertions += usize::from(self.keyword(&mut node, keyword, value)?);
+        }
+        self.properties(&mut node, keywords)?;
+        node.refers = self.references > references;
+        if let Some(compound) = &mut node.compound {
+            compound.delegates =
+                assertions == 1 && (compound.reference.is_some() || !compound.unions.is_empty());
+        }
+        Ok(node)
+    }
+
+    /// Adds one keyword to `node`, and says whether it asserts more than a type.
+    fn keyword(&mut self, node: &mut Node, keyword: &str, value: &'a Value) -> Compiled<bool> {
+        let malformed = || format!("'{keyword}' cannot be {value}");
+        let count = || value.as_u64().and_then(|n| usize::try_from(n).ok()).ok_or_else(malformed);
+        let list = || value.as_array().ok_or_else(malformed);
+        match keyword {
+            "type" => {
+                node.types &= types(value).ok_or_else(malformed)?;
+                return Ok(false);
+            }
+            "minimum" | "exclusiveMinimum" | "maximum" | "exclusiveMaximum" => {
+                bound(node, keyword, value.as_number().ok_or_else(malformed)?);
+            }
+            "minLength" => raise(&mut node.length, count()?),
+            "maxLength" => lower(&mut node.length, count()?),
+            "minItems" => raise(&mut node.item_count, count()?),
+            "maxItems" => lower(&mut node.item_count, count()?),
+            "maxProperties" => lower(&mut node.member_count, count()?),
+            "minProperties" => {
+                raise(&mut node.member_count, count()?);
+                compound(node).unique_keys = true;
+            }
+            "pattern" => {
+                let source = value.as_str().ok_or_else(malformed)?.to_owned();
+                node.pattern = Some(Box::new(Pattern { regex: pattern(&source)?, source }));
+            }
+            "const" => allow(node, std::slice::from_ref(value)),
+            "enum" => allow(node, list()?),
+            "items" => node.items = Some(Box::new(self.node(value)?)),
+            "prefixItems" => node.prefix = self.nodes(list()?)?,
+            "uniqueItems" => compound(node).unique_items = *value == true,
+            "properties" | "required" => {}
+            "additionalProperties" => node.additional = Some(Box::new(self.node(value)?)),
+            "unevaluatedProperties" => compound(node).unevaluated = Some(self.node(value)?),
+            "patternProperties" => {
+                for (source, schema) in value.as_object().ok_or_else(malformed)? {
+                    node.pattern_properties.push((pattern(source)?, self.node(schema)?));
+                }
+            }
+            "not" => compound(node).not = Some(self.node(value)?),
+            "allOf" => compound(node).all = self.nodes(list()?)?,
+            "anyOf" | "oneOf" => {
+                let union = union(self.nodes(list()?)?, keyword == "oneOf");
+                node.types &= union.branches.iter().fold(0, |types, branch| types | branch.types);
+                compound(node).unions.push(union);
+            }
+            "$ref" => {
+                let target = value.as_str().ok_or_else(malformed)?;
+                let known = self.targets.iter().position(|known| *known == target);
+                compound(node).reference = Some(known.unwrap_or(self.targets.len()));
+                self.targets.extend(known.is_none().then_some(target));
+                self.references += 1;
+            }
+            MISUSE => return Err(value.as_str().unwrap_or_default().into()),
+            "multipleOf" | "contains" | "propertyNames" | "if" | "dependentRequired"
+            | "dependentSchemas" | "dependencies" | "unevaluatedItems" | "additionalItems"
+            | "$dynamicRef" | "$recursiveRef" => {
+                return Err(format!(
+                    "wsp cannot enforce '{keyword}'; remove it and check that in the handler"
+                ));
+            }
+            // Anything else is an annotation.
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn nodes(&mut self, schemas: &'a [Value]) -> Compiled<Vec<Node>> {
+        schemas.iter().map(|schema| self.node(schema)).collect()
+    }
+
+    fn properties(&mut self, node: &mut Node, keywords: &'a Map<String, Value>) -> Compiled<()> {
+        let declared = keywords.get("properties").and_then(Value::as_object);
+        let required = keywords.get("required").and_then(Value::as_array);
+        let mut names: Vec<&str> =
+            required.into_iter().flatten().filter_map(Value::as_str).collect();
+        let mut listed = std::collections::HashSet::new();
+        names.retain(|name| listed.insert(*name));
+        node.required = names.len();
+        let optional = declared.into_iter().flatten().map(|(name, _)| name.as_str());
+        names.extend(optional.filter(|name| !listed.contains(name)));
+        if names.is_empty() {
+            return Ok(());
+        }
+        for &name in &names {
+            if node.matching(name).next().is_some() {
+                return Err(format!("'{name}' is both a property and a match of a map's keys"));
+            }
+            let schema = declared.and_then(|declared| declared.get(name));
+            let schema = schema.or(keywords.get("additionalProperties"));
+            if schema.is_none() && node.unevaluated().is_some() {
+                return Err(format!("'{name}' is required but not declared in 'properties'"));
+            }
+            let property = self.node(schema.unwrap_or(&Value::Bool(true)))?;
+            node.properties.push(Property { name: name.into(), node: property });
+        }
+        node.names = Names::new(names.into_iter());
+        // A lone tag may stand beside the members of a `Value`, which declares nothing.
+        let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());
+        node.is_struct = declared.is_some() && !lone_tag;
+        Ok(())
+    }
+}
+
+fn compound(node: &mut Node) -> &mut Compound {
+    node.compound.get_or_insert_default()
+}
+
+fn types(value: &Value) -> Option<Types> {
+    Some(match value.as_str() {
+        Some("null") => NULL,
+        Some("boolean") => BOOLEAN,
+        Some("integer") => INTEGER,
+        Some("number") => NUMBER,
+        Some("string") => STRING,
+        Some("array") => ARRAY,
+        Some("object") => OBJECT,
+        _ => value.as_array()?.iter().try_fold(0, |all, name| Some(all | types(name)?))?,
+    })
+}
+
+fn raise<T: Copy + PartialOrd>(range: &mut RangeInclusive<T>, start: T) {
+    if start > *range.start() {
+        *range = start..=*range.end();
+    }
+}
+
+fn lower<T: Copy + PartialOrd>(range: &mut RangeInclusive<T>, end: T) {
+    if end < *range.end() {
+        *range = *range.start()..=end;
+    }
+}
+
+fn bound(node: &mut Node, keyword: &str, limit: &serde_json::Number) {
+    let float = limit.as_f64().unwrap_or_default();
+    let floor = limit.as_i128().unwrap_or(float.floor() as i128);
+    let ceiling = limit.as_i128().unwrap_or(float.ceil() as i128);
+    let (words, integer, float) = match keyword {
+        "minimum" => ("at least", ceiling, float),
+        "exclusiveMinimum" => ("more than", floor.saturating_add(1), float.next_up()),
+        "maximum" => ("at most", floor, float),
+        _ => ("less than", ceiling.saturating_sub(1), float.next_down()),
+    };
+    let mut clauses = [std::mem::take(&mut node.range), format!("{words} {limit}")];
+    if keyword.ends_with("inimum") {
+        raise(&mut node.integers, integer);
+        raise(&mut node.floats, float);
+        clauses.reverse();
+    } else {
+        lower(&mut node.integers, integer);
+        lower(&mut node.floats, float);
+    }
+    let joint = if clauses.iter().any(String::is_empty) { "" } else { " and " };
+    node.range = clauses.join(joint);
+}
+
+/// Applies an `enum` or a `const`.
+fn allow(node: &mut Node, values: &[Value]) {
+    if node.choices.is_some() || !values.iter().all(|value| value.is_string() || value.is_null()) {
+        compound(node).allowed.push(values.to_vec());
+        return;
+    }
+    node.types &= if values.contains(&Value::Null) { STRING | NULL } else { STRING };
+    let listed: Vec<String> = values.iter().filter_map(Value::as_str).map(Into::into).collect();
+    let names = Names::new(listed.iter().map(String::as_str));
+    node.choices = Some(Box::new(Choices { names, listed }));
+}
+
+fn union(branches: Vec<Node>, exclusive: bool) -> Union {
+    let mut union = Union { branches, exclusive, label: None };
+    let objects = union.admitting(OBJECT);
+    let tags = objects.clone().take(1).flat_map(|first| &first.properties);
+    let labels = tags.map(|property| Label::Tag(property.name.clone())).chain([Label::Key]);
+    let label =
+        { labels }.find(|label| objects.clone().all(|branch| branch.label(label).is_some()));
+    drop(objects);
+    union.label = label;
+    union
+}

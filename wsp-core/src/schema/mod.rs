@@ -1,0 +1,27 @@
+//! JSON Schemas: making them from Rust types, and enforcing them while params are deserialised.
+//!
+//! A schema is compiled to a tree of `Node`s. A `Walker` goes through JSON text beside that tree,
+//! and is itself a serde deserialiser, so one pass both checks the text and builds the params.
+//! When that pass meets a fault, the same walker goes round again to find all the others.
+
+mod checker;
+mod combine;
+mod compile;
+mod containers;
+mod de;
+mod generate;
+mod key;
+mod names;
+mod node;
+mod pattern;
+mod report;
+mod reshape;
+mod walker;
+
+pub(crate) use checker::{Checker, Refusal, from_json};
+pub use de::Params;
+pub(crate) use generate::no_params;
+pub use generate::{Constraint, input_schema, output_schema};
+pub(crate) use pattern::pattern;
+pub(crate) use reshape::{each_schema, members, rebase};
+pub use walker::Fault;

@@ -1,0 +1,186 @@
+//! A compiled schema.
+
+use std::ops::RangeInclusive;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::names::Names;
+
+/// A set of JSON types.
+pub(super) type Types = u8;
+pub(super) const NULL: Types = 1;
+pub(super) const BOOLEAN: Types = 2;
+pub(super) const INTEGER: Types = 4;
+pub(super) const FRACTION: Types = 8;
+pub(super) const NUMBER: Types = INTEGER | FRACTION;
+pub(super) const STRING: Types = 16;
+pub(super) const ARRAY: Types = 32;
+pub(super) const OBJECT: Types = 64;
+pub(super) const ALL: Types = 127;
+
+/// The types that a value starting with `byte` may have.
+#[inline(always)]
+pub(super) fn types_of(byte: u8) -> Types {
+    match byte {
+        b'"' => STRING,
+        b'{' => OBJECT,
+        b'[' => ARRAY,
+        b't' | b'f' => BOOLEAN,
+        b'n' => NULL,
+        _ => NUMBER,
+    }
+}
+
+/// What one schema or subschema asserts.
+pub(super) struct Node {
+    pub(super) types: Types,
+    pub(super) compound: Option<Box<Compound>>,
+    /// Whether a reference is somewhere below, so that this node may be reached again.
+    pub(super) refers: bool,
+
+    pub(super) integers: RangeInclusive<i128>,
+    pub(super) floats: RangeInclusive<f64>,
+    /// The bounds as the schema gives them, in words.
+    pub(super) range: String,
+
+    pub(super) length: RangeInclusive<usize>,
+    pub(super) pattern: Option<Box<Pattern>>,
+    pub(super) choices: Option<Box<Choices>>,
+
+    pub(super) item_count: RangeInclusive<usize>,
+    pub(super) prefix: Vec<Node>,
+    pub(super) items: Option<Box<Node>>,
+
+    pub(super) member_count: RangeInclusive<usize>,
+    pub(super) names: Names,
+    /// The required ones come first.
+    pub(super) properties: Vec<Property>,
+    pub(super) required: usize,
+    pub(super) pattern_properties: Vec<(Regex, Node)>,
+    pub(super) additional: Option<Box<Node>>,
+    /// Whether this describes a struct, which should not be shown keys that are not declared.
+    pub(super) is_struct: bool,
+}
+
+pub(super) struct Property {
+    pub(super) name: String,
+    pub(super) node: Node,
+}
+
+pub(super) struct Pattern {
+    pub(super) regex: Regex,
+    pub(super) source: String,
+}
+
+/// An `enum` or `const` of strings.
+pub(super) struct Choices {
+    pub(super) names: Names,
+    pub(super) listed: Vec<String>,
+}
+
+/// The assertions that need more than one look at a value.
+#[derive(Default)]
+pub(super) struct Compound {
+    /// An index into the checker's roots.
+    pub(super) reference: Option<usize>,
+    pub(super) all: Vec<Node>,
+    pub(super) unions: Vec<Union>,
+    pub(super) not: Option<Node>,
+    /// `enum`s and `const`s that are not all strings.
+    pub(super) allowed: Vec<Vec<Value>>,
+    pub(super) unique_items: bool,
+    pub(super) unique_keys: bool,
+    pub(super) unevaluated: Option<Node>,
+    /// Whether the node asserts only types and one reference or union, and so can hand over to it.
+    pub(super) delegates: bool,
+}
+
+/// An `anyOf` or a `oneOf`.
+pub(super) struct Union {
+    pub(super) branches: Vec<Node>,
+    pub(super) exclusive: bool,
+    pub(super) label: Option<Label>,
+}
+
+/// Where an object names the only branch that it can match.
+pub(super) enum Label {
+    /// In the value of this key, as in serde's internally and adjacently tagged enums.
+    Tag(String),
+    /// In its only key, as in serde's externally tagged enums.
+    Key,
+}
+
+/// The schema `true`.
+pub(super) static ANY: Node = Node::any();
+
+impl Node {
+    pub(super) const fn any() -> Self {
+        Self {
+            types: ALL,
+            compound: None,
+            refers: false,
+            integers: i128::MIN..=i128::MAX,
+            floats: f64::MIN..=f64::MAX,
+            range: String::new(),
+            length: 0..=usize::MAX,
+            pattern: None,
+            choices: None,
+            item_count: 0..=usize::MAX,
+            prefix: Vec::new(),
+            items: None,
+            member_count: 0..=usize::MAX,
+            names: Names::NONE,
+            properties: Vec::new(),
+            required: 0,
+            pattern_properties: Vec::new(),
+            additional: None,
+            is_struct: false,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn item(&self, index: usize) -> &Node {
+        self.prefix.get(index).or(self.items.as_deref()).unwrap_or(&ANY)
+    }
+
+    pub(super) fn property(&self, name: &str) -> Option<&Node> {
+        self.names.find(name).map(|index| &self.properties[index].node)
+    }
+
+    pub(super) fn matching<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Node> {
+        let matching = self.pattern_properties.iter().filter(|(regex, _)| regex.is_match(key));
+        matching.map(|(_, node)| node)
+    }
+
+    pub(super) fn unevaluated(&self) -> Option<&Node> {
+        self.compound.as_ref()?.unevaluated.as_ref()
+    }
+
+    /// The one string that this node accepts.
+    pub(super) fn constant(&self) -> Option<&str> {
+        match self.choices.as_ref()?.listed.as_slice() {
+            [only] if self.types == STRING => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The label that an object must bear to match this node.
+    pub(super) fn label(&self, label: &Label) -> Option<&str> {
+        let required = &self.properties[..self.required];
+        match label {
+            Label::Tag(tag) => required.iter().find(|p| p.name == *tag)?.node.constant(),
+            Label::Key => {
+                let closed =
+                    self.pattern_properties.is_empty() && self.additional.as_ref()?.types == 0;
+                (closed && self.properties.len() == 1).then_some(&required.first()?.name)
+            }
+        }
+    }
+}
+
+impl Union {
+    pub(super) fn admitting(&self, types: Types) -> impl Iterator<Item = &Node> + Clone {
+        self.branches.iter().filter(move |branch| branch.types & types != 0)
+    }
+}

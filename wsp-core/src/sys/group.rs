@@ -1,0 +1,58 @@
+//! Process groups, so that stopping a child also stops what it started.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process_group};
+
+/// Makes the child the leader of a new group.
+pub(crate) fn isolate(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// The status, or -N for death by signal N.
+pub(crate) fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| -status.signal().unwrap_or(0))
+}
+
+/// A child's group, and the groups that its descendants have made for themselves.
+pub(crate) struct Family(HashSet<Pid>);
+
+impl Family {
+    pub(crate) fn of(leader: u32) -> Self {
+        let leader = Pid::from_raw(leader as i32);
+        let (mut groups, mut unvisited) = (HashSet::from_iter(leader), Vec::from_iter(leader));
+        while let Some(process) = unvisited.pop() {
+            groups.extend(getpgid(Some(process)));
+            unvisited.extend(children(process));
+        }
+        groups.remove(&getpgrp());
+        Self(groups)
+    }
+
+    pub(crate) fn ask_to_end(&self) {
+        self.send(Signal::TERM);
+    }
+
+    pub(crate) fn kill(&self) {
+        self.send(Signal::KILL);
+    }
+
+    fn send(&self, signal: Signal) {
+        for &group in &self.0 {
+            // A group that has already gone is what we wanted.
+            let _ = kill_process_group(group, signal);
+        }
+    }
+}
+
+/// Only Linux lists them. Elsewhere the family is the one group.
+fn children(parent: Pid) -> Vec<Pid> {
+    let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_pid()));
+    let lists = threads.into_iter().flatten().flatten();
+    let lists: String =
+        lists.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
+    lists.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
+}
