@@ -3,6 +3,8 @@
 mod bytes;
 mod cancel;
 pub mod code;
+#[cfg(feature = "config")]
+mod config;
 mod context;
 pub mod environment;
 mod error;
@@ -24,6 +26,8 @@ mod task;
 
 pub use bytes::Bytes;
 pub use cancel::Cancel;
+#[cfg(feature = "config")]
+pub use config::{Config, ConfigError};
 pub use context::Context;
 pub use error::{Error, Violation};
 pub use info::{Kind, MethodInfo};

@@ -1,0 +1,166 @@
+//! TOML and JSON as one tree, in which every key and value knows its place.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use serde_json::Number;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::source::{Mistakes, Span};
+use crate::json::{Reader, Syntax};
+
+/// As deep as the TOML parser goes.
+const NESTING: usize = 80;
+
+pub(super) struct Node<'a> {
+    pub(super) span: Span,
+    pub(super) item: Item<'a>,
+}
+
+pub(super) enum Item<'a> {
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(Cow<'a, str>),
+    Array(Vec<Node<'a>>),
+    Table(Vec<Member<'a>>),
+    /// Something that JSON cannot hold, described.
+    Foreign(&'static str),
+}
+
+pub(super) struct Member<'a> {
+    pub(super) key: Cow<'a, str>,
+    /// The key's.
+    pub(super) span: Span,
+    pub(super) value: Node<'a>,
+}
+
+impl Item<'_> {
+    /// What to call it in "expected …, found …".
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Null => "null".into(),
+            Self::Bool(value) => value.to_string(),
+            Self::Number(value) => value.to_string(),
+            Self::String(_) => "a string".into(),
+            Self::Array(_) => "an array".into(),
+            Self::Table(_) => "a table".into(),
+            Self::Foreign(what) => (*what).into(),
+        }
+    }
+
+    fn number(number: Option<Number>) -> Self {
+        number.map_or(Self::Foreign("a number out of range"), Self::Number)
+    }
+}
+
+pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
+    let (table, mut errors) = DeTable::parse_recoverable(text);
+    if errors.is_empty() {
+        return Some(from_toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), text));
+    }
+    // Later errors on a line follow from the first.
+    let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
+    errors.sort_by_key(start);
+    errors.dedup_by(|next, first| {
+        text.get(start(first)..start(next)).is_some_and(|between| !between.contains('\n'))
+    });
+    for error in errors {
+        mistakes.add(Span::new(error.span().unwrap_or_default()), error.message());
+    }
+    None
+}
+
+fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str) -> Node<'a> {
+    let mut span = Span::new(value.span());
+    let item = match value.into_inner() {
+        DeValue::Boolean(value) => Item::Bool(value),
+        DeValue::Integer(value) => {
+            let value = i128::from_str_radix(value.as_str(), value.radix());
+            Item::number(value.ok().and_then(Number::from_i128))
+        }
+        DeValue::Float(value) => {
+            Item::number(value.as_str().parse().ok().and_then(Number::from_f64))
+        }
+        DeValue::String(value) => {
+            span = span.holding(&value, text);
+            Item::String(value)
+        }
+        DeValue::Datetime(_) => Item::Foreign("a date or time without quotes"),
+        DeValue::Array(items) => {
+            Item::Array(items.into_iter().map(|item| from_toml(item, text)).collect())
+        }
+        DeValue::Table(table) => {
+            let members = table.into_iter().map(|(key, value)| Member {
+                span: Span::new(key.span()),
+                key: key.into_inner(),
+                value: from_toml(value, text),
+            });
+            Item::Table(members.collect())
+        }
+    };
+    Node { span, item }
+}
+
+pub(super) fn json<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
+    let mut reader = Reader::new(text, NESTING);
+    match from_json(&mut reader, text, mistakes).and_then(|node| reader.end().map(|()| node)) {
+        Ok(node) => Some(node),
+        Err(fault) => {
+            let at = reader.position().min(text.trim_end().len());
+            let why = reader.explain(fault, NESTING);
+            mistakes.add(Span::new(at..at), why.split(" at byte").next().unwrap_or(&why));
+            None
+        }
+    }
+}
+
+fn from_json<'a>(
+    reader: &mut Reader<'a>,
+    text: &'a str,
+    mistakes: &mut Mistakes,
+) -> Result<Node<'a>, Syntax> {
+    let start = reader.position();
+    let item = match reader.peek() {
+        b'"' => Item::String(reader.string()?),
+        b'[' => {
+            let mut items = Vec::new();
+            reader
+                .items(|reader| from_json(reader, text, mistakes).map(|item| items.push(item)))?;
+            Item::Array(items)
+        }
+        b'{' => Item::Table(json_members(reader, text, mistakes)?),
+        _ => match reader.raw()? {
+            "null" => Item::Null,
+            "true" => Item::Bool(true),
+            "false" => Item::Bool(false),
+            number => Item::number(crate::schema::from_json(number).ok()),
+        },
+    };
+    let span = Span::new(start..start + reader.since(start).len());
+    let span = if let Item::String(content) = &item { span.holding(content, text) } else { span };
+    Ok(Node { span, item })
+}
+
+fn json_members<'a>(
+    reader: &mut Reader<'a>,
+    text: &'a str,
+    mistakes: &mut Mistakes,
+) -> Result<Vec<Member<'a>>, Syntax> {
+    let (mut members, mut seen) = (Vec::new(), HashSet::new());
+    reader.open()?;
+    loop {
+        let before = reader.position();
+        let Some(key) = reader.next_key(seen.is_empty())? else { return Ok(members) };
+        let read = reader.since(before);
+        let quote = |found: Option<usize>| before + found.unwrap_or_default();
+        let span = Span::new(quote(read.find('"'))..quote(read.rfind('"')) + 1);
+        let value = from_json(reader, text, mistakes)?;
+        if seen.insert(key.clone()) {
+            members.push(Member { key, span, value });
+        } else {
+            mistakes.add(span, "duplicate key");
+        }
+    }
+}

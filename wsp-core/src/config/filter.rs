@@ -1,0 +1,224 @@
+//! jq filters, compiled by jaq when first needed.
+
+use std::sync::{LazyLock, OnceLock};
+
+use jaq_core::compile::Undefined;
+use jaq_core::data::JustLut;
+use jaq_core::load::lex::{Lexer, StrPart, Tok, Token};
+use jaq_core::load::parse::Def;
+use jaq_core::load::{self, Arena, File, Loader};
+use jaq_core::{Compiler, Ctx, Vars};
+use jaq_json::Val;
+
+use super::data::Data;
+use super::source::{Mistakes, Span};
+use crate::error::{Error, clip};
+
+type Compiled = jaq_core::Filter<JustLut<Val>>;
+
+/// A filter sees its input and variables only, and cannot end the process.
+const LEFT_OUT: [&str; 3] = ["env", "halt", "halt_error"];
+const TAKE_A_REGEX: [&str; 7] = ["test", "match", "capture", "scan", "splits", "sub", "gsub"];
+
+static DEFINITIONS: LazyLock<Vec<Def>> = LazyLock::new(|| {
+    let all = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
+    all.filter(|definition| !LEFT_OUT.contains(&definition.name)).collect()
+});
+
+fn natives() -> impl Iterator<Item = jaq_core::native::Fun<JustLut<Val>>> {
+    let all = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
+    all.filter(|(name, ..)| !LEFT_OUT.contains(name))
+}
+
+pub(super) struct Filter {
+    code: String,
+    span: Span,
+    /// The outer variables that it mentions, each with its `$`.
+    variables: Vec<String>,
+    compiled: OnceLock<Result<Compiled, Mistakes>>,
+}
+
+impl Filter {
+    pub(super) fn new(code: String, span: Span) -> Self {
+        Self { code, span, variables: Vec::new(), compiled: OnceLock::new() }
+    }
+
+    /// The word after each `prefix`, found without the cost of parsing.
+    pub(super) fn words_after<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        let words = self.code.split(prefix).skip(1).map(|rest| {
+            &rest[..rest
+                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .unwrap_or(rest.len())]
+        });
+        words.filter(|word| !word.is_empty())
+    }
+
+    /// The place of a slice of the code.
+    pub(super) fn place(&self, part: &str) -> Span {
+        self.span.part(load::span(&self.code, part))
+    }
+
+    /// Declares those of the variables it mentions that exist.
+    pub(super) fn bind(&mut self, exists: impl Fn(&str) -> bool) {
+        let names = self.words_after("$").filter(|name| exists(name));
+        let mut variables: Vec<_> = names.map(|name| format!("${name}")).collect();
+        variables.sort();
+        variables.dedup();
+        self.variables = variables;
+    }
+
+    pub(super) fn mistakes(&self) -> Option<&Mistakes> {
+        self.compiled().as_ref().err()
+    }
+
+    fn compiled(&self) -> &Result<Compiled, Mistakes> {
+        self.compiled.get_or_init(|| {
+            let mut mistakes = Mistakes::default();
+            let compiled = self.compile(&mut mistakes);
+            self.check_regexes(&Lexer::new(&self.code).lex().unwrap_or_default(), &mut mistakes);
+            compiled.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+        })
+    }
+
+    fn compile(&self, mistakes: &mut Mistakes) -> Option<Compiled> {
+        let arena = Arena::default();
+        let loader = Loader::new(DEFINITIONS.iter().cloned());
+        let modules = loader.load(&arena, File { code: &*self.code, path: () }).map_err(|errors| {
+            errors.into_iter().for_each(|(_, error)| self.report_syntax(error, mistakes));
+        });
+        let compiler = Compiler::default().with_funs(natives());
+        let compiler = compiler.with_global_vars(self.variables.iter().map(String::as_str));
+        let compiled = compiler.compile(modules.ok()?).map_err(|errors| {
+            for (name, what) in errors.into_iter().flat_map(|(_, errors)| errors) {
+                self.report_undefined(name, &what, mistakes);
+            }
+        });
+        compiled.ok()
+    }
+
+    fn report_syntax(&self, error: load::Error<&str>, mistakes: &mut Mistakes) {
+        // Later errors tend to follow from the first.
+        let first = match &error {
+            load::Error::Io(errors) => errors.first().map(|(path, _)| ("no import", *path)),
+            load::Error::Lex(errors) => {
+                errors.first().map(|(wanted, rest)| (wanted.as_str(), &rest[..0]))
+            }
+            load::Error::Parse(errors) => errors.first().map(|(wanted, at)| (wanted.as_str(), *at)),
+        };
+        let (wanted, found) = first.unwrap_or(("term", &self.code));
+        mistakes.add(self.place(found), format!("syntax error in a filter: expected {wanted}"));
+    }
+
+    fn report_undefined(&self, name: &str, what: &Undefined, mistakes: &mut Mistakes) {
+        let span = self.place(name);
+        match what {
+            Undefined::Filter(arity) => {
+                let defined = DEFINITIONS.iter().map(|definition| definition.name);
+                let known = defined.chain(natives().map(|(name, ..)| name));
+                mistakes
+                    .add(span, format!("jq has no function '{name}' with {arity} argument(s)"))
+                    .suggest(name, known.filter(|known| *known != name));
+            }
+            _ => {
+                mistakes
+                    .add(span, format!("undefined {} '{name}' in a filter", what.as_str()))
+                    .help("a filter has $params, and $name for each earlier step with 'as'")
+                    .suggest(name, ["$params"]);
+            }
+        }
+    }
+
+    /// jaq compiles a regex only when it reaches it, so try each literal one now.
+    fn check_regexes(&self, tokens: &[Token<&str>], mistakes: &mut Mistakes) {
+        for (index, Token(_, token)) in tokens.iter().enumerate() {
+            let Tok::Block(inside) = token else { continue };
+            self.check_regexes(inside, mistakes);
+            if index > 0
+                && TAKE_A_REGEX.contains(&tokens[index - 1].0)
+                && let [Token(written, Tok::Str(parts)), Token(";" | ")", _), ..] = &inside[..]
+                && let Some(why) = literal(parts).and_then(regex_fault)
+            {
+                mistakes.add(self.place(written), why);
+            }
+        }
+    }
+
+    /// `variable` gives the value of a variable, named without its `$`.
+    pub(super) fn apply(
+        &self,
+        input: Val,
+        variable: impl Fn(&str) -> Result<Val, Error>,
+        nesting: usize,
+    ) -> Result<Data, Error> {
+        let failed =
+            |why: String| Error::failed("transform-failed", format!("the transform {why}"));
+        let compiled = self
+            .compiled()
+            .as_ref()
+            .map_err(|mistakes| failed(format!("does not compile: {}", mistakes.0[0].message)))?;
+        let variables = self.variables.iter().map(|name| variable(&name[1..]));
+        let mut outputs =
+            run(compiled, input, variables.collect::<Result<_, _>>()?).map(|output| {
+                output.map_err(|thrown| {
+                    own_error(&thrown, nesting)
+                        .unwrap_or_else(|| failed(format!("failed: {}", describe(&thrown))))
+                })
+            });
+        let Some(value) = outputs.next().transpose()? else {
+            return Err(failed("gave no value; end it with `// null` to allow that".into()));
+        };
+        if outputs.next().transpose()?.is_some() {
+            return Err(failed("gave more than one value; wrap it in [ ] to get a list".into()));
+        }
+        Data::from_jq(&value, nesting)
+            .map_err(|what| failed(format!("gave {what}, which JSON cannot hold")))
+    }
+}
+
+/// The filter's outputs. An `Err` is what it threw.
+fn run(
+    filter: &Compiled,
+    input: Val,
+    variables: Vec<Val>,
+) -> impl Iterator<Item = Result<Val, Val>> {
+    let context = Ctx::<JustLut<Val>>::new(&filter.lut, Vars::new(variables));
+    let outputs = filter.id.run((context, input));
+    outputs.map(|output| {
+        output.map_err(|thrown| thrown.get_err().map_or(Val::Null, jaq_core::Error::into_val))
+    })
+}
+
+/// The error that `error({code, message, data})` asks for.
+fn own_error(thrown: &Val, nesting: usize) -> Option<Error> {
+    let Val::Obj(_) = thrown else { return None };
+    crate::schema::from_json(&Data::from_jq(thrown, nesting).ok()?.into_json()).ok()
+}
+
+fn describe(thrown: &Val) -> String {
+    let why = match thrown {
+        Val::TStr(text) => String::from_utf8_lossy(text).into_owned(),
+        other => other.to_string(),
+    };
+    // jaq quotes whole values, with the reason after them.
+    let (head, tail) = (clip(&why), why.ceil_char_boundary(why.len().saturating_sub(100)));
+    if tail > head.len() { format!("{head} … {}", &why[tail..]) } else { why }
+}
+
+/// A jq string's text, unless it has an interpolation.
+fn literal<T>(parts: &[StrPart<&str, T>]) -> Option<String> {
+    let parts = parts.iter().map(|part| match part {
+        StrPart::Str(text) => Some((*text).to_owned()),
+        StrPart::Char(character) => Some(character.to_string()),
+        StrPart::Term(_) => None,
+    });
+    parts.collect()
+}
+
+fn regex_fault(regex: String) -> Option<String> {
+    // The flag `x` changes what is valid.
+    const CODE: &str = r#". as $regex | "" | try test($regex; "x") catch ("" | test($regex))"#;
+    static PROBE: LazyLock<Option<Compiled>> = LazyLock::new(|| {
+        Filter::new(CODE.into(), Span::default()).compile(&mut Mistakes::default())
+    });
+    run(PROBE.as_ref()?, regex.into(), Vec::new()).next()?.err().as_ref().map(describe)
+}

@@ -1,0 +1,130 @@
+//! A config's text, places in it, and the report of what is wrong at them.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::suggest::nearest;
+
+pub(super) struct Source {
+    pub(super) label: String,
+    pub(super) text: String,
+    line_starts: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Span {
+    start: usize,
+    end: usize,
+    /// Where a string's content starts, if it is written with no escape.
+    content: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Mistake {
+    /// `None` for the file as a whole.
+    span: Option<Span>,
+    pub(super) message: String,
+    help: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Mistakes(pub(super) Vec<Mistake>);
+
+impl Source {
+    pub(super) fn new(label: &str, text: &str) -> Self {
+        // Else a multi-line string's meaning would depend on the editor that saved it.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
+        Self { label: label.into(), line_starts: [0].into_iter().chain(ends).collect(), text }
+    }
+
+    /// `file:line`.
+    pub(super) fn location(&self, span: Span) -> String {
+        format!("{}:{}", self.label, self.line_number(span))
+    }
+
+    fn line_number(&self, span: Span) -> usize {
+        self.line_starts.partition_point(|&start| start <= span.start)
+    }
+
+    /// The mistakes in the file's order, each with its line.
+    pub(super) fn report(&self, mistakes: &Mistakes) -> String {
+        let mut sorted: Vec<_> = mistakes.0.iter().collect();
+        sorted.sort();
+        sorted.dedup();
+        sorted.into_iter().map(|mistake| self.show(mistake)).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn show(&self, mistake: &Mistake) -> String {
+        let title = Level::ERROR.primary_title(&mistake.message);
+        let mut group = annotate_snippets::Group::with_title(title);
+        if let Some(span) = mistake.span {
+            let number = self.line_number(span);
+            let start = self.line_starts[number - 1];
+            let line = self.text[start..].split('\n').next().unwrap_or_default();
+            let column = |offset: usize| line.floor_char_boundary(offset.saturating_sub(start));
+            let mark = AnnotationKind::Primary.span(column(span.start)..column(span.end));
+            let snippet = Snippet::source(line).line_start(number).path(&self.label);
+            group = group.element(snippet.annotation(mark));
+        }
+        if let Some(help) = &mistake.help {
+            group = group.element(Level::HELP.message(help));
+        }
+        Renderer::plain().render(&[group])
+    }
+}
+
+impl Span {
+    pub(super) fn new(range: Range<usize>) -> Self {
+        Self { start: range.start, end: range.end, content: None }
+    }
+
+    /// Notes where `content` lies, if the parser borrowed it from `text`.
+    pub(super) fn holding(self, content: &str, text: &str) -> Self {
+        let offset = content.as_ptr().addr().checked_sub(text.as_ptr().addr());
+        Self { content: offset.filter(|offset| (self.start..self.end).contains(offset)), ..self }
+    }
+
+    /// The same place, with no parts.
+    pub(super) fn whole(self) -> Self {
+        Self { content: None, ..self }
+    }
+
+    /// The place of `range` of a string's content, or failing that of the string.
+    pub(super) fn part(self, range: Range<usize>) -> Self {
+        self.content.map_or(self, |start| Self::new(start + range.start..start + range.end))
+    }
+}
+
+impl Mistakes {
+    pub(super) fn add(
+        &mut self,
+        span: impl Into<Option<Span>>,
+        message: impl Into<String>,
+    ) -> &mut Mistake {
+        self.0.push_mut(Mistake { span: span.into(), message: message.into(), help: None })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn include(&mut self, others: &Self) {
+        self.0.extend_from_slice(&others.0);
+    }
+}
+
+impl Mistake {
+    pub(super) fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Replaces the help, if one of `known` is near `name`.
+    pub(super) fn suggest<'a>(&mut self, name: &str, known: impl IntoIterator<Item = &'a str>) {
+        if let Some(near) = nearest(name, known) {
+            self.help(format!("did you mean '{near}'?"));
+        }
+    }
+}
