@@ -375,12 +375,6 @@ impl Method {
         self.run(self.prepare_text(params, context.limits())?, context, &mut out)?;
         Ok(crate::json::into_text(out))
     }
-
-    /// Checks, and does not run.
-    #[cfg(feature = "config")]
-    pub(crate) fn validate(&self, params: &str) -> Result<(), Error> {
-        self.prepare_text(params, &Limits::default()).map(drop)
-    }
 }
 
 /// Reads past `null` or `[]`, which clients send for no params.

@@ -297,7 +297,7 @@ impl Host for Parts {
 
     fn check_method(&self, name: &str, context: &Context) -> Result<(), Error> {
         let method = self.find(name, true)?;
-        method.checker().and_then(|_| method.run_check(context))
+        method.run_check(context).and_then(|()| method.checker().map(drop))
     }
 
     fn state(&self, id: TypeId) -> Option<&dyn Any> {
