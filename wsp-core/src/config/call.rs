@@ -18,37 +18,38 @@ impl Bound<'_> {
         params: Map<String, Value>,
         context: &Context,
     ) -> Result<String, Error> {
-        let mut scope = self.scope(params)?;
+        let scope = self.scope(params)?;
         self.check_compiles()?;
         let result = match &self.entry.body {
             Body::Command(step) => self.step(step, true, &scope, context)?,
             Body::Import(_) => self.import(&scope, context)?,
-            Body::Steps(steps) => {
-                self.rehearse(&scope, context, context.limits().nesting)?;
-                for (index, step) in steps.iter().enumerate() {
-                    let (done, total) = (Some(index as f64), Some(steps.len() as f64));
-                    if context.listener.is_some() && context.depth <= 1 {
-                        context.progress(Progress::Step { message: step.label(), done, total });
-                    }
-                    let is_result = index + 1 == steps.len() && !reshapes(&self.entry.outer);
-                    let result = self.step(step, is_result, &scope, context);
-                    scope.results.push(result.map_err(|error| self.in_step(index, error))?);
-                }
-                // A template or a filter may still read the last step by its name.
-                match reshapes(&self.entry.outer) {
-                    true => {
-                        return self.finish(reshape(
-                            &self.entry.outer,
-                            scope.previous(),
-                            &scope,
-                            context,
-                        )?);
-                    }
-                    false => scope.results.pop().unwrap_or(Data::Value(Value::Null)),
-                }
-            }
+            Body::Steps(steps) => self.workflow(steps, scope, context)?,
         };
         self.finish(result)
+    }
+
+    fn workflow(
+        self,
+        steps: &[Step],
+        mut scope: Scope<'_>,
+        context: &Context,
+    ) -> Result<Data, Error> {
+        self.rehearse(&scope, context, context.limits().nesting)?;
+        let outer = &self.entry.outer;
+        for (index, step) in steps.iter().enumerate() {
+            // An inner workflow's count would be taken for the whole call's.
+            if context.listener.is_some() && context.depth <= 1 {
+                let (done, total) = (Some(index as f64), Some(steps.len() as f64));
+                context.progress(Progress::Step { message: step.label(), done, total });
+            }
+            let result =
+                self.step(step, index + 1 == steps.len() && !reshapes(outer), &scope, context);
+            scope.results.push(result.map_err(|error| self.in_step(index, error))?);
+        }
+        if reshapes(outer) {
+            return reshape(outer, scope.previous(), &scope, context);
+        }
+        Ok(scope.results.pop().expect("a workflow has a step"))
     }
 
     fn scope(&self, mut params: Map<String, Value>) -> Result<Scope<'_>, Error> {
@@ -122,6 +123,9 @@ impl Bound<'_> {
                 Action::Transform => {}
             }
         }
+        if let Some(template) = &self.entry.outer.template {
+            filler.shape(template)?;
+        }
         if let Body::Steps(_) = self.entry.body {
             check_forwarded(&mut filler);
         }
@@ -140,6 +144,9 @@ impl Bound<'_> {
         context: &Context,
         levels_left: usize,
     ) -> Result<(), Error> {
+        if self.linked.entry(method).is_none() {
+            context.check_method(method)?;
+        }
         let json = to_json(&params);
         let mut violations =
             self.linked.checker(method).map_or(Vec::new(), |checker| checker.violations(&json));

@@ -35,6 +35,10 @@ impl Invocation {
         let cwd = cwd.map(|cwd| filler.optional(cwd, true)).transpose()?.flatten();
         let stdin = step.run.stdin.as_ref();
         let stdin = stdin.map(|stdin| filler.optional(stdin, false)).transpose()?.flatten();
+        // Filled only to refuse the caller's values now, before the command has had its effect.
+        if let Some(template) = &step.run.template {
+            filler.shape(template)?;
+        }
         let mut invocation = Self { argv, env, cwd, stdin, timeout: entry.timeout(Some(step)) };
         if requested_command(entry).is_some_and(|requested| std::ptr::eq(requested, step)) {
             invocation.honour_request(filler);

@@ -260,7 +260,8 @@ impl Read for Variables {
     }
 
     fn schema() -> Value {
-        json!({ "anyOf": [Named::<Text>::schema(), Text::schema()] })
+        let placeholder = json!({ "type": "string", "pattern": r"^\{[^{}]+\}$" });
+        json!({ "anyOf": [Named::<Text>::schema(), placeholder] })
     }
 }
 

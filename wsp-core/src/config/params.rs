@@ -35,20 +35,24 @@ pub(super) struct Slot {
 
 /// The input schema that a method has by its name alone.
 fn fixed_schema(method: &str) -> Option<Value> {
-    let like = |method: &str| environment::method(method).map(|info| info.input_schema);
-    let with = |method: &str, name: &str, description: &str| {
-        let mut schema = like(method)?;
-        schema["properties"][name] = json!({ "type": "string", "description": description });
-        Some(schema)
+    // A back end's method has the params of one of WSP's, and some more.
+    let (like, more): (_, &[&str]) = match method {
+        "backend/list" => ("environment/list", &[]),
+        "backend/locate" => ("environment/get", &[]),
+        "backend/plan" => ("environment/create", &["candidates"]),
+        "backend/create" => {
+            ("environment/create", &["id", "prefix", "python", "python_or_version"])
+        }
+        "backend/delete" | "backend/variables" => ("environment/delete", &["prefix"]),
+        "backend/execute" => ("environment/execute", &["prefix"]),
+        _ => (method, &[]),
     };
-    match method {
-        "backend/list" => like("environment/list"),
-        "backend/locate" => like("environment/get"),
-        "backend/create" => with("environment/create", "python", "An interpreter of that version."),
-        "backend/delete" => with("environment/delete", "prefix", "The environment's folder."),
-        "backend/execute" => with("environment/execute", "prefix", "The environment's folder."),
-        _ => like(method),
+    let mut schema = environment::method(like)?.input_schema;
+    for &name in more {
+        let kind = if name == "candidates" { Type::List } else { Type::Str };
+        schema["properties"][name] = json!({ "type": [json_type(kind), "null"] });
     }
+    Some(schema)
 }
 
 impl Params {

@@ -6,6 +6,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::suggest::nearest;
 
+/// Past this many mistakes, a report only counts them, so that its cost stays in step with the file.
+const MOST_SHOWN: usize = 1000;
+
 pub(super) struct Source {
     pub(super) label: String,
     pub(super) text: String,
@@ -26,6 +29,8 @@ pub(super) struct Mistake {
     span: Option<Span>,
     pub(super) message: String,
     help: Option<String>,
+    /// Whether it is worth a search for a near name.
+    is_early: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,8 +57,11 @@ impl Source {
     pub(super) fn report(&self, mistakes: &Mistakes) -> String {
         let mut sorted: Vec<_> = mistakes.0.iter().collect();
         sorted.sort();
-        sorted.dedup();
-        sorted.into_iter().map(|mistake| self.show(mistake)).collect::<Vec<_>>().join("\n\n")
+        sorted.dedup_by_key(|mistake| (mistake.span, &mistake.message));
+        let shown = sorted.iter().take(MOST_SHOWN).map(|mistake| self.show(mistake));
+        let rest =
+            (sorted.len() > MOST_SHOWN).then(|| format!("and {} more", sorted.len() - MOST_SHOWN));
+        shown.chain(rest).collect::<Vec<_>>().join("\n\n")
     }
 
     fn show(&self, mistake: &Mistake) -> String {
@@ -103,7 +111,13 @@ impl Mistakes {
         span: impl Into<Option<Span>>,
         message: impl Into<String>,
     ) -> &mut Mistake {
-        self.0.push_mut(Mistake { span: span.into(), message: message.into(), help: None })
+        let is_early = self.0.len() < MOST_SHOWN;
+        self.0.push_mut(Mistake {
+            span: span.into(),
+            message: message.into(),
+            help: None,
+            is_early,
+        })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -123,7 +137,9 @@ impl Mistake {
 
     /// Replaces the help, if one of `known` is near `name`.
     pub(super) fn suggest<'a>(&mut self, name: &str, known: impl IntoIterator<Item = &'a str>) {
-        if let Some(near) = nearest(name, known) {
+        if self.is_early
+            && let Some(near) = nearest(name, known)
+        {
             self.help(format!("did you mean '{near}'?"));
         }
     }
