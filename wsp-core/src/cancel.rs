@@ -51,6 +51,15 @@ impl Cancel {
         self.0.clone().into()
     }
 
+    /// Makes this a switch that has not been thrown and that nobody else holds.
+    #[inline]
+    pub(crate) fn renew(&mut self) {
+        match Arc::get_mut(&mut self.0) {
+            Some(switch) => *switch = Switch::default(),
+            None => *self = Self::new(),
+        }
+    }
+
     pub(crate) fn note_command(&self) {
         self.0.ran_command.store(true, Ordering::Release);
     }

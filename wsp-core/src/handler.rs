@@ -96,8 +96,7 @@ pub trait Success {
 impl<T: Serialize> Success for T {
     #[inline]
     fn write(&self, out: &mut Vec<u8>) -> Result<(), Error> {
-        json::write(self, out)
-            .map_err(|error| Error::internal(format!("the result is not JSON: {error}")))
+        Ok(json::write(self, out)?)
     }
 }
 

@@ -12,17 +12,21 @@ mod handler;
 mod info;
 mod json;
 mod limits;
+mod mcp;
 mod method;
 mod openrpc;
 mod process;
 mod progress;
 mod registry;
+mod rpc;
 mod schema;
+mod server;
 mod suggest;
 mod sync;
 #[doc(hidden)]
 pub mod sys;
 mod task;
+mod wsp;
 
 pub use bytes::Bytes;
 pub use cancel::Cancel;
@@ -37,6 +41,7 @@ pub use openrpc::openrpc;
 pub use process::{Command, Output, Signals};
 pub use progress::{Progress, Stream};
 pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
+pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;
 pub use wsp_macros::{output, params, register};
 

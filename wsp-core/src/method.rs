@@ -299,11 +299,9 @@ impl Method {
         reader: &mut Reader<'de>,
         limits: &Limits,
     ) -> Result<Result<Job<'de>, Error>, Syntax> {
-        let mut none = Reader::new("{}", 1);
-        let reader = if reader.peek() != b'{' && skip_empty(reader) { &mut none } else { reader };
         // A type's own `Deserialize` is the author's code too.
         let read = self.guard(|| {
-            Ok(self.checker()?.read(reader, limits.violations, |params| self.read(params)))
+            Ok(self.checker()?.read_params(reader, limits.violations, |params| self.read(params)))
         });
         match read {
             Ok(Ok(job)) => Ok(Ok(job)),
@@ -375,19 +373,6 @@ impl Method {
         self.run(self.prepare_text(params, context.limits())?, context, &mut out)?;
         Ok(crate::json::into_text(out))
     }
-}
-
-/// Reads past `null` or `[]`, which clients send for no params.
-fn skip_empty(reader: &mut Reader<'_>) -> bool {
-    let mut ahead = *reader;
-    let empty = match ahead.peek() {
-        b'[' => ahead.open().and_then(|()| ahead.next_item(true)) == Ok(false),
-        _ => ahead.word("null").is_ok(),
-    };
-    if empty {
-        *reader = ahead;
-    }
-    empty
 }
 
 pub(crate) fn parse_error(detail: String) -> Error {

@@ -14,11 +14,24 @@ pub(crate) use reader::{Reader, Syntax};
 pub(crate) use string::write_string;
 pub(crate) use writer::{Unwritable, to_string, write};
 
+use crate::error::Error;
+
 /// Struct names under which serde_json passes JSON text through serde.
 pub(crate) const RAW_VALUE: &str = "$serde_json::private::RawValue";
 const EXACT_NUMBER: &str = "$serde_json::private::Number";
 
-/// The bytes that [`write`] produced, as text.
+/// A result as JSON text.
+pub(crate) fn result(value: &impl serde::Serialize) -> Result<String, Error> {
+    Ok(to_string(value)?)
+}
+
+impl From<Unwritable> for Error {
+    fn from(reason: Unwritable) -> Self {
+        Self::internal(format!("the result is not JSON: {reason}"))
+    }
+}
+
+/// The bytes that [`write()`] produced, as text.
 pub(crate) fn as_text(written: &[u8]) -> &str {
     simdutf8::basic::from_utf8(written).expect("the writer writes UTF-8")
 }

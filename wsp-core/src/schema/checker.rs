@@ -33,14 +33,16 @@ impl Checker {
         compile(schema).map(|roots| Self { roots })
     }
 
-    /// Checks the reader's next value while `read` builds something of it.
+    /// Checks the reader's next value as a method's params, while `read` builds something of it.
     #[inline]
-    pub(crate) fn read<'de, T>(
+    pub(crate) fn read_params<'de, T>(
         &self,
         reader: &mut Reader<'de>,
         most_violations: usize,
         read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
     ) -> Result<T, Refusal> {
+        let mut none = Reader::new("{}", 1);
+        let reader = if reader.peek() != b'{' && skip_empty(reader) { &mut none } else { reader };
         read_by(&self.roots, reader, most_violations, read)
     }
 
@@ -50,7 +52,7 @@ impl Checker {
         let limits = Limits::default();
         let mut reader = Reader::new(json, limits.nesting);
         let ignore = |params: Params<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
-        match self.read(&mut reader, limits.violations, ignore) {
+        match read_by(&self.roots, &mut reader, limits.violations, ignore) {
             Ok(_) => Vec::new(),
             Err(Refusal::Invalid(violations)) => violations,
             Err(Refusal::Syntax(fault)) => {
@@ -85,6 +87,19 @@ impl Checker {
         }
         (copied > 0).then(|| mended + &json[copied..])
     }
+}
+
+/// Reads past `null` or `[]`, which clients send for no params.
+fn skip_empty(reader: &mut Reader<'_>) -> bool {
+    let mut ahead = *reader;
+    let empty = match ahead.peek() {
+        b'[' => ahead.open().and_then(|()| ahead.next_item(true)) == Ok(false),
+        _ => ahead.word("null").is_ok(),
+    };
+    if empty {
+        *reader = ahead;
+    }
+    empty
 }
 
 /// Reads JSON that has no schema, such as a result.

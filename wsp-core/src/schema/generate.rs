@@ -11,7 +11,7 @@ use super::reshape::each_schema;
 pub(super) const MISUSE: &str = "x-wsp-misuse";
 
 /// The schema of a method's params.
-pub fn input_schema<T: JsonSchema>() -> Value {
+pub(crate) fn input_schema<T: JsonSchema>() -> Value {
     let mut schema = finish(settings().into_generator().into_root_schema_for::<T>());
     let object = schema.as_object_mut().expect("schemars makes the root an object");
     // An enum of structs has no type of its own.
@@ -23,7 +23,7 @@ pub fn input_schema<T: JsonSchema>() -> Value {
 }
 
 /// The schema of a method's result.
-pub fn output_schema<T: JsonSchema + ?Sized>() -> Value {
+pub(crate) fn output_schema<T: JsonSchema + ?Sized>() -> Value {
     finish(settings().for_serialize().into_generator().into_root_schema_for::<T>())
 }
 

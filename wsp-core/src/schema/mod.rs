@@ -20,8 +20,8 @@ mod walker;
 
 pub(crate) use checker::{Checker, Refusal, from_json};
 pub use de::Params;
-pub(crate) use generate::no_params;
-pub use generate::{Constraint, input_schema, output_schema};
+pub(crate) use generate::{input_schema, no_params, output_schema};
+pub use generate::Constraint;
 pub(crate) use pattern::pattern;
 pub(crate) use reshape::{each_schema, members, rebase};
 pub use walker::Fault;
