@@ -168,7 +168,7 @@ impl Context {
     }
 }
 
-fn encode(name: &str, params: &impl Serialize) -> Result<String, Error> {
+pub(crate) fn encode(name: &str, params: &impl Serialize) -> Result<String, Error> {
     json::to_string(params).map_err(|error| {
         Error::invalid_params(
             name,
@@ -177,7 +177,7 @@ fn encode(name: &str, params: &impl Serialize) -> Result<String, Error> {
     })
 }
 
-fn decode<R: DeserializeOwned>(name: &str, result: &str) -> Result<R, Error> {
+pub(crate) fn decode<R: DeserializeOwned>(name: &str, result: &str) -> Result<R, Error> {
     schema::from_json(result).map_err(|error| {
         Error::failed(
             "invalid-result",

@@ -41,6 +41,7 @@ pub use openrpc::openrpc;
 pub use process::{Command, Output, Signals};
 pub use progress::{Progress, Stream};
 pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
+pub use rpc::client::{Client, ClientBuilder, PendingCall};
 pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;
 pub use wsp_macros::{output, params, register};

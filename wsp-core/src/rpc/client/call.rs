@@ -1,0 +1,94 @@
+//! One call that has been sent.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use super::connection::Connection;
+use super::inbox::Event;
+use crate::{Cancel, Error, Progress, context};
+
+/// How soon a waiting call notices that it is cancelled, or that the server has gone.
+const POLL: Duration = Duration::from_millis(20);
+
+/// A call that a [`Client`](crate::Client) has sent. Dropping it unanswered cancels it.
+#[must_use = "dropping a call cancels it"]
+pub struct PendingCall<'a> {
+    connection: &'a Connection,
+    client_cancel: &'a Cancel,
+    name: String,
+    id: u64,
+    events: Receiver<Event>,
+    on_progress: Box<dyn FnMut(&Progress) + Send + 'a>,
+    is_cancelled: Box<dyn Fn() -> bool + Send + 'a>,
+}
+
+impl<'a> PendingCall<'a> {
+    pub(super) fn send(
+        connection: &'a Connection,
+        client_cancel: &'a Cancel,
+        name: &str,
+        params: &str,
+    ) -> Result<Self, Error> {
+        if client_cancel.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        let (id, events) = connection.request(name, params)?;
+        let (on_progress, is_cancelled) = (Box::new(|_: &Progress| ()), Box::new(|| false));
+        Ok(Self {
+            connection,
+            client_cancel,
+            name: name.into(),
+            id,
+            events,
+            on_progress,
+            is_cancelled,
+        })
+    }
+
+    /// Has [`wait`](Self::wait) pass all the call's progress to `listener`, in order.
+    pub fn on_progress(mut self, listener: impl FnMut(&Progress) + Send + 'a) -> Self {
+        self.on_progress = Box::new(listener);
+        self
+    }
+
+    /// Has [`wait`](Self::wait) cancel the call once `condition` holds, such as a
+    /// [`Cancel`] being thrown or a deadline passing. It is asked about fifty times a second.
+    pub fn cancel_when(mut self, condition: impl Fn() -> bool + Send + 'a) -> Self {
+        self.is_cancelled = Box::new(condition);
+        self
+    }
+
+    /// Asks the server to stop the call, without waiting for it to do so.
+    pub fn cancel(self) {}
+
+    /// Waits for the result.
+    pub fn wait<R: DeserializeOwned>(self) -> Result<R, Error> {
+        let name = self.name.clone();
+        context::decode(&name, &self.wait_json()?)
+    }
+
+    /// Waits for the result, as the JSON text that the server sent.
+    pub fn wait_json(mut self) -> Result<String, Error> {
+        loop {
+            match self.events.recv_timeout(POLL) {
+                Ok(Event::Answer(answer)) => return answer,
+                Ok(Event::Progress(progress)) => (self.on_progress)(&progress),
+                Err(RecvTimeoutError::Timeout) if !self.connection.is_abandoned() => {}
+                Err(_) => {
+                    return Err(self.connection.lost(&format!("before answering {}", self.name)));
+                }
+            }
+            if self.client_cancel.is_cancelled() || (self.is_cancelled)() {
+                return Err(Error::cancelled());
+            }
+        }
+    }
+}
+
+impl Drop for PendingCall<'_> {
+    fn drop(&mut self) {
+        self.connection.cancel(self.id);
+    }
+}

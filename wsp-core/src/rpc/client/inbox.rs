@@ -1,0 +1,110 @@
+//! Sorts a server's messages to the calls that wait for them.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::sync::lock;
+use crate::{Error, Progress};
+
+pub(super) enum Event {
+    Progress(Progress),
+    Answer(Result<String, Error>),
+}
+
+#[derive(Default)]
+pub(super) struct Inbox(Mutex<Calls>);
+
+#[derive(Default)]
+struct Calls {
+    waiting: HashMap<u64, Sender<Event>>,
+    last_id: u64,
+    is_closed: bool,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(default)]
+    id: Value,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    #[serde(borrow, default, deserialize_with = "even_null")]
+    result: Option<&'a RawValue>,
+    error: Option<Error>,
+}
+
+#[derive(Deserialize)]
+struct ProgressParams {
+    token: u64,
+    value: Progress,
+}
+
+impl Inbox {
+    /// A new request id, and where its events will come. Once closed, none will.
+    pub(super) fn expect(&self) -> (u64, Receiver<Event>) {
+        let (sender, receiver) = mpsc::channel();
+        let calls = &mut *lock(&self.0);
+        calls.last_id += 1;
+        if !calls.is_closed {
+            calls.waiting.insert(calls.last_id, sender);
+        }
+        (calls.last_id, receiver)
+    }
+
+    /// Stops waiting for `id`. Returns whether it was still unanswered.
+    pub(super) fn forget(&self, id: u64) -> bool {
+        lock(&self.0).waiting.remove(&id).is_some()
+    }
+
+    pub(super) fn close(&self) {
+        let mut calls = lock(&self.0);
+        calls.is_closed = true;
+        calls.waiting.clear();
+    }
+
+    /// For a fault that could be any call's. Failing them all is better than letting one hang.
+    pub(super) fn fail_all(&self, error: &Error) {
+        for (_, call) in lock(&self.0).waiting.drain() {
+            let _ = call.send(Event::Answer(Err(error.clone())));
+        }
+    }
+
+    /// Takes one message. Returns the reply, if the server is owed one.
+    pub(super) fn deliver(&self, body: &[u8]) -> Option<String> {
+        match serde_json::from_slice::<Message>(body) {
+            Err(error) => self.fail_all(&malformed(&error.to_string())),
+            Ok(Message { method: Some(method), id, .. }) if !id.is_null() => {
+                let error = Error::unknown_method(&method, []);
+                return Some(json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string());
+            }
+            Ok(Message { method: Some(method), params, .. }) => {
+                let params = params.filter(|_| method == "$/progress")?;
+                let ProgressParams { token, value } = serde_json::from_str(params.get()).ok()?;
+                let _ = lock(&self.0).waiting.get(&token)?.send(Event::Progress(value));
+            }
+            Ok(Message { id: Value::Null, error: Some(error), .. }) => self.fail_all(&error),
+            Ok(Message { id, result, error, .. }) => {
+                let answer = match (error, result) {
+                    (Some(error), _) => Err(error),
+                    (None, Some(result)) => Ok(result.get().into()),
+                    (None, None) => Err(malformed("it has neither a result nor an error")),
+                };
+                let _ = lock(&self.0).waiting.remove(&id.as_u64()?)?.send(Event::Answer(answer));
+            }
+        }
+        None
+    }
+}
+
+fn malformed(why: &str) -> Error {
+    Error::failed("invalid-message", format!("the server's message is not JSON-RPC: {why}"))
+}
+
+fn even_null<'de, D: Deserializer<'de>>(result: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(result).map(Some)
+}

@@ -1,0 +1,227 @@
+//! A client for any WSP server.
+
+mod call;
+mod connection;
+mod inbox;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+pub use self::call::PendingCall;
+use self::connection::Connection;
+use crate::{Cancel, Error, Limits, MethodInfo, code, context, environment};
+
+/// How long a server gets to answer `shutdown`, and then again to exit.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A WSP server running as a child process, and the means to call it.
+///
+/// Calls may overlap: share the client between threads, or [`start`](Self::start) several before
+/// waiting for any. If the server dies, every call fails with the end of its stderr in the error;
+/// while it lives, its stderr goes to the log at the `info` level. A message that is too large or
+/// malformed to be matched to a call fails all those that are waiting.
+///
+/// Dropping the client shuts the server down, by force if it does not go when asked.
+///
+/// ```no_run
+/// use std::process::Command;
+///
+/// use serde_json::json;
+/// use wsp_core::{Client, Output};
+///
+/// let mut server = Command::new("wsp");
+/// server.arg("serve");
+/// let client = Client::spawn(server)?;
+///
+/// let tests = client.start("environment/execute", json!({"id": "dev", "argv": ["pytest"]}))?;
+/// let details: serde_json::Value = client.call("environment/get", json!({"id": "dev"}))?;
+/// let output: Output = tests.on_progress(|progress| eprintln!("{progress:?}")).wait()?;
+/// println!("status {} on Python {}", output.exit_code, details["python_version"]);
+///
+/// client.shutdown()?;
+/// # Ok::<(), wsp_core::Error>(())
+/// ```
+pub struct Client {
+    connection: Connection,
+    cancel: Cancel,
+    /// The methods that the server named in the handshake.
+    names: Vec<String>,
+    is_running: bool,
+}
+
+/// The settings of a [`Client`] that has not started yet.
+#[must_use = "no server starts until `spawn` is called"]
+pub struct ClientBuilder {
+    command: Command,
+    limits: Limits,
+    cancel: Cancel,
+    wants_progress: bool,
+    handshake_timeout: Duration,
+}
+
+impl Client {
+    /// Starts `command` with its stdio piped, and shakes hands with it.
+    pub fn spawn(command: Command) -> Result<Self, Error> {
+        Self::builder(command).spawn()
+    }
+
+    /// Like [`spawn`](Self::spawn), with settings to change first.
+    pub fn builder(command: Command) -> ClientBuilder {
+        ClientBuilder {
+            command,
+            limits: Limits::default(),
+            cancel: Cancel::new(),
+            wants_progress: true,
+            handshake_timeout: Duration::from_secs(60),
+        }
+    }
+
+    /// Calls a method and waits for its result. `()` stands for no params.
+    pub fn call<R: DeserializeOwned>(
+        &self,
+        name: &str,
+        params: impl Serialize,
+    ) -> Result<R, Error> {
+        self.start(name, params)?.wait()
+    }
+
+    /// Sends a call and returns at once.
+    pub fn start(&self, name: &str, params: impl Serialize) -> Result<PendingCall<'_>, Error> {
+        let params = context::encode(name, &params)?;
+        self.send(name, if params == "null" { "{}" } else { &params })
+    }
+
+    /// Like [`start`](Self::start), with the params as JSON text, which is sent as it is.
+    pub fn start_json(&self, name: &str, params: &str) -> Result<PendingCall<'_>, Error> {
+        match serde_json::from_str::<IgnoredAny>(params) {
+            Ok(_) => self.send(name, params),
+            Err(error) => {
+                Err(Error::new(code::PARSE_ERROR, format!("{name}: params are not JSON: {error}")))
+            }
+        }
+    }
+
+    /// The server's methods, sorted by name.
+    ///
+    /// A server without `list_methods` is described from the names in its handshake: WSP's five
+    /// methods get their standard schemas, and any other takes any params.
+    pub fn list_methods(&self) -> Result<Vec<MethodInfo>, Error> {
+        #[derive(Deserialize)]
+        struct Listing {
+            methods: Vec<MethodInfo>,
+        }
+
+        let mut methods = match self.call::<Listing>("list_methods", ()) {
+            Ok(listing) => listing.methods,
+            Err(error) if error.code() == code::METHOD_NOT_FOUND => {
+                let names = self.names.iter().filter(|name| !crate::registry::is_reserved(name));
+                names
+                    .map(|name| environment::method(name).unwrap_or_else(|| opaque(name)))
+                    .collect()
+            }
+            Err(error) => return Err(error),
+        };
+        methods.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(methods)
+    }
+
+    /// Sends `shutdown` and `exit`, and waits for the server to end. One that takes more than five
+    /// seconds over either is stopped. Unlike dropping the client, this says if it went wrong.
+    pub fn shutdown(mut self) -> Result<(), Error> {
+        self.end()
+    }
+
+    fn send(&self, name: &str, params: &str) -> Result<PendingCall<'_>, Error> {
+        PendingCall::send(&self.connection, &self.cancel, name, params)
+    }
+
+    fn end(&mut self) -> Result<(), Error> {
+        // Without a handshake, or once cancelled, there is nothing to wait for.
+        if !std::mem::take(&mut self.is_running) || self.cancel.is_cancelled() {
+            return Ok(());
+        }
+        self.call_within::<IgnoredAny>(SHUTDOWN_PATIENCE, "shutdown", "{}")?;
+        self.connection.exit(SHUTDOWN_PATIENCE)
+    }
+
+    fn call_within<R: DeserializeOwned>(
+        &self,
+        timeout: Duration,
+        name: &str,
+        params: &str,
+    ) -> Result<R, Error> {
+        let started = Instant::now();
+        let is_late = || started.elapsed() >= timeout;
+        self.send(name, params)?.cancel_when(is_late).wait().map_err(|error| {
+            if error.code() != code::CANCELLED || !is_late() {
+                return error;
+            }
+            self.connection.failure("timeout", &format!("did not answer {name} in {timeout:?}"))
+        })
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Err(error) = self.end() {
+            log::debug!("{error}");
+        }
+    }
+}
+
+impl ClientBuilder {
+    /// Sets the limits. Of these, a client applies `message_bytes`, in both directions.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Sets a switch that cancels the handshake and every call.
+    pub fn cancel(mut self, cancel: Cancel) -> Self {
+        self.cancel = cancel;
+        self
+    }
+
+    /// Sets whether to ask the server for progress, as a client does by default. Going without
+    /// saves sending a command's output twice.
+    pub fn progress(mut self, wants_progress: bool) -> Self {
+        self.wants_progress = wants_progress;
+        self
+    }
+
+    /// Sets how long the server may take to answer `initialize`. The default is 60 seconds.
+    pub fn handshake_timeout(mut self, timeout: Duration) -> Self {
+        self.handshake_timeout = timeout;
+        self
+    }
+
+    /// Starts the server and shakes hands with it.
+    pub fn spawn(self) -> Result<Client, Error> {
+        #[derive(Deserialize)]
+        struct Greeting {
+            methods: Vec<String>,
+        }
+
+        let connection = Connection::open(self.command, self.limits.message_bytes)?;
+        let mut client =
+            Client { connection, cancel: self.cancel, names: vec![], is_running: false };
+        let mut hello = json!({"client_name": "wsp", "client_protocol_version": "0.1.0"});
+        if self.wants_progress {
+            hello["progress"] = true.into();
+        }
+        let hello = hello.to_string();
+        client.names =
+            client.call_within::<Greeting>(self.handshake_timeout, "initialize", &hello)?.methods;
+        client.is_running = true;
+        Ok(client)
+    }
+}
+
+/// A method of which only the name is known.
+fn opaque(name: &str) -> MethodInfo {
+    MethodInfo { name: name.into(), input_schema: json!({"type": "object"}), ..Default::default() }
+}
