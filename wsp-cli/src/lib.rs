@@ -1,1 +1,81 @@
-//! The command line of a wsp tool.
+//! A complete command line for the methods that you register with [`wsp_core`].
+//!
+//! ```
+//! use wsp_core::{params, register};
+//!
+//! #[params]
+//! struct Greet {
+//!     /// Who to greet.
+//!     name: String,
+//!     /// How often.
+//!     #[param(default = 1, min = 1, max = 10)]
+//!     times: u32,
+//! }
+//!
+//! /// Greet someone.
+//! #[register]
+//! fn greet(params: Greet) -> String {
+//!     format!("Hello, {}! ", params.name).repeat(params.times as usize)
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     wsp_cli::run!()
+//! }
+//! ```
+//!
+//! Built as `tool`, that program has these commands:
+//!
+//! | Command | What it does |
+//! | --- | --- |
+//! | `tool greet --name Ada --times 2` | Checks the params, calls the method and prints its result as JSON |
+//! | `tool help [METHOD]` | Describes the methods, as text, JSON, Markdown or OpenRPC |
+//! | `tool serve` | Serves them on stdio over the Workflow Server Protocol, or with `--mcp` over MCP |
+//! | `tool completions SHELL` | Prints a completion script for bash, zsh or fish |
+//! | `tool --config FILE …` | Adds the methods of a config file to any of these |
+//!
+//! Flags and help come from each method's schema. Standard output carries the result and nothing
+//! else: whatever a handler prints goes to standard error, as do errors, progress and the
+//! [`log`] records that `WSP_LOG` selects. The exit status is 0 for success, 2 for an unknown
+//! flag or method, and 1 for any other error.
+//!
+//! To add state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
+
+mod args;
+mod call;
+mod cli;
+mod completions;
+mod failure;
+mod flags;
+mod grammar;
+mod help;
+mod limits;
+mod logger;
+mod output;
+mod params;
+mod progress;
+mod raw;
+mod remote;
+mod schema;
+mod serve;
+mod target;
+mod text;
+mod value;
+
+pub use cli::{Cli, Source};
+
+/// Runs the command line over the methods linked into this program, and returns its
+/// [`ExitCode`](std::process::ExitCode).
+///
+/// The tool takes the calling crate's name (its binary's, where that differs), version and
+/// description. The [front page](crate) has an example.
+#[macro_export]
+macro_rules! run {
+    () => {
+        $crate::Cli::new(
+            ::core::option_env!("CARGO_BIN_NAME").unwrap_or(::core::env!("CARGO_PKG_NAME")),
+            ::core::env!("CARGO_PKG_VERSION"),
+        )
+        .description(::core::env!("CARGO_PKG_DESCRIPTION"))
+        .run()
+    };
+}

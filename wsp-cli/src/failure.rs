@@ -1,0 +1,116 @@
+//! Why a command failed, and how that is reported.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, IsTerminal, Write as _};
+
+use console::style;
+use serde_json::Value;
+use wsp_core::{ConfigError, Error, code};
+
+use crate::text;
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+pub(crate) struct Failure {
+    pub(crate) error: Error,
+    pub(crate) status: u8,
+    /// What to try next, for a person.
+    hint: Option<String>,
+}
+
+impl Failure {
+    /// A command line that cannot be carried out.
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Error::new(code::INVALID_REQUEST, message.to_string()).into()
+    }
+
+    /// A flag, method or other word that means nothing here.
+    pub(crate) fn unknown(error: Error) -> Self {
+        Self { status: 2, ..error.into() }
+    }
+
+    pub(crate) fn unknown_flag<'a>(flag: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let error = Error::new(code::INVALID_REQUEST, format!("Unknown flag: '{flag}'"));
+        Self::unknown(match wsp_core::__private::nearest(flag.trim_start_matches('-'), known) {
+            Some(near) => error.with_field("suggestion", format!("--{near}")),
+            None => error,
+        })
+    }
+
+    pub(crate) fn unexpected(word: impl Display, advice: &str) -> Self {
+        let message = format!("Unexpected argument '{word}'{advice}");
+        Self::unknown(Error::new(code::INVALID_REQUEST, message))
+    }
+
+    pub(crate) fn repeated(flag: &str) -> Self {
+        Self::usage(format_args!("--{flag} is given twice; give it once"))
+    }
+
+    pub(crate) fn io(doing: &str, error: io::Error) -> Self {
+        Error::failed("io", format!("could not {doing}: {error}")).into()
+    }
+
+    /// Points a person to the help for `topic`, or to the listing if that is empty.
+    pub(crate) fn see_help(mut self, program: &str, topic: &str) -> Self {
+        let command = format!("{program} help {topic}");
+        self.hint.get_or_insert_with(|| format!("For more, see '{}'.", command.trim_end()));
+        self
+    }
+
+    /// Writes it to stderr: as text for a terminal or a log, else as the JSON error object.
+    pub(crate) fn report(&self, is_log: bool) {
+        let report = if is_log || io::stderr().is_terminal() {
+            self.readable()
+        } else {
+            text::literal(&serde_json::json!(self.error).to_string()) + "\n"
+        };
+        let _ = io::stderr().write_all(report.as_bytes());
+    }
+
+    fn readable(&self) -> String {
+        let message = self.error.message();
+        let data = self.error.data().unwrap_or(&Value::Null);
+        let label = style("error:").for_stderr().red().bold();
+        let shown = text::lines(message.trim_end());
+        // A config's report labels each of its mistakes itself.
+        let mut report = format!("{label} {}\n", shown.strip_prefix("error: ").unwrap_or(&shown));
+
+        if let Some(stderr) = data["stderr"].as_str().filter(|tail| !message.contains(tail.trim()))
+        {
+            for line in text::lines(&console::strip_ansi_codes(stderr.trim_end())).lines() {
+                let _ = writeln!(report, "  {} {line}", style("|").for_stderr().dim());
+            }
+        }
+        if let Some(near) = data["suggestion"].as_str() {
+            let _ = writeln!(report, "Did you mean '{}'?", text::literal(near));
+        }
+        if let Some(hint) = &self.hint {
+            let _ = writeln!(report, "{}", text::literal(hint));
+        }
+        report
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, status: 1, hint: None }
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        Error::failed("invalid-config", error.to_string()).into()
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        error.downcast::<ConfigError>().map_or_else(|other| Error::from(other).into(), Self::from)
+    }
+}
+
+impl From<lexopt::Error> for Failure {
+    fn from(error: lexopt::Error) -> Self {
+        Self::usage(error)
+    }
+}

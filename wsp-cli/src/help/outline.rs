@@ -1,0 +1,187 @@
+//! What help says of a method, before it is laid out. Nothing here is escaped yet.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use wsp_core::{Kind, MethodInfo};
+
+use crate::flags::{self, Flag, Form};
+use crate::schema::Schema;
+
+/// How deep fields and types are spelled out. `--format json` has the rest.
+const MAX_DEPTH: usize = 6;
+
+pub(super) const GROUPS: [(Kind, &str); 3] =
+    [(Kind::Command, "Commands"), (Kind::Composite, "Composites"), (Kind::Workflow, "Workflows")];
+
+pub(super) struct Outline {
+    /// The parts of a call that follow the method's name.
+    pub(super) usage: Vec<String>,
+    pub(super) params: Vec<Row>,
+    pub(super) result: Vec<Row>,
+}
+
+/// A param, a result, or one of their fields.
+pub(super) struct Row {
+    pub(super) depth: usize,
+    pub(super) label: String,
+    pub(super) description: String,
+    /// Whether it is required, its default, its bounds and the like.
+    pub(super) facts: Vec<String>,
+}
+
+impl Outline {
+    pub(super) fn of(method: &MethodInfo) -> Self {
+        let flags = flags::of(&method.input_schema);
+        let mut params = Vec::new();
+        for flag in &flags {
+            let mut facts = facts(&flag.param.schema, flag.param.is_required);
+            match &flag.form {
+                Form::Rest(_) => facts.push("takes the rest of the line".into()),
+                Form::List(_) | Form::Map(_) => facts.push("may be repeated".into()),
+                Form::Single if placeholder(&flag.param.schema) == "JSON" => {
+                    facts.insert(0, type_name(&flag.param.schema, 0));
+                }
+                Form::Single | Form::Switch => {}
+            }
+            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut HashSet::new());
+        }
+        let mut result = Vec::new();
+        if let Some(schema) = method.output_schema.as_ref().map(Schema::new) {
+            let (label, facts) = (type_name(&schema, 0), facts(&schema, false));
+            add_rows(&mut result, 0, label, &schema, facts, &mut HashSet::new());
+        }
+        Self { usage: usage(&flags), params, result }
+    }
+}
+
+/// The method's kind, and whether it changes anything.
+pub(super) fn nature(method: &MethodInfo) -> String {
+    format!("{}{}", method.kind, if method.read_only { ", read-only" } else { "" })
+}
+
+fn usage(flags: &[Flag]) -> Vec<String> {
+    let (rest, named): (Vec<_>, Vec<_>) =
+        flags.iter().partition(|flag| matches!(flag.form, Form::Rest(_)));
+    let required = named.iter().filter(|flag| flag.param.is_required);
+    let mut usage: Vec<_> = required.map(|flag| label(flag)).collect();
+    if usage.len() < named.len() {
+        usage.push("[FLAGS]".into());
+    }
+    let tail = |flag: &&Flag| if flag.param.is_required { "-- ARG..." } else { "[-- ARG...]" };
+    usage.extend(rest.iter().map(tail).map(String::from));
+    usage
+}
+
+fn label(flag: &Flag) -> String {
+    let (name, value) = (&flag.name, placeholder(flag.word_schema()));
+    match flag.form {
+        Form::Switch => format!("--[no-]{name}"),
+        Form::Single | Form::List(_) => format!("--{name} {value}"),
+        Form::Map(_) => format!("--{name} KEY={value}"),
+        Form::Rest(_) => format!("--{name} ARG..."),
+    }
+}
+
+fn placeholder(schema: &Schema) -> String {
+    match schema.only_type() {
+        Some(name @ ("string" | "integer" | "number" | "boolean")) => name.to_uppercase(),
+        _ if schema.types().iter().any(|&name| matches!(name, "array" | "object")) => "JSON".into(),
+        _ => "VALUE".into(),
+    }
+}
+
+/// Adds a row for `schema`, and below it one for each of its fields, or its items' fields.
+fn add_rows(
+    rows: &mut Vec<Row>,
+    depth: usize,
+    label: String,
+    schema: &Schema,
+    own_facts: Vec<String>,
+    seen: &mut HashSet<*const Value>,
+) {
+    rows.push(Row { depth, label, description: schema.description().into(), facts: own_facts });
+    let inner = schema.items().or_else(|| schema.values());
+    for field in inner.as_ref().unwrap_or(schema).fields() {
+        if depth < MAX_DEPTH && field.schema.is_new(seen) {
+            let label = format!("{}: {}", field.name, type_name(&field.schema, 0));
+            let facts = facts(&field.schema, field.is_required);
+            add_rows(rows, depth + 1, label, &field.schema, facts, seen);
+        }
+    }
+}
+
+fn type_name(schema: &Schema, depth: usize) -> String {
+    if schema.is_anything() {
+        return "any".into();
+    }
+    let name = |name: &str| match (name, schema.items(), schema.values(), schema.tuple()) {
+        _ if depth >= MAX_DEPTH => name.into(),
+        ("array", Some(item), ..) => format!("list of {}", type_name(&item, depth + 1)),
+        ("array", .., Some(items)) => {
+            let items: Vec<_> = items.iter().map(|item| type_name(item, MAX_DEPTH)).collect();
+            format!("[{}]", items.join(", "))
+        }
+        ("object", _, Some(value), _) if !value.is_anything() => {
+            format!("map of {}", type_name(&value, depth + 1))
+        }
+        _ => name.into(),
+    };
+    schema.types().into_iter().map(name).collect::<Vec<_>>().join(" or ")
+}
+
+fn facts(schema: &Schema, is_required: bool) -> Vec<String> {
+    let default = schema.keyword("default").filter(|default| !default.is_null());
+    let mut facts = Vec::from_iter(is_required.then(|| "required".into()));
+    facts.extend(default.map(|default| format!("default: {default}")));
+    facts.extend(bounds(schema));
+    if let Some(inner) = schema.items().or_else(|| schema.values()) {
+        facts.extend(bounds(&inner).iter().map(|bound| format!("each: {bound}")));
+    }
+    facts
+}
+
+fn bounds(schema: &Schema) -> Vec<String> {
+    let mut bounds = Vec::new();
+    let choices: Vec<_> = schema.choices().filter(|value| !value.is_null()).map(plain).collect();
+    if !choices.is_empty() {
+        bounds.push(format!("choices: {}", choices.join(", ")));
+    }
+    for (min, max, unit) in [
+        ("minimum", "maximum", ""),
+        ("minLength", "maxLength", " character"),
+        ("minItems", "maxItems", " item"),
+        ("minProperties", "maxProperties", " key"),
+    ] {
+        let [min, max] = [min, max].map(|key| schema.keyword(key).filter(|n| !is_type_limit(n)));
+        let amount =
+            |n: &Value| format!("{n}{unit}{}", if unit.is_empty() || n == 1 { "" } else { "s" });
+        bounds.extend(match (min, max) {
+            (Some(min), Some(max)) if min == max => Some(format!("exactly {}", amount(max))),
+            (Some(min), Some(max)) => Some(format!("{min} to {}", amount(max))),
+            (Some(min), None) => Some(format!("at least {}", amount(min))),
+            (None, Some(max)) => Some(format!("at most {}", amount(max))),
+            (None, None) => None,
+        });
+    }
+    for (keyword, wording) in [
+        ("exclusiveMinimum", "above"),
+        ("exclusiveMaximum", "below"),
+        ("multipleOf", "a multiple of"),
+        ("pattern", "pattern:"),
+        ("contentEncoding", "encoding:"),
+    ] {
+        bounds.extend(schema.keyword(keyword).map(|value| format!("{wording} {}", plain(value))));
+    }
+    bounds
+}
+
+/// Whether a bound only says how wide an integer of 32 bits or more is.
+fn is_type_limit(bound: &Value) -> bool {
+    let limits = [i32::MIN.into(), i32::MAX.into(), u32::MAX.into(), i64::MIN, i64::MAX];
+    bound == u64::MAX || limits.iter().any(|limit| bound == limit)
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}

@@ -1,0 +1,56 @@
+//! `--limit NAME=VALUE`.
+
+use wsp_core::Limits;
+
+use crate::failure::{Failure, Result};
+
+type Setter = fn(&mut Limits, usize);
+
+static LIMITS: [(&str, Setter); 7] = [
+    ("message-bytes", |limits, value| limits.message_bytes = value),
+    ("nesting", |limits, value| limits.nesting = value),
+    ("output-bytes", |limits, value| limits.output_bytes = value),
+    ("jobs", |limits, value| limits.jobs = Some(value)),
+    ("waiting-requests", |limits, value| limits.waiting_requests = value),
+    ("waiting-bytes", |limits, value| limits.waiting_bytes = value),
+    ("violations", |limits, value| limits.violations = value),
+];
+
+pub(crate) fn names() -> Vec<&'static str> {
+    LIMITS.iter().map(|(name, _)| *name).collect()
+}
+
+/// The limits that a command line changes.
+#[derive(Default)]
+pub(crate) struct Changes(Vec<(Setter, usize)>);
+
+impl Changes {
+    pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<()> {
+        let Some((_, setter)) = LIMITS.iter().find(|(known, _)| *known == name) else {
+            let names = names().join(", ");
+            return Err(Failure::usage(format_args!("no limit is called '{name}'; use {names}")));
+        };
+        let Some(amount) = amount(value) else {
+            let units =
+                if name.ends_with("bytes") { ", alone or with KiB, MiB or GiB" } else { "" };
+            return Err(Failure::usage(format_args!(
+                "{name} must be a whole number above 0{units}, not '{value}'"
+            )));
+        };
+        self.0.push((*setter, amount));
+        Ok(())
+    }
+
+    pub(crate) fn applied_to(&self, mut limits: Limits) -> Limits {
+        self.0.iter().for_each(|(set, amount)| set(&mut limits, *amount));
+        limits
+    }
+}
+
+fn amount(text: &str) -> Option<usize> {
+    let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+    let unit = text[digits.len()..].trim();
+    let power =
+        ["", "KiB", "MiB", "GiB"].iter().position(|name| name.eq_ignore_ascii_case(unit))?;
+    digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power)).filter(|&amount| amount > 0)
+}
