@@ -9,10 +9,10 @@ import sys
 # Until the imports below are done, a json.py in the working directory must not be found.
 sys.path[:] = [folder for folder in sys.path if folder]
 
-import importlib  # noqa: E402
-import json  # noqa: E402
-import os  # noqa: E402
-from collections.abc import Coroutine  # noqa: E402
+import importlib
+import json
+import os
+from collections.abc import Coroutine
 
 
 class NotFoundError(Exception):
@@ -36,7 +36,7 @@ def find(path: str) -> object:
                 if error.name != name:
                     raise
         if not hasattr(found, part):
-            known = [".".join([parent, attribute]) for attribute in dir(found)]
+            known = [f"{parent}.{attribute}" for attribute in dir(found)]
             raise NotFoundError(f"'{parent}' has no '{part}'", known)
         found = getattr(found, part)
     return found
@@ -63,12 +63,14 @@ def answer(path: str, mode: str, params: object) -> bytes:
             import asyncio
 
             result = asyncio.run(result)
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 (each one goes to the caller)
         if mode == "call":
             sys.excepthook(type(error), error, error.__traceback__)
         return b"E" + json.dumps(describe(error)).encode()
     try:
-        text = json.dumps(result, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(
+            result, allow_nan=False, ensure_ascii=False, separators=(",", ":")
+        )
         return b"R" + text.encode()
     except (TypeError, ValueError, RecursionError) as error:
         message = f"the result is not JSON: {error}"
