@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use lexopt::Parser;
-use wsp_core::{Cancel, Config, Limits, Registry, Signals};
+use wsp_core::{Cancel, Config, ConfigError, Limits, Registry, Signals};
 
 use crate::args::{self, Action, Options, Origin};
 use crate::failure::Result;
@@ -160,9 +160,19 @@ impl Methods {
         cancel: &Cancel,
         is_serving: bool,
     ) -> Result<Target> {
+        // Whoever starts a server gets all of a config's mistakes at once, and not only the first kind.
+        let (own, built_in) = (self.registry.clone(), self.configs.clone());
+        let in_full = |error: ConfigError| {
+            if !is_serving {
+                return error;
+            }
+            let base = own.clone().or_else(|| Registry::linked().ok()).unwrap_or_default();
+            let known = built_in.iter().cloned().try_fold(base.clone(), Registry::with_config);
+            error.complete(&known.unwrap_or(base))
+        };
         let source = match &options.origin {
             None => Source::Default,
-            Some(Origin::Config(path)) => Source::Config(Config::load(path)?),
+            Some(Origin::Config(path)) => Source::Config(Config::load(path).map_err(in_full)?),
             Some(Origin::Adapter(name)) => Source::Adapter(name.clone()),
             Some(Origin::Tool(words)) => {
                 let limits = options.limits.applied_to(Limits::default());
@@ -171,7 +181,9 @@ impl Methods {
             }
         };
         let mut registry = match self.sources {
-            Some(sources) => sources(source)?,
+            Some(sources) => sources(source).map_err(|error| {
+                error.downcast().map_or_else(|other| other, |error| in_full(error).into())
+            })?,
             None => {
                 if let Source::Config(config) = source {
                     self.configs.push(config);
@@ -180,7 +192,7 @@ impl Methods {
             }
         };
         for config in self.configs {
-            registry = registry.with_config(config)?;
+            registry = registry.with_config(config).map_err(in_full)?;
         }
         let limits = options.limits.applied_to(registry.limits().clone());
         Ok(Target::Local(registry.with_limits(limits)))

@@ -152,7 +152,9 @@ impl ConfigError {
     #[must_use]
     pub fn complete(mut self, registry: &Registry) -> Self {
         if let Some(file) = &self.file {
-            let linked = Linked::new(file.clone(), registry, &mut self.mistakes);
+            // A program may mean to withdraw its own method where the file binds that name.
+            let others = registry.clone().retain(|method| file.position(method.name()).is_none());
+            let linked = Linked::new(file.clone(), &others, &mut self.mistakes);
             for position in 0..file.entries.len() {
                 linked.at(position).find_mistakes(&registry.context(), &mut self.mistakes);
             }

@@ -200,8 +200,7 @@ impl Registry {
 
     /// Checks that every method's schema can be enforced and that it has all it needs.
     pub fn check(&self) -> Result<(), Error> {
-        let schemas = self.methods().iter().filter_map(|method| method.checker().err());
-        joined(schemas.chain(self.check_needs().err()).collect())
+        joined(self.methods().iter().filter_map(|m| self.check_method(m.name()).err()).collect())
     }
 
     /// As [`check`](Self::check), for one method.
