@@ -1,0 +1,99 @@
+//! Config files: in-process, through the `wsp` command, and in the examples.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod arguments;
+mod commands;
+mod environment;
+mod examples;
+mod files;
+mod hatch;
+mod imports;
+mod mistakes;
+mod python;
+mod schema;
+mod templates;
+mod transforms;
+mod workflows;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use wsp_core::{Config, Error, Registry};
+
+/// The test program's functions, and the entries of `toml`.
+#[track_caller]
+fn registry(toml: &str) -> Registry {
+    Registry::linked().unwrap().with_config(Config::from_toml("test.toml", toml).unwrap()).unwrap()
+}
+
+/// Calls the one entry whose keys are `keys`.
+#[track_caller]
+fn call(keys: &str, params: Value) -> Result<Value, Error> {
+    registry(&format!("[handlers.it]\n{keys}")).dispatch("it", params)
+}
+
+/// The report on a file that does not load.
+#[track_caller]
+fn report(toml: &str) -> String {
+    Config::from_toml("test.toml", toml).unwrap_err().to_string()
+}
+
+#[track_caller]
+fn field<'a>(error: &'a Error, key: &str) -> &'a Value {
+    &error.data().unwrap_or_else(|| panic!("no data in {error:?}"))[key]
+}
+
+#[track_caller]
+fn assert_contains(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+}
+
+/// A temporary folder to write files in and run programs from.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().canonicalize().unwrap().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    #[track_caller]
+    fn load(&self, toml: &str) -> Registry {
+        Registry::linked()
+            .unwrap()
+            .with_config(Config::load(self.write("wsp.toml", toml)).unwrap())
+            .unwrap()
+    }
+
+    fn wsp(&self) -> Command {
+        let mut command = Command::new(support::program("wsp"));
+        command.current_dir(self.path(""));
+        command
+    }
+}
+
+/// The JSON that a command line printed: its result, or its error.
+#[track_caller]
+fn answer(command: &mut Command) -> Result<Value, Error> {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let stderr = String::from_utf8(stderr).unwrap();
+    match status.success() {
+        true => Ok(serde_json::from_slice(&stdout).unwrap()),
+        false => Err(serde_json::from_str(stderr.lines().last().unwrap()).expect(&stderr)),
+    }
+}
