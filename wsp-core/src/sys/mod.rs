@@ -4,6 +4,7 @@
 compile_error!("wsp runs on Unix only: its `sys` module has no port to this platform");
 
 pub(crate) mod group;
+pub mod link;
 pub(crate) mod memory;
 pub(crate) mod pipes;
 pub(crate) mod signal;

@@ -1,14 +1,20 @@
-//! The stock `wsp` program.
+//! The stock `wsp` command: Python environments over the built-in store, an adapter or a config.
+
+mod backend;
+mod environments;
+mod helpers;
+mod lock;
+mod name;
+mod parallel;
+mod python;
+mod sources;
+mod state;
+mod store;
 
 use std::process::ExitCode;
 
-use wsp_cli::{Cli, Source};
-use wsp_core::Registry;
-
 fn main() -> ExitCode {
-    let registry = |source| match source {
-        Source::Config(config) => Ok(Registry::new().with_config(config)?),
-        Source::Default | Source::Adapter(_) => Ok(Registry::linked()?),
-    };
-    Cli::new("wsp", env!("CARGO_PKG_VERSION")).sources(&[], registry).run()
+    wsp_cli::Cli::new("wsp", env!("CARGO_PKG_VERSION"))
+        .sources(&sources::adapter_names(), sources::registry)
+        .run()
 }

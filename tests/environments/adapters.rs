@@ -1,0 +1,218 @@
+//! Each tool's own traps.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::conformance::PYPROJECT;
+use crate::sandbox::{Sandbox, break_interpreter, names_in, outcome, prefix, refused, text};
+use crate::support::install;
+use crate::tools::PYTHON;
+
+fn project(adapter: &str, settings: &str) -> Sandbox {
+    let mut sandbox = Sandbox::adapter(adapter);
+    sandbox.write("pyproject.toml", &format!("{PYPROJECT}{settings}"));
+    sandbox.set("FORCE_COLOR", "1");
+    sandbox.set("COLUMNS", "20");
+    sandbox
+}
+
+fn hatch(environments: &str) -> Sandbox {
+    let default =
+        "[tool.hatch.envs]\ndefault = { skip-install = true, python-sources = ['external'] }";
+    project("hatch", &format!("{default}\n{environments}"))
+}
+
+/// The stdout of the tool itself.
+fn ask(sandbox: &Sandbox, argv: &[&str]) -> String {
+    let output =
+        sandbox.command(argv[0]).args(&argv[1..]).env_remove("FORCE_COLOR").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim_end().into()
+}
+
+#[test]
+fn a_missing_tool_is_named() {
+    for adapter in ["conda", "hatch", "pdm", "poetry", "tox", "uv"] {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("PATH", sandbox.root.join("bin"));
+        sandbox.source = vec!["--adapter".into(), adapter.into()];
+        let output = sandbox.start("list", json!({})).wait_with_output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            !output.status.success() && said.contains(adapter) && said.contains("PATH"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn hatch_reaches_only_single_declared_environments() {
+    let sandbox =
+        hatch("hatch-mine = {}\ntest.matrix = [{ x = ['a', 'b'] }]\nhost.type = 'system'");
+    for name in ["undeclared", "test", "hatch-build", "host"] {
+        assert_eq!(
+            refused(sandbox.create(name), -31004)["data"]["reason"],
+            "undeclared-environment"
+        );
+    }
+    for name in ["hatch-mine", "test.a"] {
+        sandbox.create(name).unwrap();
+    }
+    refused(sandbox.delete("test"), -31001);
+    assert_eq!(sandbox.ids(), ["hatch-mine", "test.a"]);
+    assert_eq!(sandbox.tool_starts(|| drop(sandbox.get("test.a").unwrap())), 2);
+}
+
+#[test]
+fn hatch_deletes_no_namesake_and_not_a_source_folder() {
+    let sandbox = hatch("docs = {}\ndocs-build = {}\nclash.path = 'src'");
+    let source = sandbox.write("src/app.py", "");
+    refused(sandbox.create("clash"), -31002);
+    refused(sandbox.delete("clash"), -31001);
+    let [_, namesake] = ["docs", "docs-build"].map(|name| prefix(&sandbox.create(name).unwrap()));
+    sandbox.delete("docs").unwrap();
+    assert!(namesake.exists() && source.exists());
+}
+
+#[test]
+fn hatch_leaves_nothing_after_a_pinned_version_wins_or_an_install_fails() {
+    let sandbox = hatch(&format!(
+        "pinned.python = '{}'\nfailing.post-install-commands = ['false']\n",
+        PYTHON.minor
+    ));
+    refused(sandbox.create_with("pinned", "3.99"), -31003);
+    sandbox.write(
+        "hatch.toml",
+        "[envs.failing]\nskip-install = true\ndependencies = ['x @ file:///missing']",
+    );
+    refused(sandbox.create("failing"), -31004);
+    fs::remove_file(sandbox.project.join("hatch.toml")).unwrap();
+    assert_eq!(sandbox.ids(), [""; 0]);
+}
+
+#[test]
+#[ignore = "installs uv"]
+fn uv_uses_the_workspaces_root_from_any_folder() {
+    let sandbox = project("uv", "[tool.uv.workspace]\nmembers = ['member']");
+    let member =
+        sandbox.write("member/pyproject.toml", "[project]\nname = 'member'\nversion = '1'");
+    let mut create = sandbox.wsp();
+    create.args(["environment/create", "--name", ".venv"]).current_dir(member.parent().unwrap());
+    let details = outcome(create.spawn().unwrap()).unwrap();
+    assert_eq!(prefix(&details), sandbox.project.join(".venv"));
+    assert_eq!(
+        ask(&sandbox, &["uv", "run", "printenv", "VIRTUAL_ENV"]),
+        prefix(&details).to_str().unwrap()
+    );
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [".venv"])), 1);
+}
+
+#[test]
+#[ignore = "installs uv"]
+fn uv_leaves_sources_pointer_files_and_links_alone() {
+    let sandbox = project("uv", "");
+    let elsewhere = sandbox.root.join("elsewhere");
+    sandbox.venv(&elsewhere);
+    sandbox.write(".venv", elsewhere.to_str().unwrap());
+    sandbox.write("src/app.py", "");
+    std::os::unix::fs::symlink(&elsewhere, sandbox.project.join("link")).unwrap();
+    for (name, on_delete) in [(".venv", -31001), ("src", -31001), ("link", -31004)] {
+        refused(sandbox.create(name), -31002);
+        refused(sandbox.delete(name), on_delete);
+    }
+    assert_eq!(names_in(&sandbox.project), [".venv", "link", "pyproject.toml", "src"]);
+    assert_eq!(sandbox.ids(), ["link"]);
+}
+
+#[test]
+#[ignore = "installs Poetry"]
+fn poetry_in_project_has_one_environment_that_is_never_rebuilt() {
+    let sandbox = project("poetry", "");
+    sandbox.write("poetry.toml", "virtualenvs.in-project = true");
+    let details = sandbox.create("wish").unwrap();
+    assert_eq!(details["id"], ".venv");
+    assert_eq!(
+        ask(&sandbox, &["poetry", "env", "info", "--path"]),
+        prefix(&details).to_str().unwrap()
+    );
+    break_interpreter(&prefix(&details));
+    refused(sandbox.create("another"), -31002);
+    sandbox.delete(".venv").unwrap();
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [""; 0])), 1);
+}
+
+#[test]
+#[ignore = "installs Poetry"]
+fn poetry_refuses_a_python_that_the_project_excludes() {
+    let mut sandbox = project("poetry", "");
+    sandbox.set("POETRY_VIRTUALENVS_PATH", sandbox.root.join("custom place"));
+    let nameless = "[tool.poetry]\npackage-mode = false\ndependencies.python";
+    sandbox.write("pyproject.toml", &format!("{nameless} = '>=3.99'"));
+    refused(sandbox.create("wish"), -31003);
+    sandbox.write("pyproject.toml", &format!("{nameless} = '>=3.8'"));
+    let details = sandbox.create("wish").unwrap();
+    assert_eq!(sandbox.ids(), [text(&details["id"])]);
+}
+
+#[test]
+#[ignore = "installs PDM"]
+fn pdm_and_wsp_agree_on_keys_and_folders() {
+    let sandbox = project("pdm", "");
+    install::run(
+        sandbox
+            .command("pdm")
+            .args(["venv", "create", "--name=theirs"])
+            .env("PDM_CHECK_UPDATE", "0"),
+    )
+    .unwrap();
+    for key in ["in-project", "ours"] {
+        let prefix = prefix(&sandbox.create(key).unwrap());
+        let mut locate = sandbox.command("pdm");
+        locate.args(["venv", "--path", key]).env("PDM_CHECK_UPDATE", "0").env_remove("FORCE_COLOR");
+        assert_eq!(
+            locate.output().unwrap().stdout.trim_ascii(),
+            prefix.to_str().unwrap().as_bytes()
+        );
+    }
+    assert_eq!(
+        sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["in-project", "ours", "theirs"])),
+        1
+    );
+}
+
+#[test]
+#[ignore = "installs tox"]
+fn tox_builds_only_single_declared_environments_and_cleans_up() {
+    let sandbox = project("tox", "");
+    sandbox.write(
+        "tox.ini",
+        "[tox]\nenv_list = a, b, py27\n[testenv]\nskip_install = true\ndeps = b: ./missing",
+    );
+    for name in ["undeclared", "ALL", "a,b"] {
+        assert_eq!(
+            refused(sandbox.create(name), -31004)["data"]["reason"],
+            "undeclared-environment"
+        );
+    }
+    refused(sandbox.create_with("py27", &PYTHON.minor), -31003);
+    refused(sandbox.create("b"), -31004);
+    assert!(!sandbox.project.join(".tox/b").exists());
+    assert_eq!(sandbox.tool_starts(|| drop(sandbox.create("a").unwrap())), 2);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["a"])), 1);
+}
+
+#[test]
+#[ignore = "needs micromamba and conda-forge"]
+fn conda_runs_activation_scripts_and_keeps_its_root_out_of_reach() {
+    let sandbox = Sandbox::adapter("conda");
+    let scripts = prefix(&sandbox.create("one").unwrap()).join("etc/conda/activate.d");
+    fs::create_dir_all(&scripts).unwrap();
+    fs::write(scripts.join("data.sh"), "printf noise; export DATA=\"$CONDA_PREFIX/share\"")
+        .unwrap();
+    assert!(sandbox.output("one", &["printenv", "DATA"]).ends_with("/envs/one/share"));
+
+    refused(sandbox.create("base"), -31002);
+    refused(sandbox.delete("conda"), -31001);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["one"])), 1);
+}

@@ -1,0 +1,302 @@
+//! One set of promises, held against every back end.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, break_interpreter, outcome, prefix, refused, terminate, text};
+use crate::support::{self, eventually};
+use crate::tools::PYTHON;
+
+pub const PYPROJECT: &str =
+    "[project]\nname = 'My_Demo'\nversion = '1'\nrequires-python = '>=3.8'\n";
+
+#[test]
+fn the_built_in_store_conforms() {
+    conform(&Sandbox::new(), &[]);
+}
+
+#[test]
+fn hatch_conforms() {
+    let sandbox = Sandbox::adapter("hatch");
+    sandbox.write("pyproject.toml", PYPROJECT);
+    sandbox.write(
+        "hatch.toml",
+        "[envs.default]
+         skip-install = true
+         python-sources = ['external']
+         env-vars.GREETING = 'from {env_name}'
+         scripts.python = 'echo shadowed'
+         [envs.one]
+         [envs.two]",
+    );
+    conform(&sandbox, &[("HATCH_ENV_ACTIVE", "one"), ("GREETING", "from one")]);
+}
+
+#[test]
+#[ignore = "installs uv"]
+fn uv_conforms() {
+    let mut sandbox = Sandbox::adapter("uv");
+    sandbox.write("pyproject.toml", PYPROJECT);
+    sandbox.set("UV_VENV_CLEAR", "1");
+    conform(&sandbox, &[("UV", sandbox.root.join("bin/uv").to_str().unwrap())]);
+}
+
+#[test]
+#[ignore = "installs Poetry"]
+fn poetry_conforms() {
+    let sandbox = Sandbox::adapter("poetry");
+    sandbox.write("pyproject.toml", PYPROJECT);
+    conform(&sandbox, &[]);
+}
+
+#[test]
+#[ignore = "installs PDM"]
+fn pdm_conforms() {
+    let sandbox = Sandbox::adapter("pdm");
+    sandbox.write(
+        "pyproject.toml",
+        &format!("{PYPROJECT}[tool.pdm.scripts]\npython = 'echo shadowed'"),
+    );
+    conform(&sandbox, &[("PDM_PROJECT_ROOT", sandbox.project.to_str().unwrap())]);
+}
+
+#[test]
+#[ignore = "installs tox"]
+fn tox_conforms() {
+    let sandbox = Sandbox::adapter("tox");
+    sandbox.write(
+        "tox.ini",
+        "[tox]\nenv_list = two, one\n[testenv]\nskip_install = true\nset_env = GREETING = from {env_name}",
+    );
+    conform(&sandbox, &[("TOX_ENV_NAME", "one"), ("GREETING", "from one")]);
+}
+
+#[test]
+#[ignore = "needs micromamba and conda-forge"]
+fn conda_conforms() {
+    conform(&Sandbox::adapter("conda"), &[("CONDA_DEFAULT_ENV", "one")]);
+}
+
+#[test]
+fn a_users_own_back_end_conforms() {
+    conform(&Sandbox::config(crate::custom::PLAIN_VENV), &[]);
+}
+
+/// An environment under test.
+struct Subject<'a> {
+    sandbox: &'a Sandbox,
+    id: String,
+    prefix: PathBuf,
+    details: Value,
+}
+
+/// `variables` are those that the tool would set in the environment called `one`.
+fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
+    assert_eq!(sandbox.ids(), [""; 0]);
+    unknown_ids_are_not_found(sandbox, &["one"]);
+    refused(sandbox.create_with("one", "3.99"), -31003);
+    for name in ["..", "a/b", "-x"] {
+        refused(sandbox.create(name), -32602);
+    }
+    assert_eq!(sandbox.ids(), [""; 0]);
+
+    let one = Subject::win_a_race(sandbox);
+    one.is_described_truthfully();
+    one.survives_a_duplicate();
+    one.runs_commands_exactly();
+    one.runs_commands_with(variables);
+    unknown_ids_are_not_found(
+        sandbox,
+        &["..", "a/b", "-x", "system", "base", one.prefix.to_str().unwrap()],
+    );
+    one.is_deleted_alone_once_idle();
+    one.leaves_a_place_that_create_respects();
+    one.is_cleaned_up_after_a_cancel();
+
+    let again = sandbox.create_with("one", &PYTHON.minor).unwrap();
+    assert_eq!(prefix(&again), one.prefix);
+    one.can_be_deleted_when_broken();
+}
+
+fn unknown_ids_are_not_found(sandbox: &Sandbox, ids: &[&str]) {
+    for id in ids {
+        let calls = ["get", "delete", "execute"]
+            .map(|method| sandbox.start(method, json!({ "id": id, "argv": ["true"] })));
+        for call in calls {
+            assert_eq!(refused(outcome(call), -31001)["data"]["id"], *id);
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    fn request() -> Value {
+        json!({ "name": "one", "python_version": PYTHON.minor })
+    }
+
+    fn win_a_race(sandbox: &'a Sandbox) -> Self {
+        let racers = [(); 2].map(|()| sandbox.start("create", Self::request()));
+        let mut outcomes = racers.map(outcome);
+        outcomes.sort_by_key(Result::is_err);
+        let [winner, loser] = outcomes;
+        let details = winner.unwrap();
+        refused(loser, -31002);
+        Subject { sandbox, id: text(&details["id"]).into(), prefix: prefix(&details), details }
+    }
+
+    fn python(&self, code: &str) -> String {
+        self.sandbox.output(&self.id, &["python", "-c", code])
+    }
+
+    fn is_described_truthfully(&self) {
+        let truth = self.python(
+            "import importlib.metadata as m, json, sys, sysconfig
+site = sysconfig.get_path('purelib')
+packages = [{'name': d.metadata['Name'], 'version': d.version} for d in m.distributions(path=[site])]
+packages.sort(key=lambda package: package['name'].lower())
+print(json.dumps(['%d.%d.%d' % sys.version_info[:3], sys.executable, packages, site]))",
+        );
+        let [version, interpreter, packages, site]: [Value; 4] =
+            serde_json::from_str(&truth).unwrap();
+        assert!(text(&version).starts_with(&format!("{}.", PYTHON.minor)));
+        let mut expected = json!({
+            "id": self.id, "name": self.id, "python_version": version,
+            "interpreter_path": interpreter, "installed_packages": packages, "extra": {},
+        });
+        assert_eq!(self.details, expected);
+        assert_eq!(
+            self.sandbox.list(),
+            [json!({ "id": self.id, "name": self.id, "python_version": version })]
+        );
+
+        let added = PathBuf::from(text(&site)).join("zope_thing-2.0.dist-info");
+        fs::create_dir(&added).unwrap();
+        fs::write(added.join("METADATA"), "Name: Zope.Thing\r\nVersion: 2.0\r\n").unwrap();
+        let packages = expected["installed_packages"].as_array_mut().unwrap();
+        packages.push(json!({ "name": "Zope.Thing", "version": "2.0" }));
+        assert_eq!(self.sandbox.get(&self.id).unwrap(), expected);
+    }
+
+    fn survives_a_duplicate(&self) {
+        let mark = self.prefix.join("mark");
+        fs::write(&mark, "").unwrap();
+        refused(self.sandbox.call("create", Self::request()), -31002);
+        assert!(mark.exists());
+    }
+
+    fn runs_commands_exactly(&self) {
+        let words = ["", "a b", "{root}", "{1:2}", "$HOME", "'\"\\", "-e", "--", "*", "a;b", "é\n"];
+        let echo = "import json, sys; print(json.dumps(sys.argv[1:]), end=''); sys.stderr.write('!'); sys.exit(3)";
+        let result = self
+            .sandbox
+            .execute(&self.id, &[&["python", "-c", echo], &words[..]].concat())
+            .unwrap();
+        assert_eq!(serde_json::from_str::<Value>(text(&result["stdout"])).unwrap(), json!(words));
+        assert_eq!((&result["exit_code"], &result["stderr"]), (&json!(3), &json!("!")));
+
+        let killed = self.sandbox.execute(&self.id, &["sh", "-c", "kill -9 $$"]).unwrap();
+        assert_eq!(killed, json!({ "exit_code": -9, "stdout": "", "stderr": "" }));
+        let missing = refused(self.sandbox.execute(&self.id, &["no-such-program"]), -31004);
+        assert_eq!(missing["data"]["reason"], "spawn-failed");
+        let slow = json!({ "id": self.id, "argv": ["sleep", "600"], "timeout": 0.1 });
+        assert_eq!(
+            refused(self.sandbox.call("execute", slow), -31004)["data"]["reason"],
+            "timeout"
+        );
+    }
+
+    fn runs_commands_with(&self, variables: &[(&str, &str)]) {
+        // Each of these would send a tool to another project, or break it.
+        let elsewhere = self.sandbox.root.join("another project");
+        fs::create_dir(&elsewhere).unwrap();
+        fs::write(elsewhere.join("pyproject.toml"), "not TOML").unwrap();
+        let env = json!({ "HOME": elsewhere, "MAMBA_ROOT_PREFIX": elsewhere, "HATCH_PROJECT": "x", "A": "b=c" });
+
+        let show = "import json, os; print(json.dumps([os.getcwd(), dict(os.environ)]))";
+        let params =
+            json!({ "id": self.id, "argv": ["python", "-c", show], "cwd": elsewhere, "env": env });
+        let result = self.sandbox.call("execute", params).unwrap();
+        let [cwd, seen]: [Value; 2] = serde_json::from_str(text(&result["stdout"])).unwrap();
+        assert_eq!(cwd, json!(elsewhere));
+        assert_eq!(seen["VIRTUAL_ENV"], json!(self.prefix));
+        assert!(text(&seen["PATH"]).starts_with(&format!("{}/bin:", self.prefix.display())));
+        for (name, value) in env.as_object().unwrap() {
+            assert_eq!(seen[name], *value, "{name}");
+        }
+        for (name, value) in variables {
+            assert_eq!(seen[name], *value, "{name}");
+        }
+    }
+
+    fn is_deleted_alone_once_idle(&self) {
+        let sandbox = self.sandbox;
+        let wsp = support::program("wsp");
+        let mut from_inside = vec![wsp.to_str().unwrap()];
+        from_inside.extend(sandbox.source.iter().map(String::as_str));
+        from_inside.extend(["environment/delete", "--id", &self.id]);
+        let result = sandbox.execute(&self.id, &from_inside).unwrap();
+        assert!(text(&result["stderr"]).contains("environment-in-use"), "{result}");
+
+        // Poetry has one environment for each version of Python, so no room for this one.
+        let neighbour = sandbox.create_with("two", &PYTHON.minor);
+        let others = if self.id == "one" {
+            neighbour.unwrap();
+            assert_eq!(sandbox.ids(), ["one", "two"]);
+            vec!["two"]
+        } else {
+            refused(neighbour, -31002);
+            vec![]
+        };
+        let outside = sandbox.write("data/precious", "");
+        symlink(outside.parent().unwrap(), self.prefix.join("link")).unwrap();
+
+        assert_eq!(sandbox.delete(&self.id).unwrap(), json!({ "id": self.id }));
+        assert!(!self.prefix.exists() && outside.exists());
+        assert_eq!(sandbox.ids(), others);
+        for other in others {
+            assert_eq!(sandbox.output(other, &["python", "-c", "print(1)"]), "1");
+            sandbox.delete(other).unwrap();
+        }
+    }
+
+    fn leaves_a_place_that_create_respects(&self) {
+        fs::create_dir_all(&self.prefix).unwrap();
+        fs::write(self.prefix.join("notes"), "mine").unwrap();
+        refused(self.sandbox.call("create", Self::request()), -31002);
+        unknown_ids_are_not_found(self.sandbox, &[&self.id]);
+        assert_eq!(crate::sandbox::names_in(&self.prefix), ["notes"]);
+        fs::remove_dir_all(&self.prefix).unwrap();
+    }
+
+    fn is_cleaned_up_after_a_cancel(&self) {
+        let mut create = self.sandbox.start("create", Self::request());
+        // A quick tool may be done before the signal arrives. `custom` pins the slow case.
+        eventually("the create has begun", || {
+            self.prefix.exists() || create.try_wait().unwrap().is_some()
+        });
+        if create.try_wait().unwrap().is_none() {
+            terminate(&create);
+        }
+        if create.wait_with_output().unwrap().stdout.is_empty() {
+            assert!(!self.prefix.exists());
+        } else {
+            self.sandbox.delete(&self.id).unwrap();
+        }
+    }
+
+    fn can_be_deleted_when_broken(&self) {
+        break_interpreter(&self.prefix);
+        let version = &self.details["python_version"];
+        let summary =
+            json!({ "id": self.id, "name": self.id, "python_version": version, "broken": true });
+        assert_eq!(self.sandbox.list(), [summary]);
+        assert_eq!(self.sandbox.get(&self.id).unwrap()["extra"]["broken"], true);
+        let error = refused(self.sandbox.execute(&self.id, &["python3", "-V"]), -31004);
+        assert_eq!(error["data"]["reason"], "broken-environment");
+        self.sandbox.delete(&self.id).unwrap();
+        assert!(!self.prefix.exists());
+        assert_eq!(self.sandbox.ids(), [""; 0]);
+    }
+}

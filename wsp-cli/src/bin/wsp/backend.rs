@@ -1,0 +1,117 @@
+//! The questions that wsp asks a back end, through whichever `backend/*` methods it has.
+
+use std::collections::BTreeMap;
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use wsp_core::{Context, Error};
+
+use crate::{name, parallel};
+
+pub(crate) const NAMESPACE: &str = "backend/";
+pub(crate) const LIST: &str = "backend/list";
+pub(crate) const LOCATE: &str = "backend/locate";
+pub(crate) const PLAN: &str = "backend/plan";
+pub(crate) const CREATE: &str = "backend/create";
+pub(crate) const DELETE: &str = "backend/delete";
+pub(crate) const VARIABLES: &str = "backend/variables";
+pub(crate) const EXECUTE: &str = "backend/execute";
+
+pub(crate) type Variables = BTreeMap<String, String>;
+
+/// An environment that a back end knows of, which need not exist.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub(crate) struct Candidate {
+    pub(crate) id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) prefix: Option<PathBuf>,
+    /// The variables that the tool sets for a command that runs in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) env: Option<Variables>,
+}
+
+impl Candidate {
+    pub(crate) fn at(id: String, prefix: PathBuf) -> Self {
+        Candidate { id, prefix: Some(prefix), ..Candidate::default() }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+}
+
+/// Every candidate, sorted by id. Of two with one id, the first counts.
+pub(crate) fn candidates(ctx: &Context) -> Result<Vec<Candidate>> {
+    let mut candidates: Vec<Candidate> = ask(ctx, LIST, json!({}))?;
+    candidates.sort_by(|a, b| a.id.cmp(&b.id));
+    candidates.dedup_by(|a, b| a.id == b.id);
+    Ok(candidates)
+}
+
+/// The candidate with exactly this id, and its folder.
+pub(crate) fn find(ctx: &Context, id: &str) -> Result<Option<(Candidate, PathBuf)>> {
+    // Both questions may cost a start of the tool, so the second does not wait for the first.
+    let (candidates, located) = if ctx.has_method(LOCATE) && name::fault(id).is_none() {
+        parallel::both(|| candidates(ctx), || Some(locate(ctx, id)))
+    } else {
+        (candidates(ctx), None)
+    };
+    let Some(candidate) = candidates?.into_iter().find(|candidate| candidate.id == id) else {
+        return Ok(None);
+    };
+    let prefix = match located {
+        Some(located) if candidate.prefix.is_none() => located?,
+        _ => prefix(ctx, &candidate)?,
+    };
+    Ok(Some((candidate, prefix)))
+}
+
+/// A candidate's folder, as an absolute path.
+pub(crate) fn prefix(ctx: &Context, candidate: &Candidate) -> Result<PathBuf> {
+    match &candidate.prefix {
+        Some(prefix) => absolute(LIST, prefix.clone()),
+        None if ctx.has_method(LOCATE) => locate(ctx, &candidate.id),
+        None => {
+            let fault = format!("'{}' has no prefix, and there is no {LOCATE}", candidate.id);
+            Err(invalid_result(LIST, &fault))
+        }
+    }
+}
+
+pub(crate) fn locate(ctx: &Context, id: &str) -> Result<PathBuf> {
+    absolute(LOCATE, ask(ctx, LOCATE, json!({ "id": id }))?)
+}
+
+/// Calls a method that only answers a question, so that its tool's output is not progress.
+pub(crate) fn ask<R: DeserializeOwned>(ctx: &Context, method: &str, params: Value) -> Result<R> {
+    call(&ctx.clone().without_progress(), method, params)
+}
+
+/// Calls a method, leaving out the params that are null.
+pub(crate) fn call<R: DeserializeOwned>(
+    ctx: &Context,
+    method: &str,
+    mut params: Value,
+) -> Result<R> {
+    if let Some(params) = params.as_object_mut() {
+        params.retain(|_, value| !value.is_null());
+    }
+    let result = ctx.call_json(method, &params.to_string())?;
+    serde_json::from_str(&result).map_err(|error| invalid_result(method, &error.to_string()))
+}
+
+pub(crate) fn invalid_result(method: &str, fault: &str) -> anyhow::Error {
+    Error::failed("invalid-result", format!("{method} gave an unusable result: {fault}")).into()
+}
+
+fn absolute(method: &str, prefix: PathBuf) -> Result<PathBuf> {
+    let absolute =
+        path::absolute(prefix).map_err(|error| invalid_result(method, &error.to_string()));
+    // A trailing slash would make a symbolic link pass for the folder that it points to.
+    Ok(absolute?.components().collect())
+}

@@ -1,0 +1,9 @@
+//! WSP's five methods, written once over whichever back end is in the registry.
+//!
+//! A back end says where environments are and makes them. Everything else comes from their folders.
+
+mod create;
+mod delete;
+mod execute;
+mod existing;
+mod read;

@@ -1,0 +1,11 @@
+//! What is true of Python whichever tool is in use: interpreters, environments and packages.
+
+mod discovery;
+mod folder;
+mod packages;
+mod version;
+
+pub(crate) use discovery::{Interpreter, find, require};
+pub(crate) use folder::{Folder, Health, Inspector};
+pub(crate) use packages::installed_packages;
+pub(crate) use version::satisfies;

@@ -1,0 +1,73 @@
+//! Reads an environment's packages from their metadata, with no need of pip or an interpreter.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use wsp_core::environment::Package;
+
+use super::Folder;
+use crate::state;
+
+/// The environment's own packages, sorted by name.
+pub(crate) fn installed_packages(folder: &Folder) -> Result<Vec<Package>> {
+    let mut packages = BTreeMap::new();
+    for site in site_folders(&folder.prefix)? {
+        for entry in state::entries(&site)? {
+            if let Some(package) = metadata_file(entry.path()).and_then(|file| read(&file)) {
+                packages.insert(package.name.to_lowercase(), package);
+            }
+        }
+    }
+    Ok(packages.into_values().collect())
+}
+
+fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::new();
+    // Symbolic links, such as `lib64` and conda's `python3.1`, would only repeat a folder.
+    for lib in ["lib", "lib64"].map(|lib| prefix.join(lib)).iter().filter(|lib| !lib.is_symlink()) {
+        for entry in state::entries(lib)? {
+            if entry.file_type()?.is_dir() {
+                folders.push(entry.path().join("site-packages"));
+            }
+        }
+    }
+    Ok(folders)
+}
+
+fn metadata_file(entry: PathBuf) -> Option<PathBuf> {
+    match entry.extension()?.to_str()? {
+        "dist-info" => Some(entry.join("METADATA")),
+        "egg-info" if entry.is_dir() => Some(entry.join("PKG-INFO")),
+        "egg-info" => Some(entry),
+        "egg" => Some(entry.join("EGG-INFO/PKG-INFO")),
+        // `setup.py develop` leaves the metadata in the project that the link's first line names.
+        "egg-link" => {
+            let project = entry.parent()?.join(fs::read_to_string(&entry).ok()?.lines().next()?);
+            let mut paths = state::entries(&project).ok()?.into_iter().map(|entry| entry.path());
+            metadata_file(paths.find(|path| path.extension().is_some_and(|e| e == "egg-info"))?)
+        }
+        _ => None,
+    }
+}
+
+/// Reads no further than it must: a long description follows the headers.
+fn read(metadata: &Path) -> Option<Package> {
+    let (mut name, mut version) = (None, None);
+    let mut lines = BufReader::with_capacity(512, File::open(metadata).ok()?).split(b'\n');
+    while name.is_none() || version.is_none() {
+        let line = lines.next()?.ok()?;
+        match String::from_utf8_lossy(&line).split_once(':') {
+            Some((key, value)) if key.eq_ignore_ascii_case("name") => {
+                name = Some(value.trim().into())
+            }
+            Some((key, value)) if key.eq_ignore_ascii_case("version") => {
+                version = Some(value.trim().into())
+            }
+            _ => {}
+        }
+    }
+    Some(Package { name: name?, version: version? })
+}

@@ -1,0 +1,38 @@
+//! wsp's own folder, which holds the built-in store and the locks of every back end.
+
+use std::path::{self, Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result};
+
+/// Where the folder is. It need not exist yet.
+pub(crate) fn folder() -> Result<PathBuf> {
+    if let Some(chosen) = env::var_os("WSP_STATE_DIR").filter(|chosen| !chosen.is_empty()) {
+        return Ok(path::absolute(chosen)?);
+    }
+    let base = dirs::state_dir().or_else(dirs::data_local_dir);
+    Ok(base.context("there is no home folder to keep state in; set WSP_STATE_DIR")?.join("wsp"))
+}
+
+/// Makes one of the folder's sub-folders, if need be.
+pub(crate) fn make(name: &str) -> Result<PathBuf> {
+    let path = folder()?.join(name);
+    fs::create_dir_all(&path).with_context(|| {
+        format!("could not make {}; set WSP_STATE_DIR to a writable folder", path.display())
+    })?;
+    Ok(path)
+}
+
+/// What a folder holds. One that does not exist holds nothing.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
+    match fs::read_dir(folder).and_then(Iterator::collect) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        entries => entries.with_context(|| format!("could not read {}", folder.display())),
+    }
+}
+
+/// A file name that stands for `key`.
+pub(crate) fn file_name(key: &[u8]) -> String {
+    use sha2::{Digest, Sha256};
+    Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}

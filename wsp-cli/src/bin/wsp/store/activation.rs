@@ -1,0 +1,24 @@
+//! The activation scripts, which are the only files that know where their environment is.
+
+use std::path::Path;
+use std::{fs, io};
+
+/// Each script, with what must be escaped between its shell's single quotes.
+const SCRIPTS: [(&str, &str, &[(&str, &str)]); 3] = [
+    ("activate", include_str!("activate.sh"), &[("'", r"'\''")]),
+    ("activate.csh", include_str!("activate.csh"), &[("'", r"'\''"), ("!", r"\!")]),
+    ("activate.fish", include_str!("activate.fish"), &[(r"\", r"\\"), ("'", r"\'")]),
+];
+
+/// Writes the scripts into `draft`, for an environment that will be at `prefix`.
+pub(super) fn write(draft: &Path, prefix: &Path, name: &str) -> io::Result<()> {
+    // Shells evaluate their prompts, so no quoting would keep other characters inert there.
+    let prompt = name.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_");
+    for (file, script, escapes) in SCRIPTS {
+        let prefix = prefix.display().to_string();
+        let prefix = escapes.iter().fold(prefix, |text, (from, to)| text.replace(from, to));
+        let script = script.replace("@PROMPT@", &prompt).replace("@PREFIX@", &prefix);
+        fs::write(draft.join("bin").join(file), script)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+"""Make a virtual environment with pip, in the folder given, that works wherever it is copied."""
+
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from importlib.util import find_spec
+from os.path import relpath
+from pathlib import Path
+
+# Both a shell script and a Python one, so that it names no interpreter by its full path.
+LAUNCHER = """#!/bin/sh
+''':'
+script=$(command -p realpath -- "$0")
+exec "${script%/*}/python" "$0" "$@"
+'''
+import runpy
+
+runpy.run_module("pip", run_name="__main__")
+"""
+
+
+def pip_wheel() -> Path:
+    """Find the wheel that ensurepip would install. Unpacking it takes a tenth of the time."""
+    ensurepip = find_spec("ensurepip")
+    folders = [sysconfig.get_config_var("WHEEL_PKG_DIR")]
+    if ensurepip and ensurepip.origin:
+        folders.append(Path(ensurepip.origin).with_name("_bundled"))
+    for folder in filter(None, folders):
+        wheels = sorted(Path(folder).glob("pip-*.whl"))
+        if wheels:
+            return wheels[-1]
+    sys.exit(
+        "it comes without pip; on Debian and Ubuntu, install the python3-venv package"
+    )
+
+
+def install_pip(scripts: Path) -> None:
+    ask = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    answer = subprocess.check_output([str(scripts / "python"), "-I", "-c", ask])
+    site = Path(answer.decode().rstrip("\n"))
+    with zipfile.ZipFile(pip_wheel()) as wheel:
+        wheel.extractall(site)
+
+    (metadata,) = site.glob("pip-*.dist-info")
+    installer = metadata / "INSTALLER"
+    installer.write_text("wsp\n")
+    launchers = [
+        scripts / name for name in ("pip", "pip3", f"pip3.{sys.version_info.minor}")
+    ]
+    for launcher in launchers:
+        launcher.write_text(LAUNCHER)
+        launcher.chmod(0o755)
+    # An upgrade or an uninstall removes exactly the files on record.
+    with (metadata / "RECORD").open("a") as record:
+        record.writelines(
+            f"{relpath(file, site)},,\n" for file in [installer, *launchers]
+        )
+
+
+def main() -> None:
+    prefix = Path(sys.argv[1])
+    venv.create(str(prefix), symlinks=True)
+    install_pip(prefix / "bin")
+
+    # These name the folder that the template was built in.
+    for script in (prefix / "bin").glob("activate*"):
+        script.unlink()
+    config = prefix / "pyvenv.cfg"
+    lines = config.read_bytes().splitlines(keepends=True)
+    config.write_bytes(
+        b"".join(line for line in lines if not line.startswith(b"command"))
+    )
+
+
+main()

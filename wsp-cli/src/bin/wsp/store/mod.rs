@@ -1,0 +1,74 @@
+//! The built-in back end: virtual environments in wsp's own folder.
+//!
+//! An environment enters and leaves `envs` by one rename, so no crash leaves half of one there.
+
+mod activation;
+mod layout;
+mod template;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use wsp_core::{Context, params, register};
+
+use crate::backend::Candidate;
+use crate::{python, state};
+use layout::{Scratch, Store};
+
+#[params]
+struct Id {
+    id: String,
+}
+
+#[params]
+struct Plan {
+    name: String,
+}
+
+#[params]
+struct Create {
+    id: String,
+    python_version: Option<String>,
+    python: Option<PathBuf>,
+}
+
+#[register("backend/list", internal, read_only)]
+fn list() -> Result<Vec<Candidate>> {
+    let candidates = state::entries(&Store::open()?.environments())?
+        .into_iter()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .filter_map(|entry| {
+            Some(Candidate::at(entry.file_name().into_string().ok()?, entry.path()))
+        });
+    Ok(candidates.collect())
+}
+
+#[register("backend/plan", internal, read_only)]
+fn plan(params: Plan) -> Result<Candidate> {
+    let prefix = Store::open()?.environments().join(&params.name);
+    Ok(Candidate::at(params.name, prefix))
+}
+
+#[register("backend/create", internal)]
+fn create(params: Create, ctx: &Context) -> Result<()> {
+    let interpreter = match params.python {
+        Some(found) => found,
+        None => python::require(params.python_version.as_deref(), ctx)?.path,
+    };
+    let store = Store::open()?;
+    let scratch = Scratch::new()?;
+    store.initialise(&scratch)?;
+    let (draft, prefix) = (scratch.join("environment"), store.environments().join(&params.id));
+    template::copy(&template::ensure(&interpreter, &store, &scratch, ctx)?, &draft)?;
+    activation::write(&draft, &prefix, &params.id)?;
+    fs::rename(draft, &prefix).with_context(|| format!("could not make {}", prefix.display()))
+}
+
+#[register("backend/delete", internal)]
+fn delete(params: Id) -> Result<()> {
+    let prefix = Store::open()?.environments().join(params.id);
+    let scratch = Scratch::new()?;
+    fs::rename(&prefix, scratch.join("deleted"))
+        .with_context(|| format!("could not remove {}", prefix.display()))
+}
