@@ -1,0 +1,121 @@
+//! One-shot calls: their output, their exit status, and what may disturb them.
+
+use std::fs::File;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{
+    SLEEPER, assert_has, command, pid_in, quoted, run, tool, tool_with_stdin, write,
+};
+use crate::support::{eventually, is_running};
+
+#[test]
+fn stdout_is_the_result_as_the_handler_wrote_it() {
+    let ran = tool("report");
+    assert_eq!(ran.stderr, "");
+    assert!(ran.text().starts_with(&format!(r#"{{"zebra":{},"apple":["#, u128::MAX)));
+}
+
+#[test]
+fn an_unknown_method_or_flag_is_status_2_with_a_suggestion() {
+    let error = tool("gret").error(2);
+    assert_eq!((&error["code"], &error["data"]["suggestion"]), (&json!(-32601), &json!("greet")));
+    assert_eq!(tool("greet --nmae Ada").error(2)["data"]["suggestion"], "--name");
+    assert_eq!(tool("--confg x greet").error(2)["data"]["suggestion"], "--config");
+    tool("secret").fails(2, "Unknown method: 'secret'");
+    tool("help gret").fails(2, "Unknown method");
+    tool("greet -x").fails(2, "Unknown flag: '-x'");
+}
+
+#[test]
+fn an_authors_tool_has_no_other_sources() {
+    tool("--tool x greet").fails(2, "Unknown flag: '--tool'");
+    tool("--adapter x greet").fails(2, "Unknown flag: '--adapter'");
+}
+
+#[test]
+fn any_other_error_is_status_1() {
+    tool("greet").fails(1, "greet: missing required param 'name'");
+    assert_eq!(tool("fail").error(1)["code"], 7);
+    assert_eq!(tool("dangling").error(1)["code"], -32601);
+}
+
+#[test]
+fn a_result_that_cannot_be_written_is_an_error() {
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    run(command("cli_tool", "report").stdout(full)).fails(1, "could not write to stdout");
+}
+
+#[test]
+fn a_handler_that_prints_or_reads_leaves_the_json_alone() {
+    let ran = tool_with_stdin("noisy", "not for the handler");
+    assert_has(&ran.stderr, "a stray line\n");
+    assert_has(&ran.stderr, "and half of one");
+    assert_eq!(ran.text(), "\"\"\n");
+}
+
+#[test]
+fn wsp_log_sets_the_level() {
+    let log = |level| run(command("cli_tool", "noisy").env("WSP_LOG", level)).stderr;
+    assert_has(&log(""), "warn: a warning\\u001b[2J\n");
+    assert!(!log("").contains("a detail"));
+    assert_has(&log("DEBUG"), "debug: a detail\n");
+    assert!(!log("off").contains("a warning"));
+    assert_has(&log("loud"), "WSP_LOG must be one of");
+}
+
+#[test]
+fn a_config_adds_to_the_linked_methods() {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = "[handlers.say]\ncommand = ['echo', '{word}']\nresult = 'text'\n";
+    let config = quoted(write(folder.path(), "say.toml", entry));
+    assert_eq!(tool(&format!("--config {config} say --word 3.10")).json(), "3.10");
+    assert_eq!(tool(&format!("--config={config} greet --name A")).json(), "Hello, A! ");
+    assert_has(&tool(&format!("help --config {config}")).text(), "  say");
+    tool(&format!("--config {config} --config {config} say")).fails(1, "only one source");
+}
+
+#[test]
+fn a_config_mistake_is_status_1_with_its_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = quoted(write(folder.path(), "bad.toml", "[handlers.say]\ncomand = ['echo']\n"));
+    tool(&format!("--config {config} say")).fails(1, "bad.toml:2:1");
+    tool("--config absent.toml help").fails(1, "absent.toml");
+}
+
+#[test]
+fn limits_can_be_changed() {
+    let head = "run -- head -c 2048 /dev/zero";
+    assert_eq!(tool(&format!("--limit output-bytes=2KiB {head}")).json()["exit_code"], 0);
+    tool(&format!("--limit output-bytes=2047 {head}")).fails(1, "output-bytes");
+    tool("--limit nesting=2 echo --grid [[1]]").fails(1, "nesting");
+    let error = tool("--limit violations=1 echo --offset x --ratio x").error(1);
+    assert_eq!(error["data"]["violations"], json!(["offset-type"]));
+}
+
+#[test]
+fn a_bad_limit_is_refused() {
+    tool("--limit depth=3 report").fails(1, "use message-bytes, nesting,");
+    for value in ["", "=0", "=-1", "=1.5", "=1MB", "=99999999999999GiB"] {
+        tool(&format!("--limit output-bytes{value} report")).fails(1, "whole number above 0");
+    }
+}
+
+#[test]
+fn a_signal_ends_the_call_and_everything_it_started() {
+    let server = quoted(quoted(crate::support::program("cli_tool")) + " serve");
+    for (program, source) in [("cli_tool", String::new()), ("wsp", format!("--tool {server}"))] {
+        for signal in [2, 15] {
+            let folder = tempfile::tempdir().unwrap();
+            let file = folder.path().join("pid");
+            let mut call = command(program, &format!("{source} run -- sh -c"));
+            let mut call = call.arg(SLEEPER).arg(&file).spawn().unwrap();
+            let grandchild = pid_in(&file);
+            run(Command::new("kill").args([format!("-{signal}"), call.id().to_string()])).text();
+            assert_eq!(call.wait().unwrap().signal(), Some(signal));
+            eventually("the grandchild has ended", || !is_running(grandchild));
+        }
+    }
+}

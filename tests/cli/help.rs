@@ -1,0 +1,98 @@
+//! Help as text.
+
+use crate::harness::{assert_has, command, run, tool};
+
+fn squeezed(line: &str) -> String {
+    tool(line).text().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_listing_groups_methods_by_kind() {
+    let listing = squeezed("help");
+    assert_has(&listing, "Commands: canned crash db:clash draw echo Return the params");
+    assert_has(&listing, "greet Greet someone. noisy");
+    assert_has(&listing, "Composites: dangling report Greet twice. Built in: help");
+    assert!(!listing.contains("secret") && !listing.contains("environment/"));
+    for line in ["", "--help", "-h"] {
+        assert_eq!(squeezed(line), listing);
+    }
+}
+
+#[test]
+fn kind_narrows_the_listing() {
+    let listing = squeezed("help --kind composite");
+    assert!(listing.contains("report") && !listing.contains("echo"));
+    tool("help --kind composit").fails(1, "one of command, composite, workflow, not 'composit'");
+}
+
+#[test]
+fn a_methods_page_has_its_params_bounds_and_result() {
+    let page = "\
+greet (command, read-only)
+Greet someone.
+
+The greeting is in English, and is repeated with a space after each one so that
+it can be read aloud.
+
+Usage: cli_tool greet --name STRING [FLAGS]
+
+Params:
+  --name STRING    Who to greet. [required]
+  --times INTEGER  How often. [default: 1; 1 to 10]
+
+Result:
+  string
+";
+    for line in ["help greet", "greet --help", "greet --times 99 -h", "--help greet"] {
+        assert_eq!(tool(line).text(), page);
+    }
+}
+
+#[test]
+fn every_form_of_param_is_described() {
+    let page = squeezed("help echo");
+    for part in [
+        "[FLAGS] [-- ARG...]",
+        "--[no-]dry-run",
+        "--colour STRING The colour of the ink. [choices: red, green,",
+        "--env KEY=STRING [may be repeated]",
+        "--grid JSON [list of list of integer]",
+        "--pair JSON [[integer, string] or null]",
+        "x: integer Distance from the left edge. [required; 0 to 99]",
+        "children: list of object",
+    ] {
+        assert_has(&page, part);
+    }
+}
+
+#[test]
+fn a_composites_page_has_its_result_fields_and_steps() {
+    let page = squeezed("help report");
+    assert_has(&page, "zebra: integer Comes first.");
+    assert_has(&page, "Steps: 1. greet");
+}
+
+#[test]
+fn built_in_commands_have_pages() {
+    assert_has(&squeezed("serve --help"), "--only GLOB");
+    assert_eq!(squeezed("help completions"), squeezed("completions -h"));
+    assert_eq!(tool("--version").text(), format!("cli_tool {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn piped_help_is_plain_and_fits_80_columns() {
+    for line in ["help", "help echo", "help serve", "help fail"] {
+        let page = tool(line).text();
+        assert!(page.lines().all(|line| line.len() <= 80 && !line.contains('\x1b')), "{page}");
+    }
+}
+
+#[test]
+fn a_reader_that_leaves_is_no_error() {
+    for line in ["help", "help --format json", "completions bash", "report"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = run(command("cli_tool", line).stdout(writer));
+        assert_eq!((ran.status, &*ran.stderr), (0, ""));
+    }
+}

@@ -1,0 +1,17 @@
+//! The command line and the client, as whole processes.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod calls;
+mod client;
+mod completions;
+mod flags;
+mod harness;
+mod help;
+mod raw;
+mod references;
+mod remote;
+mod screen;
+mod serve;
+mod terminal;

@@ -1,0 +1,57 @@
+//! `--raw`.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::harness::{command, quoted, tool, write};
+
+#[test]
+fn the_childs_bytes_and_status_pass_through() {
+    let script = r"printf 'a\377b'; printf 'c\303' >&2; exit 7";
+    let output = command("cli_tool", "--raw run -- sh -c").arg(script).output().unwrap();
+    assert_eq!(output.status.code(), Some(7));
+    assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"a\xffb"[..], &b"c\xc3"[..]));
+}
+
+#[test]
+fn output_comes_while_the_child_runs() {
+    let server = quoted(quoted(crate::support::program("cli_tool")) + " serve");
+    for (program, source) in [("cli_tool", String::new()), ("wsp", format!("--tool {server}"))] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut call = command(program, &format!("{source} --raw run -- sh -c"));
+        call.arg("echo first; until [ -e go ]; do sleep 0.01; done; echo second");
+        let mut call = call.current_dir(&folder).stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(call.stdout.take().unwrap()).lines().map(Result::unwrap);
+        assert_eq!(lines.next().unwrap(), "first");
+        write(folder.path(), "go", "");
+        assert_eq!(lines.collect::<Vec<_>>(), ["second"]);
+        assert!(call.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_result_that_was_not_streamed_is_printed() {
+    let ran = tool("--raw canned --status 3");
+    assert_eq!((ran.status, &*ran.stdout, &*ran.stderr), (3, "out", "err"));
+}
+
+#[test]
+fn no_failure_becomes_status_0() {
+    assert_eq!(tool("--raw run -- sh -c 'kill -9 $$'").status, 137);
+    assert_eq!(tool("--raw canned --status 256").status, 255);
+}
+
+#[test]
+fn any_other_outcome_is_reported_as_usual() {
+    assert_eq!(tool("--raw greet --name Ada").json(), "Hello, Ada! ");
+    assert_eq!(tool("--raw run -- no-such-program").error(1)["data"]["reason"], "spawn-failed");
+}
+
+#[test]
+fn the_child_is_stopped_when_the_reader_leaves() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut call = command("cli_tool", "--raw run -- sh -c 'echo a; sleep 600'");
+    let ran = crate::harness::run(call.stdout(writer));
+    assert_eq!((ran.status, &*ran.stderr), (141, ""));
+}

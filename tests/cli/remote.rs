@@ -1,0 +1,82 @@
+//! `wsp --tool`.
+
+use serde_json::json;
+
+use crate::harness::{Ran, assert_has, bare_server, command, file_of, quoted, run, tool};
+use crate::support::program;
+
+fn through_tool(line: &str) -> std::process::Command {
+    command("wsp", &format!("--tool {} {line}", quoted(quoted(program("cli_tool")) + " serve")))
+}
+
+fn through_bare(fault: &str, line: &str) -> Ran {
+    let server = quoted(bare_server(fault).map(quoted).join(" "));
+    run(&mut command("wsp", &format!("--tool {server} {line}")))
+}
+
+#[test]
+fn a_remote_call_ends_as_a_local_one_does() {
+    for line in [
+        "greet --name Ada --times 2",
+        "echo --env B=x=y --offset -1 -- a environment/list",
+        "report",
+        "greet --times 11",
+        "greet --nmae Ada",
+        "gret",
+        "fail",
+        "--raw canned --status 3",
+        "help --format json",
+    ] {
+        let (remote, local) = (run(&mut through_tool(line)), tool(line));
+        assert_eq!(
+            (remote.status, remote.stdout, remote.stderr),
+            (local.status, local.stdout, local.stderr),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn help_comes_from_the_server() {
+    let page = run(&mut through_tool("help echo")).text();
+    assert_eq!(page, tool("help echo").text().replace("cli_tool", "wsp"));
+}
+
+#[test]
+fn a_server_without_list_methods_has_wsps_flags() {
+    let created = through_bare("none", "environment/create --name a --python-version 3.10");
+    assert_eq!(created.json(), json!({"name": "a", "python_version": "3.10"}));
+    assert_eq!(through_bare("none", r#"extra --params-json '{"a":1}'"#).json(), json!({"a": 1}));
+    through_bare("none", "environment/get --id a").fails(2, "Unknown method");
+    through_bare("none", "shutdown").fails(2, "Unknown method");
+}
+
+#[test]
+fn the_command_needs_no_quotes_before_one_of_wsps_methods() {
+    let server = bare_server("none").map(quoted).join(" ");
+    for rest in
+        ["environment/create --name a", r#"--params-json '{"name":"a"}' environment/create"#]
+    {
+        let ran = run(&mut command("wsp", &format!("--tool {server} {rest}")));
+        assert_eq!(ran.json(), json!({"name": "a"}));
+    }
+    let unquoted = format!("--tool {} serve greet", quoted(program("cli_tool")));
+    run(&mut command("wsp", &unquoted)).fails(2, "put all of --tool's command in quotes");
+}
+
+#[test]
+fn a_server_that_cannot_start_is_explained() {
+    let wsp = |line| run(&mut command("wsp", line));
+    assert_eq!(wsp("--tool no-such-program help").error(1)["data"]["reason"], "spawn-failed");
+    wsp("--tool \"a 'b\" help").fails(1, "quotes are closed");
+    let error = through_bare("flood-and-die", "help").error(1);
+    assert_has(error["data"]["stderr"].as_str().unwrap(), "the end");
+}
+
+#[test]
+fn serve_offers_the_remote_methods_again() {
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "greet", "params": {"name": "Ada"}});
+    let mut bridge = through_tool("serve --lines --only greet");
+    let reply = run(bridge.stdin(file_of(request.to_string() + "\n"))).json();
+    assert_eq!(reply["result"], "Hello, Ada! ");
+}

@@ -1,0 +1,65 @@
+//! The flags of `serve`. The server itself has its own suite.
+
+use serde_json::{Value, json};
+
+use crate::harness::{assert_has, quoted, tool, tool_with_stdin, write};
+
+/// Sends each call as a line, and returns the replies in the order they came.
+fn serve(flags: &str, calls: &[(&str, Value)]) -> Vec<Value> {
+    let line = |((method, params), id): (&(&str, Value), u8)| {
+        json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string() + "\n"
+    };
+    let input: String = calls.iter().zip(0..).map(line).collect();
+    let output = tool_with_stdin(&format!("serve {flags}"), input).text();
+    output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn only_serves_what_matches_and_those_still_reach_the_rest() {
+    let calls = [("list_methods", json!({})), ("greet", json!({})), ("report", json!({}))];
+    let replies = serve("--lines --only 'rep*' --only ech?", &calls);
+    let listed = replies[0]["result"]["methods"].as_array().unwrap();
+    assert_eq!(listed.iter().map(|method| &method["name"]).collect::<Vec<_>>(), ["echo", "report"]);
+    assert_eq!(replies[1]["error"]["code"], -32601);
+    assert!(replies[2]["result"]["apple"].is_array());
+}
+
+#[test]
+fn jobs_lets_lines_overlap() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("go");
+    let calls = [("wait", json!({"until": file})), ("run", json!({"argv": ["touch", file]}))];
+    let replies = serve("--lines --jobs 2", &calls);
+    assert!(replies.iter().any(|reply| reply["result"] == "done"), "{replies:?}");
+}
+
+#[test]
+fn mcp_is_served_under_the_tools_name() {
+    let client = json!({"name": "test", "version": "1"});
+    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+    let replies = serve("--mcp", &[("initialize", hello)]);
+    assert_eq!(replies[0]["result"]["serverInfo"]["name"], "cli_tool");
+}
+
+#[test]
+fn check_serves_nothing() {
+    let request = r#"{"jsonrpc": "2.0", "id": 1, "method": "report"}"#;
+    assert_eq!(tool_with_stdin("serve --lines --check", request).text(), "");
+}
+
+#[test]
+fn mistakes_are_reported_as_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = write(folder.path(), "a.toml", "[handlers.a]\ncommand = ['no-such-program']\n");
+    for (flags, status, message) in [
+        (&*format!("--check --config {}", quoted(&config)), 1, "no-such-program"),
+        ("--only 'secre*'", 1, "--only 'secre*' matches no method"),
+        ("--lines --mcp", 1, "only one of --lines and --mcp"),
+        ("--jobs 0", 1, "jobs must be a whole number"),
+        ("--line", 2, "--lines"),
+    ] {
+        let ran = tool(&format!("serve {flags}"));
+        assert_eq!((ran.status, &*ran.stdout), (status, ""));
+        assert_has(&ran.stderr, message);
+    }
+}

@@ -1,0 +1,69 @@
+//! Results, errors, help and progress on a terminal.
+
+use crate::harness::{SLEEPER, assert_has, command, pid_in, quoted, tool, write};
+use crate::screen::Screen;
+use crate::support::{eventually, is_running};
+
+fn finished(line: &str) -> Screen {
+    Screen::start(&command("cli_tool", line)).finished()
+}
+
+#[test]
+fn a_result_is_indented_with_its_order_and_digits_kept() {
+    let expected = r#"{
+  "zebra": 340282366920938463463374607431768211455,
+  "apple": [
+    "Hello, \"{[,\u009b! "
+  ],
+  "none": []
+}"#;
+    assert_eq!(finished("report").text(), expected);
+}
+
+#[test]
+fn an_error_is_readable() {
+    let expected = "error: Unknown flag: '--nmae'\nDid you mean '--name'?\n\
+                    For more, see 'cli_tool help greet'.";
+    assert_eq!(finished("greet --nmae Ada").text(), expected);
+}
+
+#[test]
+fn an_errors_text_is_shown_and_not_obeyed() {
+    assert_eq!(finished("fail").text(), "error: out of\\u001b]0;title\\u0007 luck\n  | red");
+}
+
+#[test]
+fn help_has_colour_unless_no_color_is_set() {
+    let coloured = finished("help echo");
+    assert_has(&coloured.written(), "\x1b[");
+    assert_eq!(coloured.text(), tool("help echo").text().trim_end());
+    let plain = Screen::start(command("cli_tool", "help echo").env("NO_COLOR", "1")).finished();
+    assert_eq!(plain.written().replace("\r\n", "\n"), tool("help echo").text());
+}
+
+#[test]
+fn a_long_call_shows_one_line_of_progress_and_erases_it() {
+    for (flags, shown) in [("", "[==========          ]  50%"), ("--silent", "s wait")] {
+        let folder = tempfile::tempdir().unwrap();
+        let line = format!("wait {flags} --until {}", quoted(folder.path().join("go")));
+        let screen = Screen::start(&command("cli_tool", &line));
+        screen.shows(shown);
+        write(folder.path(), "go", "");
+        let screen = screen.finished();
+        assert_eq!(screen.text(), "\"done\"");
+        assert!(!screen.written().contains("\x1b]"));
+    }
+}
+
+#[test]
+fn the_spinner_shows_a_commands_last_line_and_ctrl_c_stops_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pid");
+    let mut call = command("cli_tool", "run -- sh -c");
+    let mut screen = Screen::start(call.arg(format!("echo one; echo two; {SLEEPER}")).arg(&file));
+    screen.shows("s two");
+    let sleeper = pid_in(&file);
+    screen.press("\x03");
+    assert_eq!(screen.finished().text(), "");
+    eventually("the command has ended", || !is_running(sleeper));
+}
