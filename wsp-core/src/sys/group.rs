@@ -32,6 +32,11 @@ impl Family {
         Self(groups)
     }
 
+    /// The leader's own group, without those of its descendants.
+    pub(crate) fn only(leader: u32) -> Self {
+        Self(HashSet::from_iter(Pid::from_raw(leader as i32)))
+    }
+
     pub(crate) fn ask_to_end(&self) {
         self.send(Signal::TERM);
     }

@@ -153,6 +153,7 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.outgoing.close();
+        lock(&self.child).dismiss();
     }
 }
 
