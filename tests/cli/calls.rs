@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::harness::{
-    SLEEPER, assert_has, command, pid_in, quoted, run, tool, tool_with_stdin, write,
+    SLEEPER, assert_has, command, local_and_remote, pid_in, quoted, run, tool, tool_with_stdin,
+    write,
 };
 use crate::support::{eventually, is_running};
 
@@ -78,6 +79,32 @@ fn a_config_adds_to_the_linked_methods() {
 }
 
 #[test]
+fn words_reach_a_configs_command_as_they_were_typed() {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = "[handlers.say]\nparams.w.type = 'list'\ncommand = ['echo', 'w', '--', '{w}']\nresult = 'text'";
+    let config = write(folder.path(), "say.toml", entry);
+    let words = [
+        "1.0",
+        "3.10",
+        "1e21",
+        "1e+21",
+        "0.00001",
+        "-0",
+        "100000000000000000000",
+        "007",
+        "9007199254740993",
+        "true",
+        "\"q\"",
+        "[x",
+    ];
+    let mut call = command("cli_tool", &format!("--config {} say", quoted(config)));
+    assert_eq!(
+        run(call.args(words.map(|word| format!("--w={word}")))).json(),
+        format!("w -- {}", words.join(" "))
+    );
+}
+
+#[test]
 fn a_config_mistake_is_status_1_with_its_place() {
     let folder = tempfile::tempdir().unwrap();
     let config = quoted(write(folder.path(), "bad.toml", "[handlers.say]\ncomand = ['echo']\n"));
@@ -90,7 +117,7 @@ fn limits_can_be_changed() {
     let head = "run -- head -c 2048 /dev/zero";
     assert_eq!(tool(&format!("--limit output-bytes=2KiB {head}")).json()["exit_code"], 0);
     tool(&format!("--limit output-bytes=2047 {head}")).fails(1, "output-bytes");
-    tool("--limit nesting=2 echo --grid [[1]]").fails(1, "nesting");
+    assert_has(&tool("--limit nesting=2 echo --grid [[1]]").error(1).to_string(), "nesting");
     let error = tool("--limit violations=1 echo --offset x --ratio x").error(1);
     assert_eq!(error["data"]["violations"], json!(["offset-type"]));
 }
@@ -105,8 +132,7 @@ fn a_bad_limit_is_refused() {
 
 #[test]
 fn a_signal_ends_the_call_and_everything_it_started() {
-    let server = quoted(quoted(crate::support::program("cli_tool")) + " serve");
-    for (program, source) in [("cli_tool", String::new()), ("wsp", format!("--tool {server}"))] {
+    for (program, source) in local_and_remote() {
         for signal in [2, 15] {
             let folder = tempfile::tempdir().unwrap();
             let file = folder.path().join("pid");
@@ -117,5 +143,18 @@ fn a_signal_ends_the_call_and_everything_it_started() {
             assert_eq!(call.wait().unwrap().signal(), Some(signal));
             eventually("the grandchild has ended", || !is_running(grandchild));
         }
+    }
+}
+
+#[test]
+fn an_interrupted_call_has_time_to_undo_its_work() {
+    for (program, source) in local_and_remote() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut call = command(program, &format!("{source} tidy -- sh -c"));
+        let mut call = call.args([SLEEPER, "pid"]).current_dir(&folder).spawn().unwrap();
+        pid_in(&folder.path().join("pid"));
+        run(Command::new("kill").arg(call.id().to_string())).text();
+        call.wait().unwrap();
+        assert!(folder.path().join("undone").exists(), "{program}");
     }
 }

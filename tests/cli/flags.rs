@@ -77,7 +77,7 @@ fn an_untyped_value_is_json_where_that_loses_nothing() {
         ("1.5", json!(1.5)),
         ("true", json!(true)),
         ("[1]", json!([1])),
-        ("\"3\"", json!("3")),
+        ("\"3\"", json!("\"3\"")),
         ("3.10", json!("3.10")),
         ("007", json!("007")),
         ("word", json!("word")),
@@ -163,7 +163,9 @@ fn bad_params_json_is_refused_with_the_cause() {
     let greet = |stdin: &[u8]| tool_with_stdin("greet --name Ada --params-json -", stdin);
     greet(b"{\n\"times\": }").fails(1, "line 2 column 10");
     greet(b"[1]").fails(1, "is not a JSON object");
-    greet(b"").fails(1, "is not a JSON object");
+    greet(b"").fails(1, "is empty");
+    greet(b"{\"times\": NaN}").fails(1, "at 'NaN}'");
+    tool("greet --params-json params.json").fails(1, "--params-json - < FILE");
     greet(b"\xff\xfe{\0}\0").fails(1, "save it as UTF-8");
     greet(format!("{{\"deep\": {}", "[".repeat(100_000)).as_bytes()).fails(1, "EOF");
 }

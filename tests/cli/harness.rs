@@ -56,6 +56,16 @@ pub fn bare_server(fault: &str) -> [String; 3] {
     ["python3".into(), format!("{ROOT}/tests/cli/bare_server.py"), fault.into()]
 }
 
+/// The flag that makes `wsp` call the test tool's methods.
+pub fn tool_flag() -> String {
+    format!("--tool {}", quoted(quoted(support::program("cli_tool")) + " serve"))
+}
+
+/// The two ways to reach the test tool's methods: a program, and its first words.
+pub fn local_and_remote() -> [(&'static str, String); 2] {
+    [("cli_tool", String::new()), ("wsp", tool_flag())]
+}
+
 pub fn quoted(word: impl AsRef<OsStr>) -> String {
     shlex::try_quote(word.as_ref().to_str().unwrap()).unwrap().into()
 }

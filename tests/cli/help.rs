@@ -57,7 +57,7 @@ fn every_form_of_param_is_described() {
         "--colour STRING The colour of the ink. [choices: red, green,",
         "--env KEY=STRING [may be repeated]",
         "--grid JSON [list of list of integer]",
-        "--pair JSON [[integer, string] or null]",
+        "--pair JSON [[integer, string] or null; exactly 2 items]",
         "x: integer Distance from the left edge. [required; 0 to 99]",
         "children: list of object",
     ] {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::harness::{command, quoted, tool, write};
+use crate::harness::{command, local_and_remote, run, tool, write};
 
 #[test]
 fn the_childs_bytes_and_status_pass_through() {
@@ -15,8 +15,7 @@ fn the_childs_bytes_and_status_pass_through() {
 
 #[test]
 fn output_comes_while_the_child_runs() {
-    let server = quoted(quoted(crate::support::program("cli_tool")) + " serve");
-    for (program, source) in [("cli_tool", String::new()), ("wsp", format!("--tool {server}"))] {
+    for (program, source) in local_and_remote() {
         let folder = tempfile::tempdir().unwrap();
         let mut call = command(program, &format!("{source} --raw run -- sh -c"));
         call.arg("echo first; until [ -e go ]; do sleep 0.01; done; echo second");
@@ -52,6 +51,6 @@ fn the_child_is_stopped_when_the_reader_leaves() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut call = command("cli_tool", "--raw run -- sh -c 'echo a; sleep 600'");
-    let ran = crate::harness::run(call.stdout(writer));
+    let ran = run(call.stdout(writer));
     assert_eq!((ran.status, &*ran.stderr), (141, ""));
 }

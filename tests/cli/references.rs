@@ -92,7 +92,8 @@ fn openrpc_is_valid_against_the_official_meta_schema() {
         let mut document = run(&mut command(program, "help --format openrpc")).json();
         let errors: Vec<_> = validator.iter_errors(&document).map(|e| e.to_string()).collect();
         assert!(errors.is_empty(), "{errors:#?}");
-        document["methods"][0]["params"] = json!([{"name": "p", "schema": {"type": 5}}]);
+        let broken = json!({"name": "p", "schema": {"type": 5}});
+        document["methods"] = json!([{"name": "m", "params": [broken]}]);
         assert!(!validator.is_valid(&document));
     }
 }

@@ -2,11 +2,13 @@
 
 use serde_json::json;
 
-use crate::harness::{Ran, assert_has, bare_server, command, file_of, quoted, run, tool};
+use crate::harness::{
+    Ran, assert_has, bare_server, command, file_of, quoted, run, tool, tool_flag,
+};
 use crate::support::program;
 
 fn through_tool(line: &str) -> std::process::Command {
-    command("wsp", &format!("--tool {} {line}", quoted(quoted(program("cli_tool")) + " serve")))
+    command("wsp", &format!("{} {line}", tool_flag()))
 }
 
 fn through_bare(fault: &str, line: &str) -> Ran {

@@ -28,6 +28,13 @@ fn an_error_is_readable() {
 }
 
 #[test]
+fn each_violation_and_any_other_detail_has_a_line() {
+    let expected = "error: echo:\n  param 'offset' must be an integer or null\n  param 'sizes[0]'";
+    assert_has(&finished("echo --offset x --sizes x").text(), expected);
+    assert_has(&finished("--limit nesting=2 echo --grid [[1]]").text(), "nesting");
+}
+
+#[test]
 fn an_errors_text_is_shown_and_not_obeyed() {
     assert_eq!(finished("fail").text(), "error: out of\\u001b]0;title\\u0007 luck\n  | red");
 }

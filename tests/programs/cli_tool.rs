@@ -8,7 +8,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wsp_core::{Context, Error, Output, Progress, output, params, register};
+use wsp_core::{Cancel, Context, Error, Output, Progress, output, params, register};
 
 #[params]
 struct Greet {
@@ -166,6 +166,14 @@ struct Run {
 fn run(params: Run, context: &Context) -> Result<Output, Error> {
     context.command(["echo", "preparing"]).run()?;
     context.command(params.argv).timeout(None).exec()
+}
+
+/// Run a command, then slowly undo its work.
+#[register]
+fn tidy(params: Run, context: &Context) -> Result<Output, Error> {
+    let output = context.command(params.argv).run();
+    context.with_cancel(Cancel::new()).command(["sh", "-c", "sleep 0.5; touch undone"]).run()?;
+    output
 }
 
 #[params]

@@ -1,5 +1,7 @@
 //! `METHOD [--param VALUE]…`: one call, and its result.
 
+use std::io::{self, Write};
+
 use lexopt::Parser;
 use wsp_core::{Cancel, Stdio, code};
 
@@ -32,13 +34,18 @@ pub(crate) fn run(
     let params = params.into_json(target.limits().message_bytes)?;
 
     let stdout = Stdio::take().map_err(|error| Failure::io("take over stdio", error))?.output;
+    let call = |listener| {
+        let result = target.call(method, &params, cancel, listener);
+        // Half a line that the handler printed belongs before the result, not after it.
+        let _ = io::stdout().flush();
+        result
+    };
     let outcome = if options.raw {
         let relay = Relay::new(stdout, cancel.clone());
-        relay.finish(target.call(method, &params, cancel, Some(Box::new(relay.listener()))))
+        relay.finish(call(Some(Box::new(relay.listener()) as Listener)))
     } else {
         let spinner = Spinner::start(method);
-        let listener = spinner.as_ref().map(|spinner| Box::new(spinner.listener()) as Listener);
-        let result = target.call(method, &params, cancel, listener);
+        let result = call(spinner.as_ref().map(|spinner| Box::new(spinner.listener()) as Listener));
         drop(spinner);
         result.map_err(Into::into).and_then(|json| output::print_json(stdout, json)).map(|()| 0)
     };

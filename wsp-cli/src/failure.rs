@@ -70,11 +70,22 @@ impl Failure {
     fn readable(&self) -> String {
         let message = self.error.message();
         let data = self.error.data().unwrap_or(&Value::Null);
-        let label = style("error:").for_stderr().red().bold();
-        let shown = text::lines(message.trim_end());
-        // A config's report labels each of its mistakes itself.
-        let mut report = format!("{label} {}\n", shown.strip_prefix("error: ").unwrap_or(&shown));
+        let details = data["details"].as_array().into_iter().flatten();
+        let mut details: Vec<_> = details.filter_map(|detail| detail["message"].as_str()).collect();
+        // Several violations read better as a list than as the one sentence that joins them.
+        let headline = match message.strip_suffix(&details.join("; ")) {
+            Some(method) if details.len() > 1 => method,
+            _ => message,
+        };
+        details.retain(|detail| !headline.contains(detail));
 
+        let label = style("error:").for_stderr().red().bold();
+        let headline = text::lines(headline.trim_end());
+        // A config's report labels its mistakes itself.
+        let mut report = format!("{label} {}\n", headline.trim_start_matches("error: "));
+        for detail in details.into_iter().map(String::from).chain(untold(message, data)) {
+            let _ = writeln!(report, "  {}", text::lines(detail.trim_end()));
+        }
         if let Some(stderr) = data["stderr"].as_str().filter(|tail| !message.contains(tail.trim()))
         {
             for line in text::lines(&console::strip_ansi_codes(stderr.trim_end())).lines() {
@@ -89,6 +100,22 @@ impl Failure {
         }
         report
     }
+}
+
+/// The parts of an error's data that neither its message nor the rest of the report shows.
+fn untold(message: &str, data: &Value) -> Vec<String> {
+    const SHOWN_OR_FOR_PROGRAMS: [&str; 6] =
+        ["details", "stderr", "suggestion", "reason", "returncode", "violations"];
+    let fields = match data {
+        Value::Null => Vec::new(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str(), value)).collect(),
+        other => vec![("data", other)],
+    };
+    let told = |(key, value): &(&str, String)| {
+        SHOWN_OR_FOR_PROGRAMS.contains(key) || message.contains(value)
+    };
+    let fields = fields.into_iter().map(|(key, value)| (key, text::plain(value)));
+    fields.filter(|field| !told(field)).map(|(key, value)| format!("{key}: {value}")).collect()
 }
 
 impl From<Error> for Failure {

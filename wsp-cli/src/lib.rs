@@ -52,6 +52,7 @@ mod limits;
 mod logger;
 mod output;
 mod params;
+mod params_json;
 mod progress;
 mod raw;
 mod remote;

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{self, Read};
 
 use lexopt::{Arg, Parser, ValueExt};
-use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
-use wsp_core::{Error, Violation, code};
+use wsp_core::{Error, Violation};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{Flag, Form};
+use crate::params_json;
 use crate::value::{self, quote};
 
 /// The flags that follow every method, unless it has params of these names.
@@ -63,13 +61,8 @@ impl<'a> Params<'a> {
 
     /// The params as a JSON object. `max_bytes` limits what is read from stdin.
     pub(crate) fn into_json(self, max_bytes: usize) -> Result<String> {
-        let base = match self.params_json {
-            Some(source) if source == "-" => read_stdin(max_bytes)?,
-            Some(text) => text,
-            None => "{}".into(),
-        };
-        let Members(mut base) = serde_json::from_str(base.trim_start_matches('\u{feff}'))
-            .map_err(|error| bad_json(format_args!("is not a JSON object: {error}")))?;
+        let text = params_json::read(self.params_json, max_bytes)?;
+        let mut base = params_json::members(&text)?;
         base.retain(|(name, _)| !self.given.contains_key(name.as_str()));
         let given: Vec<_> = self.given.into_iter().map(|(name, v)| (name, v.into_json())).collect();
         let base = base.iter().map(|(name, json)| (name.as_str(), json.get()));
@@ -99,9 +92,13 @@ impl<'a> Params<'a> {
                 self.set(flag, self.convert(flag, &word)?)
             }
             Form::Single => self.set(flag, self.convert(flag, &self.word(&flag.name, parser)?)?),
-            Form::Rest(_) => {
+            Form::Rest(item) => {
+                let is_text = item.types().contains(&"string");
                 let words = parser.optional_value().into_iter().chain(parser.raw_args()?);
-                let items = words.map(|word| self.convert(flag, &word.string()?));
+                let items = words.map(|word| match word.string()? {
+                    word if is_text => Ok(quote(&word)),
+                    word => self.convert(flag, &word),
+                });
                 self.given.insert(flag.param.name, Given::List(items.collect::<Result<_>>()?));
                 Ok(())
             }
@@ -225,53 +222,4 @@ fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
         json.extend([if index == 0 { "" } else { "," }, &quote(name), ":", value]);
     }
     json + "}"
-}
-
-fn read_stdin(max_bytes: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = io::stdin().take((max_bytes as u64).saturating_add(1)).read_to_end(&mut bytes);
-    if read.map_err(|error| Failure::io("read params from stdin", error))? > max_bytes {
-        return Err(Failure::usage(format_args!(
-            "the params on stdin are larger than the limit 'message-bytes' of {max_bytes}"
-        )));
-    }
-    String::from_utf8(bytes)
-        .map_err(|error| bad_json(format_args!("is not UTF-8 ({error}); save it as UTF-8")))
-}
-
-fn bad_json(problem: fmt::Arguments) -> Failure {
-    Error::new(code::PARSE_ERROR, format!("--params-json {problem}")).into()
-}
-
-/// An object's members as they were written, so that the method's check sees every digit and any
-/// name that is given twice.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("params by name")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
-
-    // As on the wire, `[]` means no params.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self, A::Error> {
-        match list.next_element::<IgnoredAny>()? {
-            None => Ok(self),
-            Some(_) => Err(de::Error::invalid_type(de::Unexpected::Seq, &self)),
-        }
-    }
 }

@@ -115,8 +115,8 @@ impl Status {
         let gauge = style(gauge).for_stderr().cyan();
         let message = text::line(&console::strip_ansi_codes(&self.message));
         let line = format!("{gauge} {}s {message} ", elapsed.as_secs());
-        // A line that reached the last column would wrap, and could no longer be erased.
-        let width = usize::from(Term::stderr().size().1).saturating_sub(1);
+        // A line that wrapped could no longer be erased, so leave room for the echo of "^C".
+        let width = usize::from(Term::stderr().size().1).saturating_sub(3);
         console::truncate_str(&line, width, "...").into()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
+
 /// Whether a terminal would obey `c`, or reorder the text around it, rather than show it.
 pub(crate) fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -32,6 +34,11 @@ pub(crate) fn line(text: &str) -> String {
 pub(crate) fn summary(description: &str) -> String {
     let paragraph = description.trim().lines().take_while(|line| !line.trim().is_empty());
     line(&paragraph.collect::<Vec<_>>().join(" "))
+}
+
+/// A string without its quotes, or else JSON text. Not yet safe to show.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 fn push(safe: &mut String, c: char, is_allowed: bool) {

@@ -24,14 +24,17 @@ pub(crate) fn from_word(word: &str, schema: &Schema) -> serde_json::Result<Strin
     if !allows("string") {
         return Ok(json(word).ok().or_else(|| number(word)).unwrap_or_else(|| quote(word)));
     }
-    // It may be a string, so it is anything else only if that loses nothing: `3.10` and `007` stay.
-    Ok(match serde_json::from_str::<Value>(word) {
-        Ok(value @ Value::String(_)) => value.to_string(),
-        Ok(value) if (allows(type_of(&value)) || value.is_number() && allows("number")) => {
-            Some(value.to_string()).filter(|json| json == word).unwrap_or_else(|| quote(word))
+    // It may be a string, so it is anything else only if it would be written back the same way.
+    let is_faithful = |value: Value| match type_of(&value) {
+        "string" => false,
+        "number" => {
+            let is_plain =
+                value.as_f64().is_some_and(|n| n.fract() != 0.0 && n.to_string() == word);
+            allows("number") && is_plain
         }
-        _ => quote(word),
-    })
+        name => (allows(name) || name == "integer" && allows("number")) && word == word.trim(),
+    };
+    Ok(if serde_json::from_str(word).is_ok_and(is_faithful) { word.into() } else { quote(word) })
 }
 
 pub(crate) fn quote(text: &str) -> String {

@@ -7,6 +7,7 @@ use wsp_core::{Kind, MethodInfo};
 
 use crate::flags::{self, Flag, Form};
 use crate::schema::Schema;
+use crate::text::plain;
 
 /// How deep fields and types are spelled out. `--format json` has the rest.
 const MAX_DEPTH: usize = 6;
@@ -86,6 +87,7 @@ fn label(flag: &Flag) -> String {
 fn placeholder(schema: &Schema) -> String {
     match schema.only_type() {
         Some(name @ ("string" | "integer" | "number" | "boolean")) => name.to_uppercase(),
+        _ if schema.is_anything() => "VALUE".into(),
         _ if schema.types().iter().any(|&name| matches!(name, "array" | "object")) => "JSON".into(),
         _ => "VALUE".into(),
     }
@@ -131,7 +133,8 @@ fn type_name(schema: &Schema, depth: usize) -> String {
 }
 
 fn facts(schema: &Schema, is_required: bool) -> Vec<String> {
-    let default = schema.keyword("default").filter(|default| !default.is_null());
+    let default = schema.keyword("default").map(Value::to_string);
+    let default = default.filter(|json| !matches!(json.as_str(), "null" | "[]" | "{}"));
     let mut facts = Vec::from_iter(is_required.then(|| "required".into()));
     facts.extend(default.map(|default| format!("default: {default}")));
     facts.extend(bounds(schema));
@@ -180,8 +183,4 @@ fn bounds(schema: &Schema) -> Vec<String> {
 fn is_type_limit(bound: &Value) -> bool {
     let limits = [i32::MIN.into(), i32::MAX.into(), u32::MAX.into(), i64::MIN, i64::MAX];
     bound == u64::MAX || limits.iter().any(|limit| bound == limit)
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
