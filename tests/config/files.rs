@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wsp_core::{Config, Registry};
 
-use crate::{Folder, assert_contains};
+use crate::{Folder, assert_contains, registry, report};
 
 const CLEAN: &str = r#"[handlers."a/b"]
 params = { n = { type = "int", default = 2 } }
@@ -63,6 +63,38 @@ fn every_spelling_of_a_file_behaves_as_the_clean_one() {
             "{text}"
         );
     }
+}
+
+/// Long enough to be parsed in pieces.
+fn many_entries(prefix: &str) -> String {
+    (0..500).map(|n| format!("[handlers.{prefix}{n}]\ncommand = ['echo', '{n}']\n")).collect()
+}
+
+#[test]
+fn a_long_file_means_what_a_short_one_would() {
+    let (first, second) = (many_entries("a"), many_entries("b"));
+    let quoted =
+        format!("[handlers.it]\ncommand = ['cat']\nresult = 'text'\nstdin = '''\n{second}'''\n");
+    let registry = registry(&format!("{first}{quoted}"));
+    assert_eq!(registry.dispatch("it", json!({})).unwrap(), second.trim_end());
+    assert!(registry.method("b499").is_none());
+
+    let scattered =
+        crate::registry(&format!("{first}{second}[handlers.a0.params.n]\ntype = 'int'"));
+    assert_eq!(
+        scattered.method("a0").unwrap().input_schema()["properties"]["n"]["type"],
+        "integer"
+    );
+    assert_eq!(
+        crate::registry(&format!("{first}{second}")).dispatch("b499", json!({})).unwrap(),
+        499
+    );
+
+    assert_contains(
+        report(&format!("{first}{second}[handlers.a0]\n")),
+        "duplicate key\n    --> test.toml:2001:11",
+    );
+    assert_contains(report(&format!("{first}{second}cwd = 'a{{'")), "test.toml:2001:9");
 }
 
 #[test]

@@ -61,6 +61,12 @@ fn a_filter_can_fail_with_a_code_of_its_own() {
 }
 
 #[test]
+fn a_filter_reads_every_kind_of_value() {
+    let value = json!({ "": [null, true, false, "", "é", "a\n\"b", {}, []], "k\t": -1 });
+    assert_eq!(jq(".", value.clone()).unwrap(), value);
+}
+
+#[test]
 fn numbers_keep_their_value() {
     let numbers = json!([u64::MAX, i64::MIN, 0.1, 5e-324, 1.7976931348623157e308]);
     assert_eq!(jq(".", numbers.clone()).unwrap(), numbers);

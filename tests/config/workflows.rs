@@ -158,6 +158,19 @@ fn a_missing_field_drops_a_group_and_is_an_error_elsewhere() {
 }
 
 #[test]
+fn fields_reach_into_objects_and_lists() {
+    let at = |path| {
+        let step = r#"{ transform = '{a: [[], {"0": "é\n"}, 7], b: 1}', as = 'r' }"#;
+        call(&format!("steps = [{step}]\ntemplate = '{{r.{path}}}'"), json!({})).ok()
+    };
+    assert_eq!(
+        ["a.0", "a.1.0", "a.2", "b"].map(|path| at(path).unwrap()),
+        [json!([]), json!("é\n"), json!(7), json!(1)]
+    );
+    assert_eq!(["a.3", "a.0.0", "a.x", "b.0"].map(at), [None, None, None, None]);
+}
+
+#[test]
 fn commands_inherit_the_workflows_surroundings() {
     let keys = "
         cwd = '/'

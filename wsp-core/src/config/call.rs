@@ -60,13 +60,13 @@ impl Bound<'_> {
         {
             params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
         }
-        Ok(Scope::new(self.entry, &self.linked.file.folder, Data::Value(params.into())))
+        Ok(Scope::new(self.entry, &self.linked.file.folder, params.into()))
     }
 
     fn import(self, scope: &Scope<'_>, context: &Context) -> Result<Data, Error> {
-        let params = to_json(scope.params.value()?);
+        let params = to_json(scope.params());
         let result = match (&self.link.function, self.callable(requested_timeout(scope))) {
-            (Some(function), _) => Data::trusted(function.invoke(&params, context)?),
+            (Some(function), _) => Data::Json(function.invoke(&params, context)?),
             (None, Some(callable)) => callable.call(params, context)?,
             (None, None) => unreachable!("linking refuses any other import"),
         };
@@ -93,7 +93,7 @@ impl Bound<'_> {
                 let params = to_json(&filler.with(with)?.0);
                 filler.finish()?;
                 let context = if is_result { context.clone() } else { not_for_result(context) };
-                Data::trusted(context.call_json(&method.value, &params)?)
+                Data::Json(context.call_json(&method.value, &params)?)
             }
             Action::Transform => return reshape(&step.run, scope.previous(), scope, context),
         };
@@ -166,7 +166,9 @@ impl Bound<'_> {
                 params.entry(name).or_insert_with(|| default.clone());
             }
         }
-        callee.rehearse(&Scope { pending, ..callee.scope(params)? }, context, levels_left)
+        let mut scope = callee.scope(params)?;
+        scope.pending = pending;
+        callee.rehearse(&scope, context, levels_left)
     }
 
     fn in_step(self, index: usize, error: Error) -> Error {

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 
-use super::data::Data;
 use super::entry::Step;
 use super::format::{Shape, Text};
 use super::link::Bound;
@@ -81,7 +80,7 @@ impl Bound<'_> {
     }
 
     fn missing_programs(self) -> impl Iterator<Item = (String, Span)> {
-        let scope = Scope::new(self.entry, &self.linked.file.folder, Data::Value(Value::Null));
+        let scope = Scope::new(self.entry, &self.linked.file.folder, Value::Null);
         self.entry.steps().iter().enumerate().filter_map(move |(index, step)| {
             let text: &Text = step.args().first()?.text()?;
             let is_known =

@@ -189,7 +189,7 @@ fn result(mut output: Output, program: &str, mode: Mode, nesting: usize) -> Resu
             stdout.truncate(stdout.len() - line_end.map_or(0, str::len));
             Data::Value(stdout.into())
         }
-        Mode::Exec => Data::trusted(to_json(&Output { stdout, ..output })),
+        Mode::Exec => Data::Json(to_json(&Output { stdout, ..output })),
         Mode::Template | Mode::None => Data::Value(Value::Null),
     })
 }

@@ -1,27 +1,23 @@
 //! A result on its way through an entry, left as text until something needs a tree.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
 
 use jaq_json::{Num, Val};
+use jaq_std::ValT;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::json::{self, Reader};
+use crate::json::{self, Reader, Syntax};
 use crate::schema::from_json;
 
 pub(super) enum Data {
-    /// Valid JSON on one line, and its tree once a placeholder has asked for it.
-    Json(String, OnceCell<Value>),
+    /// Valid JSON on one line.
+    Json(String),
     Value(Value),
 }
 
 impl Data {
-    /// `json` must be valid and on one line.
-    pub(super) fn trusted(json: String) -> Self {
-        Self::Json(json, OnceCell::new())
-    }
-
     /// A program's output, which keeps its numbers, its escapes and the order of its keys.
     pub(super) fn parse(text: String, nesting: usize) -> Result<Self, String> {
         let json = text.trim_start_matches('\u{feff}');
@@ -44,7 +40,7 @@ impl Data {
             (kept, at) = (kept + line, at + line);
         }
         bytes.truncate(kept);
-        Ok(Self::trusted(String::from_utf8(bytes).expect("only ASCII was removed")))
+        Ok(Self::Json(String::from_utf8(bytes).expect("only ASCII was removed")))
     }
 
     pub(super) fn lines(text: &str) -> Self {
@@ -54,43 +50,34 @@ impl Data {
                 serializer.collect_seq(self.0.lines())
             }
         }
-        Self::trusted(to_json(&Lines(text)))
-    }
-
-    pub(super) fn value(&self) -> Result<&Value, Error> {
-        match self {
-            Self::Value(value) => Ok(value),
-            Self::Json(json, tree) => match tree.get() {
-                Some(value) => Ok(value),
-                None => {
-                    let value =
-                        from_json(json).map_err(|why| Error::failed("invalid-result", why))?;
-                    Ok(tree.get_or_init(|| value))
-                }
-            },
-        }
+        Self::Json(to_json(&Lines(text)))
     }
 
     pub(super) fn to_jq(&self) -> Result<Val, Error> {
         match self {
-            Self::Value(value) => Val::deserialize(value).map_err(|error| error.to_string()),
-            Self::Json(json, _) => {
-                jaq_json::read::parse_single(json.as_bytes()).map_err(|error| error.to_string())
+            Self::Value(value) => {
+                Val::deserialize(value).map_err(|error| invalid(error.to_string()))
+            }
+            Self::Json(json) => {
+                let whole = Val::utf8_str(json.clone());
+                let text = json::as_text(whole.as_bytes().unwrap_or_default());
+                let mut reader = Reader::new(text, usize::MAX);
+                read_jq(&mut reader, &whole)
+                    .map_err(|fault| invalid(reader.explain(fault, usize::MAX)))
             }
         }
-        .map_err(|why| Error::failed("invalid-result", why))
     }
 
     /// Fails with the part of `value` that JSON cannot hold.
     pub(super) fn from_jq(value: &Val, nesting: usize) -> Result<Self, String> {
         let mut json = Vec::new();
         write_jq(value, nesting, &mut json)?;
-        Ok(Self::trusted(String::from_utf8(json).expect("only text was written")))
+        Ok(Self::Json(String::from_utf8(json).expect("only text was written")))
     }
 
     pub(super) fn into_json(self) -> String {
         match self {
-            Self::Json(json, _) => json,
+            Self::Json(json) => json,
             Self::Value(value) => to_json(&value),
         }
     }
@@ -99,6 +86,64 @@ impl Data {
 /// For what is made of `Value`s and strings, which JSON always holds.
 pub(super) fn to_json(value: &impl Serialize) -> String {
     json::to_string(value).expect("no NaN and no odd key")
+}
+
+fn invalid(why: String) -> Error {
+    Error::failed("invalid-result", why)
+}
+
+/// The value that `fields` lead to in `json`. Only that part becomes a tree.
+pub(super) fn extract<'a>(
+    json: &str,
+    mut fields: impl Iterator<Item = &'a str>,
+) -> Result<Option<Value>, Error> {
+    fn item(mut reader: Reader<'_>, index: usize) -> Option<Reader<'_>> {
+        reader.open().ok()?;
+        for passed in 0..index {
+            reader.next_item(passed == 0).ok()?.then(|| reader.skip().ok())??;
+        }
+        reader.next_item(index == 0).ok()?.then_some(reader)
+    }
+    let found =
+        fields.try_fold(Reader::new(json, usize::MAX), |mut reader, field| match reader.peek() {
+            b'[' => item(reader, field.parse().ok()?),
+            _ => reader.member(field),
+        });
+    found.and_then(|mut reader| reader.raw().ok()).map(from_json).transpose().map_err(invalid)
+}
+
+/// Unlike jaq's own reader, this lets strings share the buffer of `whole`, which the reader is over.
+fn read_jq(reader: &mut Reader<'_>, whole: &Val) -> Result<Val, Syntax> {
+    let string = |text: Cow<'_, str>| match text {
+        Cow::Borrowed(text) => whole.as_sub_str(text.as_bytes()),
+        Cow::Owned(text) => text.into(),
+    };
+    Ok(match reader.peek() {
+        b'"' => string(reader.string()?),
+        b'[' => {
+            let mut items = Vec::new();
+            reader.items(|reader| read_jq(reader, whole).map(|item| items.push(item)))?;
+            Val::Arr(items.into())
+        }
+        b'{' => {
+            let mut members = Vec::new();
+            reader.members(|reader, key| {
+                read_jq(reader, whole).map(|item| members.push((string(key), item)))
+            })?;
+            Val::obj(members.into_iter().collect())
+        }
+        _ => match reader.raw()? {
+            "null" => Val::Null,
+            "true" => Val::Bool(true),
+            "false" => Val::Bool(false),
+            number => Val::Num(match number.parse() {
+                Ok(int) => Num::Int(int),
+                Err(_) => {
+                    jaq_json::read::parse_single_num(number.as_bytes()).ok_or(Syntax::Value)?
+                }
+            }),
+        },
+    })
 }
 
 /// jaq's own writer prints its superset of JSON.

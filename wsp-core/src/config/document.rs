@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use serde_json::Number;
 use toml::Spanned;
@@ -56,9 +57,12 @@ impl Item<'_> {
 }
 
 pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
+    if let Some(node) = toml_in_pieces(text) {
+        return Some(node);
+    }
     let (table, mut errors) = DeTable::parse_recoverable(text);
     if errors.is_empty() {
-        return Some(from_toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), text));
+        return Some(from_toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), text, 0));
     }
     // Later errors on a line follow from the first.
     let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
@@ -72,8 +76,43 @@ pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
     None
 }
 
-fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str) -> Node<'a> {
-    let mut span = Span::new(value.span());
+/// Parses a long file a few entries at a time. The parser needs fifty times its input's size, and
+/// getting that memory from the system takes longer than the parsing; this way it is reused.
+///
+/// Gives `None` unless each piece is valid alone and holds only entries of its own. A cut inside a
+/// string or an array leaves a piece that is not.
+fn toml_in_pieces(text: &str) -> Option<Node<'_>> {
+    const PIECE: usize = 8192;
+    const HEADER: &str = "\n[handlers.";
+    let begins_entry = |at: &usize| {
+        let key = text[at + HEADER.len()..].split([']', '\n']).next().unwrap_or_default();
+        !key.rsplit(['"', '\'']).next().unwrap_or_default().contains('.')
+    };
+    let mut cuts = memchr::memmem::find_iter(text.as_bytes(), HEADER).filter(begins_entry);
+    let (mut entries, mut names, mut start) = (Vec::new(), HashSet::new(), 0);
+    while start < text.len() && text.len() > PIECE {
+        let end = cuts.find(|&cut| cut > start + PIECE).unwrap_or(text.len());
+        for (key, value) in DeTable::parse(&text[start..end]).ok()?.into_inner() {
+            let ("handlers", Item::Table(members)) =
+                (&**key.get_ref(), from_toml(value, text, start).item)
+            else {
+                return None;
+            };
+            members.iter().all(|member| names.insert(member.key.clone())).then_some(())?;
+            entries.extend(members);
+        }
+        start = end;
+    }
+    let table = |members| Node { span: Span::default(), item: Item::Table(members) };
+    (!entries.is_empty()).then(|| {
+        table(vec![Member { key: "handlers".into(), span: Span::default(), value: table(entries) }])
+    })
+}
+
+/// `offset` is where in `text` the parser began.
+fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str, offset: usize) -> Node<'a> {
+    let place = |range: Range<usize>| Span::new(offset + range.start..offset + range.end);
+    let mut span = place(value.span());
     let item = match value.into_inner() {
         DeValue::Boolean(value) => Item::Bool(value),
         DeValue::Integer(value) => {
@@ -89,13 +128,13 @@ fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str) -> Node<'a> {
         }
         DeValue::Datetime(_) => Item::Foreign("a date or time without quotes"),
         DeValue::Array(items) => {
-            Item::Array(items.into_iter().map(|item| from_toml(item, text)).collect())
+            Item::Array(items.into_iter().map(|item| from_toml(item, text, offset)).collect())
         }
         DeValue::Table(table) => {
             let members = table.into_iter().map(|(key, value)| Member {
-                span: Span::new(key.span()),
+                span: place(key.span()),
                 key: key.into_inner(),
-                value: from_toml(value, text),
+                value: from_toml(value, text, offset),
             });
             Item::Table(members.collect())
         }

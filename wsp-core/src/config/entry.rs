@@ -27,6 +27,8 @@ pub(super) struct Entry {
     pub(super) body: Body,
     /// The index of each step that has a name.
     pub(super) named: HashMap<String, usize>,
+    /// A number for each path into a step's result that a placeholder names.
+    pub(super) result_paths: HashMap<String, usize>,
     /// A lone command's keys are its step's. These are the rest: what a workflow's commands
     /// inherit, and what makes the result of a workflow or an import.
     pub(super) outer: Run,
@@ -64,8 +66,13 @@ impl Entry {
         let mut params = Params::new(&name.value, params, mistakes);
         let names = steps.iter().flatten().filter_map(|step| step.name.as_ref());
         let names = names.map(|name| name.value.clone()).collect();
-        let mut uses =
-            Uses { params: &mut params, earlier: HashSet::new(), steps: names, mistakes };
+        let mut uses = Uses {
+            params: &mut params,
+            earlier: HashSet::new(),
+            steps: names,
+            result_paths: HashMap::new(),
+            mistakes,
+        };
         let mut outer = run;
         let body = if keys.has("command") {
             let mode = match name.value.as_str() {
@@ -103,6 +110,7 @@ impl Entry {
             result_keys(&mut outer, &mut uses);
             Body::Steps(steps)
         };
+        let result_paths = uses.result_paths;
         if is_execute(&name.value)
             && let Some(cwd) = params.by_name.get_mut("cwd")
         {
@@ -111,8 +119,18 @@ impl Entry {
         }
         let internal = internal.unwrap_or(name.value.starts_with("backend/"));
         let named = HashMap::new();
-        let mut entry =
-            Self { name, description, read_only, internal, params, body, named, outer, keys };
+        let mut entry = Self {
+            name,
+            description,
+            read_only,
+            internal,
+            params,
+            body,
+            named,
+            result_paths,
+            outer,
+            keys,
+        };
         let names = entry.steps().iter().enumerate();
         entry.named = names.filter_map(|(index, step)| Some((step.name.clone()?, index))).collect();
         entry

@@ -35,7 +35,7 @@ pub(super) struct Filter {
     span: Span,
     /// The outer variables that it mentions, each with its `$`.
     variables: Vec<String>,
-    compiled: OnceLock<Result<Compiled, Mistakes>>,
+    compiled: OnceLock<Box<Result<Compiled, Mistakes>>>,
 }
 
 impl Filter {
@@ -76,7 +76,7 @@ impl Filter {
             let mut mistakes = Mistakes::default();
             let compiled = self.compile(&mut mistakes);
             self.check_regexes(&Lexer::new(&self.code).lex().unwrap_or_default(), &mut mistakes);
-            compiled.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+            Box::new(compiled.filter(|_| mistakes.is_empty()).ok_or(mistakes))
         })
     }
 

@@ -16,7 +16,8 @@ pub(super) const CONFIG_DIR: &str = "config_dir";
 
 #[derive(Default)]
 pub(super) struct Params {
-    pub(super) by_name: BTreeMap<String, Slot>,
+    /// Boxed, since a map sets aside room for eleven.
+    pub(super) by_name: BTreeMap<String, Box<Slot>>,
     /// Nothing declares the params, so a placeholder does.
     pub(super) open: bool,
 }
@@ -64,7 +65,7 @@ impl Params {
             let mut required = fixed["required"].as_array().into_iter().flatten();
             let required = required.any(|required| required == name);
             let slot = Slot { fixed: Some(schema.clone()), required, ..Slot::of(type_of(schema)) };
-            params.by_name.insert(name.clone(), slot);
+            params.by_name.insert(name.clone(), slot.into());
         }
         let is_wsp = environment::NAMES.contains(&method);
         for (At { value: name, span }, mut declared) in table.into_iter().flat_map(|table| table.0)
@@ -73,7 +74,7 @@ impl Params {
                 let help = "use letters, digits, '_' and '-', and not 'config_dir'";
                 mistakes.add(span, format!("'{name}' cannot name a param")).help(help);
             }
-            let mut slot = Slot::default();
+            let mut slot = Box::<Slot>::default();
             if is_wsp {
                 let Some(fixed) = params.by_name.remove(&name) else {
                     let message = format!("'{method}' has WSP's params, and '{name}' is not one");

@@ -1,11 +1,12 @@
 //! The values that one call has so far.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use jaq_json::Val;
 use serde_json::Value;
 
-use super::data::{Data, to_json};
+use super::data::{Data, extract, to_json};
 use super::entry::Entry;
 use super::format::Text;
 use super::params::CONFIG_DIR;
@@ -17,9 +18,11 @@ pub(super) struct Scope<'a> {
     pub(super) entry: &'a Entry,
     pub(super) folder: &'a Value,
     /// An object.
-    pub(super) params: Data,
+    params: Data,
     /// Of the steps so far. The others' results are pending.
     pub(super) results: Vec<Data>,
+    /// The parts of those that placeholders have asked for, by their number in the entry.
+    parts: Vec<OnceCell<Option<Value>>>,
     /// Params that wait on a step of the calling workflow.
     pub(super) pending: &'a [&'a str],
 }
@@ -33,8 +36,20 @@ pub(super) enum Found<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(entry: &'a Entry, folder: &'a Value, params: Data) -> Self {
-        Self { entry, folder, params, results: Vec::new(), pending: &[] }
+    pub(super) fn new(entry: &'a Entry, folder: &'a Value, params: Value) -> Self {
+        let parts = vec![OnceCell::new(); entry.result_paths.len()];
+        Self {
+            entry,
+            folder,
+            params: Data::Value(params),
+            results: Vec::new(),
+            parts,
+            pending: &[],
+        }
+    }
+
+    pub(super) fn params(&self) -> &Value {
+        if let Data::Value(params) = &self.params { params } else { &Value::Null }
     }
 
     /// The last step's result, or before any step the params.
@@ -43,7 +58,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn param(&self, name: &str) -> Option<&Value> {
-        self.params.value().ok()?.get(name).filter(|value| !value.is_null())
+        self.params().get(name).filter(|value| !value.is_null())
     }
 
     /// A filter's `$name`.
@@ -61,24 +76,32 @@ impl<'a> Scope<'a> {
         if self.is_pending(placeholder) {
             return Ok(Found::Pending);
         }
-        let mut value = match (placeholder.name(), self.entry.named.get(placeholder.name())) {
-            (CONFIG_DIR, _) => Some(self.folder),
-            (_, Some(&index)) => Some(self.results[index].value()?),
-            (name, None) => self.param(name),
-        };
-        for field in placeholder.fields() {
-            value = value.and_then(|value| {
-                value.get(field).or_else(|| value.get(field.parse::<usize>().ok()?))
-            });
-        }
-        Ok(value.filter(|value| !value.is_null()).map_or(Found::Absent, Found::Value))
+        let value = self.lookup(placeholder)?.filter(|value| !value.is_null());
+        Ok(value.map_or(Found::Absent, Found::Value))
     }
 
     /// Whether a step's result lacks the field, as opposed to holding null there.
     pub(super) fn lacks(&self, placeholder: &Placeholder) -> Result<bool, Error> {
-        let Some(&index) = self.entry.named.get(placeholder.name()) else { return Ok(false) };
-        let pointer: String = placeholder.fields().flat_map(|field| ["/", field]).collect();
-        Ok(self.results[index].value()?.pointer(&pointer).is_none())
+        Ok(self.entry.named.contains_key(placeholder.name()) && self.lookup(placeholder)?.is_none())
+    }
+
+    fn lookup(&self, placeholder: &Placeholder) -> Result<Option<&Value>, Error> {
+        let name = placeholder.name();
+        let root = match self.entry.named.get(name).map(|&index| &self.results[index]) {
+            None if name == CONFIG_DIR => Some(self.folder),
+            None => self.param(name),
+            Some(Data::Value(value)) => Some(value),
+            Some(Data::Json(json)) => {
+                let part = &self.parts[self.entry.result_paths[placeholder.path()]];
+                if part.get().is_none() {
+                    let _ = part.set(extract(json, placeholder.fields())?);
+                }
+                return Ok(part.get().and_then(Option::as_ref));
+            }
+        };
+        Ok(placeholder.fields().fold(root, |value, field| {
+            value?.get(field).or_else(|| value?.get(field.parse::<usize>().ok()?))
+        }))
     }
 
     pub(super) fn allows_dash(&self, placeholder: &Placeholder) -> bool {

@@ -1,6 +1,6 @@
 //! Resolves each placeholder at load time, and notes what its place implies for its param.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::filter::Filter;
 use super::format::{Arg, Run, Shape, Text, Type, Variables};
@@ -15,6 +15,8 @@ pub(super) struct Uses<'a> {
     pub(super) earlier: HashSet<String>,
     /// The names of all the steps.
     pub(super) steps: HashSet<String>,
+    /// Numbers each path into a result, such as `head.subject`.
+    pub(super) result_paths: HashMap<String, usize>,
     pub(super) mistakes: &'a mut Mistakes,
 }
 
@@ -165,7 +167,12 @@ impl Uses<'_> {
     ) -> Option<&mut Slot> {
         let (name, span) = (placeholder.name(), text.place(placeholder));
         let has_fields = placeholder.fields().next().is_some();
-        if self.earlier.contains(name) || (name == CONFIG_DIR && !has_fields) {
+        if self.earlier.contains(name) {
+            let next = self.result_paths.len();
+            self.result_paths.entry(placeholder.path().into()).or_insert(next);
+            return None;
+        }
+        if name == CONFIG_DIR && !has_fields {
             return None;
         }
         if self.steps.contains(name) {
@@ -188,7 +195,7 @@ impl Uses<'_> {
                 Holds::TextOrList if name == "argv" => Type::List,
                 _ => Type::Str,
             };
-            self.params.by_name.insert(name.into(), Slot::of(kind));
+            self.params.by_name.insert(name.into(), Slot::of(kind).into());
         }
         let slot = self.params.by_name.get_mut(name)?;
         slot.used = true;
@@ -208,7 +215,7 @@ impl Uses<'_> {
                 self.mistakes.add(span, message).help(help);
             }
         }
-        (!has_fields).then_some(slot)
+        (!has_fields).then_some(&mut **slot)
     }
 }
 
