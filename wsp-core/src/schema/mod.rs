@@ -14,14 +14,16 @@ mod key;
 mod names;
 mod node;
 mod pattern;
+mod raw;
 mod report;
 mod reshape;
 mod walker;
 
 pub(crate) use checker::{Checker, Refusal, from_json};
 pub use de::Params;
-pub(crate) use generate::{input_schema, no_params, output_schema};
 pub use generate::Constraint;
+pub(crate) use generate::{input_schema, no_params, output_schema};
 pub(crate) use pattern::pattern;
+pub use raw::Raw;
 pub(crate) use reshape::{each_schema, members, rebase};
 pub use walker::Fault;

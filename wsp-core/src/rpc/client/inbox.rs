@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::schema::{Raw, from_json};
 use crate::sync::lock;
 use crate::{Error, Progress};
 
@@ -32,9 +32,9 @@ struct Message<'a> {
     id: Value,
     method: Option<String>,
     #[serde(borrow)]
-    params: Option<&'a RawValue>,
+    params: Option<Raw<'a>>,
     #[serde(borrow, default, deserialize_with = "even_null")]
-    result: Option<&'a RawValue>,
+    result: Option<Raw<'a>>,
     error: Option<Error>,
 }
 
@@ -76,22 +76,23 @@ impl Inbox {
 
     /// Takes one message. Returns the reply, if the server is owed one.
     pub(super) fn deliver(&self, body: &[u8]) -> Option<String> {
-        match serde_json::from_slice::<Message>(body) {
-            Err(error) => self.fail_all(&malformed(&error.to_string())),
+        let text = simdutf8::basic::from_utf8(body).map_err(|_| "it is not UTF-8".to_owned());
+        match text.and_then(from_json::<Message>) {
+            Err(error) => self.fail_all(&malformed(&error)),
             Ok(Message { method: Some(method), id, .. }) if !id.is_null() => {
                 let error = Error::unknown_method(&method, []);
                 return Some(json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string());
             }
             Ok(Message { method: Some(method), params, .. }) => {
                 let params = params.filter(|_| method == "$/progress")?;
-                let ProgressParams { token, value } = serde_json::from_str(params.get()).ok()?;
+                let ProgressParams { token, value } = from_json(params.0).ok()?;
                 let _ = lock(&self.0).waiting.get(&token)?.send(Event::Progress(value));
             }
             Ok(Message { id: Value::Null, error: Some(error), .. }) => self.fail_all(&error),
             Ok(Message { id, result, error, .. }) => {
                 let answer = match (error, result) {
                     (Some(error), _) => Err(error),
-                    (None, Some(result)) => Ok(result.get().into()),
+                    (None, Some(result)) => Ok(result.0.into()),
                     (None, None) => Err(malformed("it has neither a result nor an error")),
                 };
                 let _ = lock(&self.0).waiting.remove(&id.as_u64()?)?.send(Event::Answer(answer));
@@ -105,6 +106,6 @@ fn malformed(why: &str) -> Error {
     Error::failed("invalid-message", format!("the server's message is not JSON-RPC: {why}"))
 }
 
-fn even_null<'de, D: Deserializer<'de>>(result: D) -> Result<Option<&'de RawValue>, D::Error> {
+fn even_null<'de, D: Deserializer<'de>>(result: D) -> Result<Option<Raw<'de>>, D::Error> {
     Deserialize::deserialize(result).map(Some)
 }

@@ -1,0 +1,29 @@
+//! A value kept as the JSON text that it was written in.
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+
+use crate::json::RAW_VALUE;
+
+/// serde_json's `RawValue`, for our own deserialiser. That one needs a Cargo feature which changes
+/// how every `Value` in the author's program is read.
+pub struct Raw<'a>(pub &'a str);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct(RAW_VALUE, Raw(""))
+    }
+}
+
+impl<'de> Visitor<'de> for Raw<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("any JSON")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let (de::IgnoredAny, text) =
+            map.next_entry()?.ok_or(de::Error::custom("expected any JSON"))?;
+        Ok(Self(text))
+    }
+}
