@@ -1,10 +1,15 @@
 //! The macros, the registry and dispatch, in-process.
 
+#[path = "../support/samples.rs"]
+mod samples;
+#[path = "../support/shapes.rs"]
+mod shapes;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod context;
 mod handlers;
+mod oracle;
 mod params;
 mod registry;
 mod results;

@@ -53,3 +53,11 @@ pub fn is_running(pid: u32) -> bool {
     let output = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
     output.stdout.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }
+
+/// Installs a pinned npm package, and returns the folder that holds its `node_modules`.
+pub fn npm_package(package: &str) -> PathBuf {
+    let install = |folder: &std::path::Path| {
+        install::run(Command::new("npm").args(["install", "--prefix"]).arg(folder).arg(package))
+    };
+    install::once(package.replace(['@', '/'], "-").trim_start_matches('-'), install).unwrap()
+}

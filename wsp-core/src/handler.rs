@@ -229,24 +229,28 @@ pub trait DefaultFor<T, Route> {
 /// A string literal, which may become any type that can be made from one.
 pub struct Text(pub &'static str);
 
+#[diagnostic::do_not_recommend]
 impl<T> DefaultFor<T, ()> for T {
     fn into_field(self) -> T {
         self
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> DefaultFor<Option<T>, Option<()>> for T {
     fn into_field(self) -> Option<T> {
         Some(self)
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: From<&'static str>> DefaultFor<T, Text> for Text {
     fn into_field(self) -> T {
         self.0.into()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: From<&'static str>> DefaultFor<Option<T>, Option<Text>> for Text {
     fn into_field(self) -> Option<T> {
         Some(self.0.into())

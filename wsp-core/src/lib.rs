@@ -1,4 +1,4 @@
-//! Validated, self-describing methods.
+#![doc = include_str!("front.md")]
 
 mod bytes;
 mod cancel;
@@ -44,7 +44,79 @@ pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
 pub use rpc::client::{Client, ClientBuilder, PendingCall};
 pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;
-pub use wsp_macros::{output, params, register};
+
+/// Makes a function a method. It stays an ordinary function too.
+///
+/// ```
+/// use wsp_core::{Context, params, register};
+///
+/// #[params]
+/// struct Half {
+///     of: u32,
+/// }
+///
+/// /// Halve an even number.
+/// #[register("math/half", read_only)]
+/// fn half(params: Half, _context: &Context) -> anyhow::Result<u32> {
+///     anyhow::ensure!(params.of % 2 == 0, "{} is odd", params.of);
+///     Ok(params.of / 2)
+/// }
+///
+/// assert_eq!(wsp_core::call("math/half", serde_json::json!({ "of": 8 })), Ok(4));
+/// ```
+///
+/// | Key | Meaning | Default |
+/// | --- | --- | --- |
+/// | `name = "…"`, or a first bare string | the method's name | the function's |
+/// | `kind = "…"` | `"command"`, `"composite"` or `"workflow"` | `"command"` |
+/// | `description = "…"` | what it does | the doc comment |
+/// | `steps = ["…"]` | the methods that it calls, for HELP | none |
+/// | `read_only` | it changes nothing | |
+/// | `internal` | only other methods and config files reach it | |
+///
+/// The function may be `async`. It takes its [params](macro@params) or nothing, and then
+/// optionally a [`&Context`](Context). It returns a `T` or a `Result<T, E>`:
+///
+/// - `T` is `Serialize`. If it is `JsonSchema` too, that schema is published.
+/// - `E` is [`Error`], `anyhow::Error`, `String`, `Box<dyn Error>` or any standard error.
+pub use wsp_macros::register;
+
+/// Makes a type fit to be a method's params, or a part of them.
+///
+/// It derives `Deserialize` and `JsonSchema`, with no need to depend on serde or schemars, whose
+/// attributes all work. Doc comments become descriptions.
+///
+/// ```
+/// #[wsp_core::params]
+/// #[serde(deny_unknown_fields)]
+/// struct Search<'a> {
+///     /// Borrowed from the message where possible.
+///     #[param(min = 1, pattern = r"^\S")]
+///     text: std::borrow::Cow<'a, str>,
+///     #[param(default = 20, max = 100)]
+///     limit: u32,
+/// }
+/// ```
+///
+/// | `#[param(…)]` | Meaning |
+/// | --- | --- |
+/// | `default = VALUE`, or `default` for the type's own | the value when the param is absent |
+/// | `min = N`, `max = N` | bounds on a number, or on the length of a string, list or map |
+/// | `pattern = "…"` | a regex that a string, or each string of a list, must contain a match of |
+pub use wsp_macros::params;
+
+/// Makes a type fit to be a method's result, with a published schema.
+///
+/// It derives `Serialize` and `JsonSchema`, and may stand beside [`#[params]`](macro@params).
+///
+/// ```
+/// #[wsp_core::output]
+/// struct Found {
+///     /// Counted from 1.
+///     line: u32,
+/// }
+/// ```
+pub use wsp_macros::output;
 
 /// What the macros' expansions and `wsp-cli` use. No part of it is a promise.
 #[doc(hidden)]
@@ -53,6 +125,6 @@ pub mod __private {
 
     pub use crate::handler::*;
     pub use crate::method::Registration;
-    pub use crate::schema::{Constraint, Fault, Params};
+    pub use crate::schema::{Constraint, Fault, Params, Raw};
     pub use crate::suggest::nearest;
 }

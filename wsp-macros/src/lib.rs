@@ -1,4 +1,4 @@
-//! The attributes of [wsp](https://docs.rs/wsp-core): `#[register]`, `#[params]` and `#[output]`.
+//! The attributes of wsp: `#[register]`, `#[params]` and `#[output]`.
 //!
 //! Depend on `wsp-core`, which exports and documents them. The code that they write names that
 //! crate, so this one is of no use alone.

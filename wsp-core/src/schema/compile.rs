@@ -172,7 +172,6 @@ impl<'a> Compiler<'a> {
             node.properties.push(Property { name: name.into(), node: property });
         }
         node.names = Names::new(names.into_iter());
-        // A lone tag may stand beside the members of a `Value`, which declares nothing.
         let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());
         node.is_struct = declared.is_some() && !lone_tag;
         Ok(())

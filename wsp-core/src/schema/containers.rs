@@ -173,9 +173,10 @@ impl<'s, 'g> Members<'s, 'g> {
                     extra_at: (is_struct && declared.is_none()).then_some(at),
                 }));
             }
-            None if !is_struct => return Ok(Some(Member::of(&ANY))),
+            // A lone tag may stand beside the members of a `Value`, which declares none.
+            None if !is_struct && self.fields.is_empty() => return Ok(Some(Member::of(&ANY))),
             // Hiding the key keeps a `serde(alias)`, which no schema lists, from dodging a check.
-            None if self.fields.contains(&key) => walker.report(at, Rule::Alias)?,
+            None if is_struct && self.fields.contains(&key) => walker.report(at, Rule::Alias)?,
             None => {}
         }
         walker.reader.skip()?;

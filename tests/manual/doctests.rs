@@ -1,0 +1,20 @@
+//! Makes a doctest of each Rust sample in the README and the manual.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "../../README.md",
+    handlers: "../../docs/handlers.md",
+    config: "../../docs/config.md",
+    cli: "../../docs/cli.md",
+    environments: "../../docs/environments.md",
+    protocol: "../../docs/protocol.md",
+    clients: "../../docs/clients.md",
+    architecture: "../../docs/architecture.md",
+}

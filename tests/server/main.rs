@@ -1,0 +1,19 @@
+//! `serve`, over real pipes.
+
+#[path = "../support/samples.rs"]
+mod samples;
+#[path = "../support/shapes.rs"]
+mod shapes;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cancel;
+mod clients;
+mod concurrency;
+mod framing;
+mod lifecycle;
+mod lines;
+mod mcp;
+mod messages;
+mod peer;
+mod stress;
