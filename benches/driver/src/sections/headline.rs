@@ -1,0 +1,33 @@
+//! The time for one call, at three sizes, against every peer.
+
+use std::rc::Rc;
+
+use crate::call::Call;
+use crate::call::Protocol::{Mcp, Wsp};
+use crate::routes::{Route, contender};
+use crate::row::Target::{Beats, Within};
+use crate::row::{Row, Section};
+use crate::samples;
+
+pub fn section() -> Section {
+    let sizes: [(_, fn() -> Call); 3] =
+        [("small", samples::small), ("medium", samples::medium), ("large", samples::large)];
+    let routes = [
+        (Route::Bytes, [Beats(4.0), Beats(2.0), Beats(2.0)].as_slice()),
+        (Route::Pipelined(Wsp), &[Beats(3.0), Beats(2.0), Beats(2.0)]),
+        (Route::RoundTrip(Wsp), &[Within(1.2), Beats(1.0), Beats(2.0)]),
+        (Route::OneCore(Wsp), &[Within(1.2), Beats(1.0)]),
+        (Route::Pipelined(Mcp), &[Beats(8.0), Beats(3.0), Beats(3.0)]),
+        (Route::RoundTrip(Mcp), &[Beats(2.0), Beats(2.0), Beats(3.0)]),
+        (Route::OneCore(Mcp), &[Beats(2.0), Beats(2.0)]),
+    ];
+    let mut rows = Vec::new();
+    for (route, targets) in routes {
+        for ((size, sample), &target) in sizes.into_iter().zip(targets) {
+            let entry = |&system| contender(system, route, Rc::new(move || Ok(sample())));
+            let contenders = route.systems().iter().map(entry).collect();
+            rows.push(Row::new(format!("{}/{size}", route.name()), target, contenders));
+        }
+    }
+    Section { shows_all: true, ..Section::new("core", "Time for one call", rows) }
+}

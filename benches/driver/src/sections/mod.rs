@@ -1,0 +1,23 @@
+//! The tables, one to a module.
+
+mod build;
+mod config;
+mod environments;
+mod headline;
+mod memory;
+mod start;
+mod wide;
+
+use crate::row::Section;
+
+pub fn all() -> Vec<Section> {
+    vec![
+        headline::section(),
+        start::section(),
+        memory::section(),
+        config::section(),
+        environments::section(),
+        wide::section(),
+        build::section(),
+    ]
+}

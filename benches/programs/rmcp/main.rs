@@ -1,0 +1,60 @@
+//! rmcp, tuned: a router built once, one thread, and non-blocking pipes.
+//!
+//! Given a number, it serves that many copies of `add` instead of the usual tools.
+
+use common::model::{Add, List, Order, Sum};
+use rmcp::handler::server::router::tool::ToolRouter;
+use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+
+struct Tools {
+    router: ToolRouter<Self>,
+}
+
+#[tool_router(router = own_router)]
+impl Tools {
+    /// Adds two numbers.
+    #[tool]
+    fn add(&self, Parameters(params): Parameters<Add>) -> Json<Sum> {
+        Json(params.sum())
+    }
+
+    #[tool]
+    async fn later(&self, Parameters(params): Parameters<List<Order>>) -> Json<List<Order>> {
+        Json(params)
+    }
+}
+
+#[tool_handler(router = self.router)]
+impl ServerHandler for Tools {}
+
+fn usual_tools() -> ToolRouter<Tools> {
+    let mut router = Tools::own_router();
+    macro_rules! register {
+        ($($name:ident: $type:ty),*) => {$(
+            let tool = rmcp::model::Tool::new(stringify!($name), "", rmcp::model::JsonObject::new())
+                .with_input_schema::<$type>()
+                .with_output_schema::<$type>();
+            router = router.with_route((tool, |Parameters(params): Parameters<$type>| Json(params)));
+        )*};
+    }
+    common::core_echoes!(register);
+    common::wide_echoes!(register);
+    router
+}
+
+fn many_tools(count: usize) -> ToolRouter<Tools> {
+    (0..count).fold(ToolRouter::new(), |router, index| {
+        let mut tool = Tools::add_tool_attr();
+        tool.name = format!("add{index:03}").into();
+        router.with_route((tool, Tools::add))
+    })
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    let count = std::env::args().nth(1).map(|count| count.parse()).transpose()?;
+    let tools = Tools { router: count.map_or_else(usual_tools, many_tools) };
+    tools.serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
+    Ok(())
+}
