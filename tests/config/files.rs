@@ -109,6 +109,16 @@ fn a_file_that_cannot_be_read_says_why() {
 }
 
 #[test]
+fn a_syntax_error_from_pasted_text_names_its_cause() {
+    assert_contains(report("[handlers.a]\ncommand =\u{a0}['ls']"), "no-break space");
+    assert_contains(report("[handlers.a]\ncommand = [“ls”]"), "curly quotes");
+    assert_contains(report(&format!("```toml\n{CLEAN}```")), "Markdown fence");
+    let json = |text| Config::from_json("a.json", text).unwrap_err().to_string();
+    assert_contains(json("// note\n{}"), "JSON has no comments");
+    assert_contains(json("{\"handlers\": {},\n}"), "remove the comma");
+}
+
+#[test]
 fn a_damaged_file_is_reported_and_never_panics() {
     let mut random = fastrand::Rng::with_seed(1);
     let pieces =

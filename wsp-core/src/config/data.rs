@@ -154,7 +154,10 @@ fn write_jq(value: &Val, levels_left: usize, out: &mut Vec<u8>) -> Result<(), St
         Val::Bool(true) => out.extend(b"true"),
         Val::Bool(false) => out.extend(b"false"),
         Val::Num(number) => write_number(number, out)?,
-        Val::TStr(text) => json::write_string(&String::from_utf8_lossy(text), out),
+        Val::TStr(text) => match str::from_utf8(text) {
+            Ok(text) => json::write_string(text, out),
+            Err(_) => json::write_string(&String::from_utf8_lossy(text), out),
+        },
         Val::BStr(_) => return Err("a byte string".into()),
         Val::Arr(items) => {
             let levels_left = deeper()?;

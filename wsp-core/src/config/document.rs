@@ -71,7 +71,7 @@ pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
         text.get(start(first)..start(next)).is_some_and(|between| !between.contains('\n'))
     });
     for error in errors {
-        mistakes.add(Span::new(error.span().unwrap_or_default()), error.message());
+        syntax_error(text, error.span().unwrap_or_default(), error.message(), mistakes);
     }
     None
 }
@@ -142,6 +142,26 @@ fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str, offset: usize) -> Node
     Node { span, item }
 }
 
+/// Adds a parser's complaint, with the likely cause where that is hard to see.
+fn syntax_error(text: &str, range: Range<usize>, message: &str, mistakes: &mut Mistakes) {
+    let (before, after) = text.split_at(text.floor_char_boundary(range.start));
+    let line = [before.rsplit('\n').next(), after.split('\n').next()]
+        .map(Option::unwrap_or_default)
+        .concat();
+    let mistake = mistakes.add(Span::new(range), message);
+    if line.contains('\u{a0}') {
+        mistake.help("this line has a no-break space (U+00A0); retype it as a plain one");
+    } else if line.contains(['“', '”', '‘', '’']) {
+        mistake.help("this line has curly quotes; retype them as straight ones");
+    } else if line.starts_with("```") {
+        mistake.help("remove the Markdown fence");
+    } else if after.starts_with("//") || after.starts_with("/*") {
+        mistake.help("JSON has no comments, and TOML's begin with #");
+    } else if after.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
+        mistake.help("remove the comma before it");
+    }
+}
+
 pub(super) fn json<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
     let mut reader = Reader::new(text, NESTING);
     match from_json(&mut reader, text, mistakes).and_then(|node| reader.end().map(|()| node)) {
@@ -149,7 +169,7 @@ pub(super) fn json<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
         Err(fault) => {
             let at = reader.position().min(text.trim_end().len());
             let why = reader.explain(fault, NESTING);
-            mistakes.add(Span::new(at..at), why.split(" at byte").next().unwrap_or(&why));
+            syntax_error(text, at..at, why.split(" at byte").next().unwrap_or(&why), mistakes);
             None
         }
     }

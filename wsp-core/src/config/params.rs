@@ -271,7 +271,7 @@ fn type_of(schema: &Value) -> Type {
 fn fits(kind: Type, value: &Value) -> bool {
     match kind {
         Type::Str => value.is_string(),
-        Type::Int => value.is_i64() || value.is_u64(),
+        Type::Int => value.as_f64().is_some_and(|float| float.fract() == 0.0),
         Type::Float => value.is_number(),
         Type::Bool => value.is_boolean(),
         Type::List => value.is_array(),

@@ -56,7 +56,7 @@ scalars! {
     bool: "true or false", "boolean", Item::Bool(value) => Some(*value);
     String: "a string", "string", Item::String(value) => Some(value.to_string());
     Number: "a number", "number", Item::Number(value) => Some(value.clone());
-    i32: "a 32-bit integer", "integer", Item::Number(value) => value.as_i64().and_then(|value| value.try_into().ok());
+    i32: "a 32-bit integer", "integer", Item::Number(value) => value.as_f64().filter(|&float| f64::from(float as i32) == float).map(|float| float as i32);
 }
 
 impl Read for Value {
@@ -84,9 +84,9 @@ impl Read for Value {
 impl<T: Read> Read for Vec<T> {
     fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
         let Item::Array(items) = node.item else { return expected("an array", &node, mistakes) };
-        let given = items.len();
-        let items: Self = items.into_iter().filter_map(|item| T::read(item, mistakes)).collect();
-        (given == 0 || !items.is_empty()).then_some(items)
+        let (was_empty, mut read) = (items.is_empty(), Self::with_capacity(items.len()));
+        read.extend(items.into_iter().filter_map(|item| T::read(item, mistakes)));
+        (was_empty || !read.is_empty()).then_some(read)
     }
 
     fn schema() -> Value {
@@ -116,10 +116,12 @@ pub(super) struct Named<T>(pub(super) Vec<(At<String>, T)>);
 impl<T: Read> Read for Named<T> {
     fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
         let Item::Table(members) = node.item else { return expected("a table", &node, mistakes) };
+        let mut named = Vec::with_capacity(members.len());
         let members = members.into_iter().filter_map(|Member { key, span, value }| {
             Some((At { value: key.into_owned(), span }, T::read(value, mistakes)?))
         });
-        Some(Self(members.collect()))
+        named.extend(members);
+        Some(Self(named))
     }
 
     fn schema() -> Value {

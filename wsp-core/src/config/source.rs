@@ -38,8 +38,9 @@ pub(super) struct Mistakes(pub(super) Vec<Mistake>);
 
 impl Source {
     pub(super) fn new(label: &str, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
         // Else a multi-line string's meaning would depend on the editor that saved it.
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
         Self { label: label.into(), line_starts: [0].into_iter().chain(ends).collect(), text }
     }

@@ -24,7 +24,7 @@ pub(super) struct Placeholder {
 impl Template {
     /// Fails with the range of each brace or pair of braces that is no placeholder.
     pub(super) fn parse(text: &str) -> Result<Self, Vec<Range<usize>>> {
-        let (mut parts, mut strays) = (Vec::new(), Vec::new());
+        let (mut parts, mut strays) = (Vec::with_capacity(1), Vec::new());
         let (mut literal, mut at) = (String::new(), 0);
         while let Some(start) = text[at..].find(['{', '}']).map(|found| at + found) {
             literal += &text[at..start];
