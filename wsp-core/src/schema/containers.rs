@@ -173,6 +173,10 @@ impl<'s, 'g> Members<'s, 'g> {
                     extra_at: (is_struct && declared.is_none()).then_some(at),
                 }));
             }
+            // With no schema to go by, as in a result, a struct's fields are its own affair.
+            None if std::ptr::eq(node, &ANY) && self.guides.is_empty() => {
+                return Ok(Some(Member::of(&ANY)));
+            }
             // A lone tag may stand beside the members of a `Value`, which declares none.
             None if !is_struct && self.fields.is_empty() => return Ok(Some(Member::of(&ANY))),
             // Hiding the key keeps a `serde(alias)`, which no schema lists, from dodging a check.
