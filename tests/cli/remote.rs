@@ -82,3 +82,14 @@ fn serve_offers_the_remote_methods_again() {
     let reply = run(bridge.stdin(file_of(request.to_string() + "\n"))).json();
     assert_eq!(reply["result"], "Hello, Ada! ");
 }
+
+#[test]
+fn the_stock_server_answers_the_unquoted_form() {
+    let store = tempfile::tempdir().unwrap();
+    let call = |rest: &str| {
+        let line = format!("--tool {} serve {rest}", quoted(program("wsp")));
+        run(command("wsp", &line).env("WSP_STATE_DIR", store.path()))
+    };
+    assert_eq!(call("environment/list").json(), json!([]));
+    assert_eq!(call("environment/get --id absent").error(1)["code"], -31001);
+}

@@ -1,6 +1,6 @@
 //! A method's flags, derived from its input schema.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use heck::ToKebabCase;
 use serde_json::Value;
@@ -31,7 +31,7 @@ pub(crate) enum Form<'a> {
 pub(crate) fn of(input_schema: &Value) -> Vec<Flag<'_>> {
     let params = Schema::new(input_schema).fields();
     let names: Vec<_> = params.iter().map(|param| param.name.to_kebab_case()).collect();
-    let mut uses = HashMap::<&str, usize>::new();
+    let mut uses = BTreeMap::<&str, usize>::new();
     names.iter().for_each(|name| *uses.entry(name).or_default() += 1);
     let flags = params.into_iter().zip(&names).map(|(param, name)| {
         // Params such as `id` and `_id` keep their own spelling, so that both can be reached.

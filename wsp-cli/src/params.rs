@@ -61,11 +61,11 @@ impl<'a> Params<'a> {
 
     /// The params as a JSON object. `max_bytes` limits what is read from stdin.
     pub(crate) fn into_json(self, max_bytes: usize) -> Result<String> {
-        let text = params_json::read(self.params_json, max_bytes)?;
-        let mut base = params_json::members(&text)?;
+        let text = self.params_json.map(|value| params_json::read(value, max_bytes)).transpose()?;
+        let mut base = text.as_deref().map_or(Ok(Vec::new()), params_json::members)?;
         base.retain(|(name, _)| !self.given.contains_key(name.as_str()));
         let given: Vec<_> = self.given.into_iter().map(|(name, v)| (name, v.into_json())).collect();
-        let base = base.iter().map(|(name, json)| (name.as_str(), json.get()));
+        let base = base.iter().map(|(name, json)| (name.as_str(), json.0));
         Ok(object(base.chain(given.iter().map(|(name, json)| (*name, json.as_str())))))
     }
 

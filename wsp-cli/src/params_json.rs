@@ -3,39 +3,45 @@
 use std::fmt;
 use std::io::{self, Read};
 
-use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use wsp_core::__private::{Raw, from_json};
 use wsp_core::{Error, code};
 
 use crate::failure::{Failure, Result};
 
 /// The text that the flag's value stands for. `max_bytes` limits what is read from stdin.
-pub(crate) fn read(value: Option<String>, max_bytes: usize) -> Result<String> {
-    match value {
-        None => Ok("{}".into()),
-        Some(dash) if dash == "-" => read_stdin(max_bytes),
-        Some(path) if path.ends_with(".json") => {
-            Err(bad_json(format_args!("takes JSON text; for a file, write --params-json - < FILE")))
-        }
-        Some(text) => Ok(text),
+pub(crate) fn read(value: String, max_bytes: usize) -> Result<String> {
+    if value.ends_with(".json") {
+        return Err(bad_json(format_args!(
+            "takes JSON text; for a file, write --params-json - < FILE"
+        )));
     }
+    if value == "-" { read_stdin(max_bytes) } else { Ok(value) }
 }
 
 /// An object's members as they were written, so that the method's check sees every digit and any
 /// name that is given twice.
-pub(crate) fn members(text: &str) -> Result<Vec<(String, &RawValue)>> {
+pub(crate) fn members(text: &str) -> Result<Vec<(String, Raw<'_>)>> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Err(bad_json(format_args!("is empty; for no params, leave it out or give {{}}")));
     }
-    serde_json::from_str(text).map(|Members(members)| members).map_err(|error| {
+    serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
         let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
         // No more than a word, since params may be secret.
         let word: String = rest.chars().take_while(|c| !", \"".contains(*c)).take(10).collect();
         let near = if word.is_empty() { word } else { format!(", at '{word}'") };
-        bad_json(format_args!("is not a JSON object: {error}{near}"))
-    })
+        bad_json(format_args!("is not JSON: {error}{near}"))
+    })?;
+    match text.trim().split_at_checked(1) {
+        Some(("{", _)) => from_json(text)
+            .map(|Members(members)| members)
+            .map_err(|error| bad_json(format_args!("cannot be read: {error}"))),
+        // As on the wire, `[]` means no params.
+        Some(("[", rest)) if rest.trim_start() == "]" => Ok(Vec::new()),
+        _ => Err(bad_json(format_args!("is not a JSON object of params by name"))),
+    }
 }
 
 fn read_stdin(max_bytes: usize) -> Result<String> {
@@ -54,7 +60,7 @@ fn bad_json(problem: fmt::Arguments) -> Failure {
     Error::new(code::PARSE_ERROR, format!("--params-json {problem}")).into()
 }
 
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+struct Members<'a>(Vec<(String, Raw<'a>)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -74,13 +80,5 @@ impl<'de> Visitor<'de> for Members<'de> {
             self.0.push(member);
         }
         Ok(self)
-    }
-
-    // As on the wire, `[]` means no params.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self, A::Error> {
-        match list.next_element::<IgnoredAny>()? {
-            None => Ok(self),
-            Some(_) => Err(de::Error::invalid_type(de::Unexpected::Seq, &self)),
-        }
     }
 }

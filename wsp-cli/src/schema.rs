@@ -1,6 +1,6 @@
 //! Reads what flags and help need from a JSON Schema. Checking params against it is the core's job.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
 use serde_json::Value;
@@ -35,7 +35,7 @@ impl<'a> Schema<'a> {
     fn any_of(root: &'a Value, nodes: &[&'a Value]) -> Self {
         let mut parts: Vec<_> =
             nodes.iter().map(|&node| Part { node, is_certain: nodes.len() == 1 }).collect();
-        let mut followed = HashSet::new();
+        let mut followed = BTreeSet::new();
         let mut next = 0;
         while let Some(&Part { node, is_certain }) = parts.get(next) {
             next += 1;
@@ -124,7 +124,7 @@ impl<'a> Schema<'a> {
         }
         let certain = self.parts.iter().filter(|part| part.is_certain);
         let required = certain.flat_map(|part| list(&part.node["required"]));
-        let rank: HashMap<_, _> = required.filter_map(Value::as_str).zip(0..).collect();
+        let rank: BTreeMap<_, _> = required.filter_map(Value::as_str).zip(0..).collect();
         let mut fields: Vec<_> = nodes
             .into_iter()
             .map(|(name, nodes)| Field {
@@ -138,7 +138,7 @@ impl<'a> Schema<'a> {
     }
 
     /// Whether this is the first time that `seen` meets it, which ends walks of recursive types.
-    pub(crate) fn is_new(&self, seen: &mut HashSet<*const Value>) -> bool {
+    pub(crate) fn is_new(&self, seen: &mut BTreeSet<*const Value>) -> bool {
         self.parts.iter().filter(|part| seen.insert(ptr::from_ref(part.node))).count() > 0
     }
 

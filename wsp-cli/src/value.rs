@@ -1,6 +1,6 @@
 //! Turns one word of the command line into JSON text of the type that a schema asks for.
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
 
 use crate::schema::{Schema, type_of};
@@ -42,7 +42,7 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 fn json(word: &str) -> serde_json::Result<String> {
-    serde_json::from_str::<&RawValue>(word).map(|raw| raw.get().into())
+    serde_json::from_str(word).map(|IgnoredAny| word.trim().into())
 }
 
 /// Numbers that people write but JSON does not, such as `+5`, `007` and `.5`.

@@ -125,6 +125,6 @@ pub mod __private {
 
     pub use crate::handler::*;
     pub use crate::method::Registration;
-    pub use crate::schema::{Constraint, Fault, Params, Raw};
+    pub use crate::schema::{Constraint, Fault, Params, Raw, from_json};
     pub use crate::suggest::nearest;
 }

@@ -1,6 +1,6 @@
 //! What help says of a method, before it is laid out. Nothing here is escaped yet.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 use wsp_core::{Kind, MethodInfo};
@@ -45,12 +45,12 @@ impl Outline {
                 }
                 Form::Single | Form::Switch => {}
             }
-            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut HashSet::new());
+            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut BTreeSet::new());
         }
         let mut result = Vec::new();
         if let Some(schema) = method.output_schema.as_ref().map(Schema::new) {
             let (label, facts) = (type_name(&schema, 0), facts(&schema, false));
-            add_rows(&mut result, 0, label, &schema, facts, &mut HashSet::new());
+            add_rows(&mut result, 0, label, &schema, facts, &mut BTreeSet::new());
         }
         Self { usage: usage(&flags), params, result }
     }
@@ -100,7 +100,7 @@ fn add_rows(
     label: String,
     schema: &Schema,
     own_facts: Vec<String>,
-    seen: &mut HashSet<*const Value>,
+    seen: &mut BTreeSet<*const Value>,
 ) {
     rows.push(Row { depth, label, description: schema.description().into(), facts: own_facts });
     let inner = schema.items().or_else(|| schema.values());

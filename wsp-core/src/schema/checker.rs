@@ -103,7 +103,7 @@ fn skip_empty(reader: &mut Reader<'_>) -> bool {
 }
 
 /// Reads JSON that has no schema, such as a result.
-pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
+pub fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
     // Well above what a message may hold, and well within the stack.
     const NESTING: usize = 1000;
     let mut reader = Reader::new(json, NESTING);

@@ -19,7 +19,8 @@ mod report;
 mod reshape;
 mod walker;
 
-pub(crate) use checker::{Checker, Refusal, from_json};
+pub use checker::from_json;
+pub(crate) use checker::{Checker, Refusal};
 pub use de::Params;
 pub use generate::Constraint;
 pub(crate) use generate::{input_schema, no_params, output_schema};
