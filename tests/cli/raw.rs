@@ -50,7 +50,7 @@ fn any_other_outcome_is_reported_as_usual() {
 fn the_child_is_stopped_when_the_reader_leaves() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let mut call = command("cli_tool", "--raw run -- sh -c 'echo a; sleep 600'");
+    let mut call = command("cli_tool", "--raw run -- sh -c 'while :; do echo a; sleep 0.1; done'");
     let ran = run(call.stdout(writer));
     assert_eq!((ran.status, &*ran.stderr), (141, ""));
 }
