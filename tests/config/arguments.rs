@@ -173,6 +173,13 @@ fn declared_checks_are_all_reported_together() {
 }
 
 #[test]
+fn null_is_as_good_as_absent_for_an_optional_param() {
+    let (table, args) = ("params = { a.choices = ['x'], b = {} }", "['{a}'], '{b}'");
+    assert_eq!(argv(table, args, json!({ "a": null, "b": "b" })).unwrap(), json!(["b"]));
+    assert_eq!(violations(argv(table, args, json!({ "b": null }))), json!(["b-type"]));
+}
+
+#[test]
 fn a_default_fills_an_absent_param() {
     assert_eq!(
         argv("params.n = { type = 'int', default = 7 }", "'{n}'", json!({})).unwrap(),

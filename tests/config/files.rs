@@ -82,7 +82,7 @@ fn a_long_file_means_what_a_short_one_would() {
     let scattered =
         crate::registry(&format!("{first}{second}[handlers.a0.params.n]\ntype = 'int'"));
     assert_eq!(
-        scattered.method("a0").unwrap().input_schema()["properties"]["n"]["type"],
+        scattered.method("a0").unwrap().input_schema()["properties"]["n"]["type"][0],
         "integer"
     );
     assert_eq!(

@@ -111,6 +111,10 @@ fn reserved_and_misspelt_method_names_are_refused() {
         "fixed by WSP",
     );
     assert_contains(report("[handler.a]\ncommand = ['ls']"), "did you mean 'handlers'?");
+    assert_contains(
+        report("[handlers.git.log]\ncommand = ['ls']"),
+        "a name with a dot needs quotes",
+    );
     assert_contains(report(""), "no 'handlers' table");
 }
 
@@ -181,4 +185,12 @@ handlers.step = { steps = [{ call = 'fien' }] }
 fn a_report_holds_no_terminal_escape_from_the_file() {
     let report = Config::from_json("test.json", "{\"\\u001b[2J\": 1}").unwrap_err().to_string();
     assert!(!report.contains('\x1b'), "{report:?}");
+}
+
+#[test]
+fn past_a_thousand_mistakes_the_rest_are_counted() {
+    let file: String = (0..1002).map(|n| format!("handlers.m{n}.command = 1\n")).collect();
+    let report = report(&file);
+    assert_contains(&report, "test.toml:1000:");
+    assert!(report.ends_with("\n\nand 2 more"));
 }

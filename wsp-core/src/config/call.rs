@@ -53,11 +53,11 @@ impl Bound<'_> {
     }
 
     fn scope(&self, mut params: Map<String, Value>) -> Result<Scope<'_>, Error> {
+        params.retain(|name, value| {
+            !value.is_null() || !self.entry.params.by_name.contains_key(name)
+        });
         let uses_cwd = self.entry.params.by_name.get("cwd").is_some_and(|slot| slot.used);
-        if is_execute(&self.entry.name.value)
-            && uses_cwd
-            && params.get("cwd").is_none_or(Value::is_null)
-        {
+        if is_execute(&self.entry.name.value) && uses_cwd && !params.contains_key("cwd") {
             params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
         }
         Ok(Scope::new(self.entry, &self.linked.file.folder, params.into()))

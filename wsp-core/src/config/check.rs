@@ -64,7 +64,11 @@ impl Bound<'_> {
     fn refuse(self, mistakes: &Mistakes) -> Result<(), Error> {
         match mistakes.is_empty() {
             true => Ok(()),
-            false => Err(Error::failed("invalid-config", self.linked.file.source.report(mistakes))),
+            // The line end leaves a blank line where the registry joins several entries' reports.
+            false => Err(Error::failed(
+                "invalid-config",
+                self.linked.file.source.report(mistakes) + "\n",
+            )),
         }
     }
 

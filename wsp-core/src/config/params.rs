@@ -51,7 +51,7 @@ fn fixed_schema(method: &str) -> Option<Value> {
     let mut schema = environment::method(like)?.input_schema;
     for &name in more {
         let kind = if name == "candidates" { Type::List } else { Type::Str };
-        schema["properties"][name] = json!({ "type": [json_type(kind), "null"] });
+        schema["properties"][name] = json!({ "type": json_type(kind) });
     }
     Some(schema)
 }
@@ -199,9 +199,15 @@ impl Slot {
 
     fn schema(&self) -> Value {
         let mut schema = self.fixed.clone().unwrap_or_else(|| self.own_schema());
+        let kind = json_type(self.kind());
         if self.required || self.declared.default.is_some() {
-            // WSP's optional params may be null.
-            schema["type"] = json_type(self.kind()).into();
+            schema["type"] = kind.into();
+        } else {
+            // As for a Rust handler's `Option`, null is as good as absent.
+            schema["type"] = json!([kind, "null"]);
+            if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+                choices.push(Value::Null);
+            }
         }
         if let Some(description) = &self.declared.description {
             schema["description"] = description.as_str().into();
@@ -214,7 +220,7 @@ impl Slot {
 
     fn own_schema(&self) -> Value {
         let (kind, Param { min, max, pattern, choices, .. }) = (self.kind(), &self.declared);
-        let mut schema = json!({ "type": json_type(kind) });
+        let mut schema = json!({});
         let (least, most) = match kind {
             Type::Str => ("minLength", "maxLength"),
             Type::List => ("minItems", "maxItems"),

@@ -170,8 +170,12 @@ impl Keys {
 
 /// A table with fixed keys, declared with [`table!`].
 pub(super) trait Table: Default {
-    /// Reads `member` into its field and gives its key, if it has one.
-    fn set(&mut self, member: Member<'_>, mistakes: &mut Mistakes) -> Option<&'static str>;
+    /// Reads `member` into its field and gives its key, or gives it back if it has no field.
+    fn set<'a>(
+        &mut self,
+        member: Member<'a>,
+        mistakes: &mut Mistakes,
+    ) -> Result<&'static str, Member<'a>>;
     fn properties() -> Map<String, Value>;
 }
 
@@ -179,21 +183,33 @@ pub(super) fn read_table<T: Table>(node: Node<'_>, mistakes: &mut Mistakes) -> O
     let Item::Table(members) = node.item else { return expected("a table", &node, mistakes) };
     let (mut table, mut keys) = (T::default(), Keys { span: node.span, ..Keys::default() });
     for member in members {
-        let (key, span) = (member.key.clone(), member.span);
+        let span = member.span;
         match table.set(member, mistakes) {
-            Some(key) => keys.given.push((key, span)),
-            None => {
+            Ok(key) => keys.given.push((key, span)),
+            Err(member) => {
                 keys.has_unknown = true;
-                let properties = T::properties();
-                let known: Vec<_> = properties.keys().map(String::as_str).collect();
-                mistakes
-                    .add(span, format!("unknown key '{key}'"))
-                    .help(format!("the keys here are {}", known.join(", ")))
-                    .suggest(&key, known);
+                unknown_key(&member, &T::properties(), mistakes);
             }
         }
     }
     Some((table, keys))
+}
+
+fn unknown_key(
+    Member { key, span, value }: &Member<'_>,
+    known: &Map<String, Value>,
+    mistakes: &mut Mistakes,
+) {
+    let names: Vec<_> = known.keys().map(String::as_str).collect();
+    let help = match &value.item {
+        Item::Table(inner)
+            if !inner.is_empty() && inner.iter().all(|member| known.contains_key(&*member.key)) =>
+        {
+            "a name with a dot needs quotes, as in [handlers.\"a.b\"]".into()
+        }
+        _ => format!("the keys here are {}", names.join(", ")),
+    };
+    mistakes.add(*span, format!("unknown key '{key}'")).help(help).suggest(key, names);
 }
 
 pub(super) fn property<T: Read>(doc: &[&str]) -> Value {
@@ -222,15 +238,15 @@ macro_rules! table {
         }
 
         impl Table for $name {
-            fn set(&mut self, member: Member<'_>, mistakes: &mut Mistakes) -> Option<&'static str> {
+            fn set<'a>(&mut self, member: Member<'a>, mistakes: &mut Mistakes) -> Result<&'static str, Member<'a>> {
                 $(
                     let key = [$($key,)? stringify!($field)][0];
                     if member.key == key {
                         self.$field = Read::read(member.value, mistakes);
-                        return Some(key);
+                        return Ok(key);
                     }
                 )*
-                None$(.or_else(|| self.$rest.set(member, mistakes)))?
+                Err(member)$(.or_else(|member| self.$rest.set(member, mistakes)))?
             }
 
             fn properties() -> Map<String, Value> {
