@@ -162,6 +162,7 @@ fn params_on_stdin_may_have_a_byte_order_mark_and_crlf() {
 fn bad_params_json_is_refused_with_the_cause() {
     let greet = |stdin: &[u8]| tool_with_stdin("greet --name Ada --params-json -", stdin);
     greet(b"{\n\"times\": }").fails(1, "line 2 column 10");
+    greet(b"{\"times\": 1,\r\n}").fails(1, "trailing comma");
     greet(b"[1]").fails(1, "is not a JSON object");
     greet(b"").fails(1, "is empty");
     greet(b"{\"times\": NaN}").fails(1, "at 'NaN}'");

@@ -26,14 +26,8 @@ pub(crate) fn members(text: &str) -> Result<Vec<(String, Raw<'_>)>> {
     if text.trim().is_empty() {
         return Err(bad_json(format_args!("is empty; for no params, leave it out or give {{}}")));
     }
-    serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
-        let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
-        let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
-        // No more than a word, since params may be secret.
-        let word: String = rest.chars().take_while(|c| !", \"".contains(*c)).take(10).collect();
-        let near = if word.is_empty() { word } else { format!(", at '{word}'") };
-        bad_json(format_args!("is not JSON: {error}{near}"))
-    })?;
+    serde_json::from_str::<IgnoredAny>(text)
+        .map_err(|error| bad_json(format_args!("is not JSON: {error}{}", culprit(text, &error))))?;
     match text.trim().split_at_checked(1) {
         Some(("{", _)) => from_json(text)
             .map(|Members(members)| members)
@@ -42,6 +36,18 @@ pub(crate) fn members(text: &str) -> Result<Vec<(String, Raw<'_>)>> {
         Some(("[", rest)) if rest.trim_start() == "]" => Ok(Vec::new()),
         _ => Err(bad_json(format_args!("is not a JSON object of params by name"))),
     }
+}
+
+/// What stands where a syntax error is. No more than a word, since params may be secret.
+fn culprit(text: &str, error: &serde_json::Error) -> String {
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    let (before, rest) = text.split_at(text.floor_char_boundary(offset));
+    if before.trim_end().ends_with(',') && rest.starts_with(['}', ']']) {
+        return "; remove the trailing comma".into();
+    }
+    let word: String = rest.chars().take_while(|&c| !", \"\r\n".contains(c)).take(10).collect();
+    if word.is_empty() || error.is_eof() { String::new() } else { format!(", at '{word}'") }
 }
 
 fn read_stdin(max_bytes: usize) -> Result<String> {
