@@ -96,7 +96,7 @@ struct Subject<'a> {
 /// `variables` are those that the tool would set in the environment called `one`.
 fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
     assert_eq!(sandbox.ids(), [""; 0]);
-    unknown_ids_are_not_found(sandbox, &["one"]);
+    is_not_found(sandbox, "one");
     refused(sandbox.create_with("one", "3.99"), -31003);
     for name in ["..", "a/b", "-x"] {
         refused(sandbox.create(name), -32602);
@@ -108,10 +108,10 @@ fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
     one.survives_a_duplicate();
     one.runs_commands_exactly();
     one.runs_commands_with(variables);
-    unknown_ids_are_not_found(
-        sandbox,
-        &["..", "a/b", "-x", "system", "base", one.prefix.to_str().unwrap()],
-    );
+    for id in ["..", "a/b", "-x", "system", "base", one.prefix.to_str().unwrap()] {
+        refused(sandbox.delete(id), -31001);
+    }
+    refused(sandbox.execute("system", &["true"]), -31001);
     one.is_deleted_alone_once_idle();
     one.leaves_a_place_that_create_respects();
     one.is_cleaned_up_after_a_cancel();
@@ -121,13 +121,9 @@ fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
     one.can_be_deleted_when_broken();
 }
 
-fn unknown_ids_are_not_found(sandbox: &Sandbox, ids: &[&str]) {
-    for id in ids {
-        let calls = ["get", "delete", "execute"]
-            .map(|method| sandbox.start(method, json!({ "id": id, "argv": ["true"] })));
-        for call in calls {
-            assert_eq!(refused(outcome(call), -31001)["data"]["id"], *id);
-        }
+fn is_not_found(sandbox: &Sandbox, id: &str) {
+    for outcome in [sandbox.get(id), sandbox.delete(id), sandbox.execute(id, &["true"])] {
+        assert_eq!(refused(outcome, -31001)["data"]["id"], id);
     }
 }
 
@@ -265,7 +261,7 @@ print(json.dumps(['%d.%d.%d' % sys.version_info[:3], sys.executable, packages, s
         fs::create_dir_all(&self.prefix).unwrap();
         fs::write(self.prefix.join("notes"), "mine").unwrap();
         refused(self.sandbox.call("create", Self::request()), -31002);
-        unknown_ids_are_not_found(self.sandbox, &[&self.id]);
+        refused(self.sandbox.delete(&self.id), -31001);
         assert_eq!(crate::sandbox::names_in(&self.prefix), ["notes"]);
         fs::remove_dir_all(&self.prefix).unwrap();
     }

@@ -63,9 +63,10 @@ impl Sandbox {
         write_script(&sandbox.root.join("bin").join(program.file_name().unwrap()), &script);
         sandbox.set("UV_PYTHON_DOWNLOADS", "never");
         sandbox.set("VIRTUALENV_NO_PERIODIC_UPDATE", "1");
+        sandbox.set("VIRTUALENV_OVERRIDE_APP_DATA", tools::cache(name));
         if name == "conda" {
             sandbox.set("MAMBA_ROOT_PREFIX", sandbox.root.join("conda"));
-            sandbox.set("CONDA_PKGS_DIRS", tools::conda_packages());
+            sandbox.set("CONDA_PKGS_DIRS", tools::cache(name));
             sandbox.set("CONDA_CHANNELS", "conda-forge");
             // Tests break environments, which must not reach the shared downloads.
             sandbox.set("MAMBA_ALWAYS_COPY", "true");

@@ -50,9 +50,9 @@ pub fn program(adapter: &str) -> PathBuf {
     install::python_tool(requirement).unwrap().join(adapter)
 }
 
-/// Where conda's downloads are kept between tests.
-pub fn conda_packages() -> PathBuf {
-    install::once("conda-packages", |_| Ok(())).unwrap()
+/// Where a tool keeps its downloads between tests.
+pub fn cache(tool: &str) -> PathBuf {
+    install::once(&format!("{tool}-cache"), |_| Ok(())).unwrap()
 }
 
 /// Installs a package with the `micromamba` on PATH, and returns its `bin`.
@@ -64,7 +64,7 @@ fn conda_forge(package: &str) -> PathBuf {
                 .arg(folder.join("prefix"))
                 .env("HOME", folder)
                 .env("MAMBA_ROOT_PREFIX", folder.join("root"))
-                .env("CONDA_PKGS_DIRS", conda_packages()),
+                .env("CONDA_PKGS_DIRS", cache("conda")),
         )
     });
     folder.unwrap().join("prefix/bin")

@@ -36,13 +36,19 @@ pub(super) fn remove(id: &str, folder: &Folder, ctx: &Context) -> Result<()> {
         return folder.remove();
     }
     let params = json!({ "id": id, "prefix": folder.prefix.to_str() });
-    let IgnoredAny = backend::call(ctx, backend::DELETE, params)?;
-    match Folder::open(folder.prefix.clone()) {
-        Some(_) => {
+    let was_broken = !folder.interpreter().exists();
+    match backend::call::<IgnoredAny>(ctx, backend::DELETE, params) {
+        // Tools may run an environment's interpreter before they remove it, as micromamba does.
+        Err(error) if was_broken && !ctx.is_cancelled() => {
+            log::debug!("the back end could not remove the broken '{id}': {error:#}");
+            folder.remove()
+        }
+        Err(error) => Err(error),
+        Ok(_) if Folder::open(folder.prefix.clone()).is_some() => {
             let fault = format!("{} is still there", folder.prefix.display());
             Err(backend::invalid_result(backend::DELETE, &fault))
         }
-        None => Ok(()),
+        Ok(_) => Ok(()),
     }
 }
 
