@@ -94,6 +94,20 @@ fn a_cancelled_create_removes_what_it_made() {
 }
 
 #[test]
+fn a_slow_clean_up_outlasts_the_signal_that_caused_it() {
+    // Reading this marker holds the clean-up back, as a folder of many files would.
+    let sandbox = scripted("mkdir -p envs/$0; mkfifo envs/$0/pyvenv.cfg; touch started; sleep 600");
+    let mut create = sandbox.start("create", json!({ "name": "new" }));
+    eventually("the tool is at work", || sandbox.project.join("started").exists());
+    terminate(&create);
+    let marker = fs::File::options().write(true).open(sandbox.project.join("envs/new/pyvenv.cfg"));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    drop(marker);
+    assert!(!create.wait().unwrap().success());
+    assert_eq!(names_in(&sandbox.project.join("envs")), [""; 0]);
+}
+
+#[test]
 fn an_environment_of_another_version_is_refused_and_removed() {
     let sandbox = scripted("VENV envs/$0");
     let error = refused(sandbox.create_with("new", "3.99"), -31003);

@@ -152,6 +152,9 @@ impl Context {
     /// cancelled handler can still run the commands that undo its work.
     #[must_use]
     pub fn with_cancel(&self, cancel: Cancel) -> Self {
+        if self.is_cancelled() {
+            crate::process::note_clean_up();
+        }
         Self { cancel, ..self.clone() }
     }
 

@@ -1,6 +1,6 @@
 //! Ctrl-C and its kin. Children have their own process groups, so only we can pass it on.
 
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,6 +17,7 @@ const QUIET: Duration = Duration::from_millis(500);
 
 static TO_CANCEL: Mutex<Option<Cancel>> = Mutex::new(None);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
+static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 
 /// While this lives, SIGINT, SIGTERM and SIGHUP stop our child processes before they end us.
 ///
@@ -60,6 +61,11 @@ pub(super) fn arm() {
     });
 }
 
+/// Says that a call has noticed the signal, so that it gets its time even if it runs no command.
+pub(crate) fn note_clean_up() {
+    IS_CLEANING_UP.store(RECEIVED.load(Ordering::Acquire) != 0, Ordering::Release);
+}
+
 fn wind_up(signal: i32) {
     RECEIVED.store(signal, Ordering::Release);
     let cancel = lock(&TO_CANCEL).clone();
@@ -68,7 +74,7 @@ fn wind_up(signal: i32) {
         let (start, mut busy) = (Instant::now(), Instant::now());
         while start.elapsed() < CLEAN_UP && busy.elapsed() < QUIET {
             thread::sleep(Duration::from_millis(5));
-            if living::any() {
+            if living::any() || IS_CLEANING_UP.load(Ordering::Acquire) {
                 busy = Instant::now();
             }
         }
