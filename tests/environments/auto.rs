@@ -2,8 +2,11 @@
 
 use crate::sandbox::Sandbox;
 
+/// Paths and their contents.
+type Files = &'static [(&'static str, &'static str)];
+
 /// What `wsp` says on stderr, from a sub-folder of a project with these files.
-fn verdict(files: &[(&str, &str)]) -> (bool, String) {
+fn verdict(files: Files) -> (bool, String) {
     let sandbox = Sandbox::new();
     for (path, text) in files {
         sandbox.write(path, text);
@@ -20,7 +23,7 @@ fn verdict(files: &[(&str, &str)]) -> (bool, String) {
 
 #[test]
 fn the_projects_files_choose_the_adapter_and_wsp_says_which() {
-    let cases: [(&[(&str, &str)], &str, &str); 10] = [
+    let cases: [(Files, &str, &str); 10] = [
         (&[("uv.lock", ""), ("tox.ini", "")], "uv", "uv.lock"),
         (&[("uv.lock", ""), ("member/pyproject.toml", "")], "uv", "uv.lock"),
         (&[("uv.lock", ""), ("member/poetry.lock", "")], "poetry", "member/poetry.lock"),

@@ -125,6 +125,16 @@ fn a_store_of_another_format_is_left_alone() {
 }
 
 #[test]
+fn an_interpreter_that_has_been_replaced_is_asked_for_its_version() {
+    let sandbox = Sandbox::new();
+    let interpreter = prefix(&sandbox.create("one").unwrap()).join("bin/python");
+    let upgraded = format!("{}.999", PYTHON.minor);
+    fs::remove_file(&interpreter).unwrap();
+    crate::sandbox::write_script(&interpreter, &format!("echo Python {upgraded}"));
+    assert_eq!(sandbox.list(), [json!({ "id": "one", "name": "one", "python_version": upgraded })]);
+}
+
+#[test]
 fn a_link_in_the_store_reaches_nothing() {
     let sandbox = Sandbox::new();
     let elsewhere = sandbox.root.join("elsewhere");

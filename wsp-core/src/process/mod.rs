@@ -10,5 +10,5 @@ mod signals;
 pub(crate) use child::Child;
 pub use command::Command;
 pub use output::Output;
-pub(crate) use signals::{CLEAN_UP, note_clean_up};
 pub use signals::Signals;
+pub(crate) use signals::{CLEAN_UP, note_clean_up};

@@ -1,8 +1,9 @@
 //! An environment as it is on disk, which is the one thing that every tool agrees on.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+use std::{fs, io};
 
 use anyhow::{Context as _, Result};
 use same_file::Handle;
@@ -14,6 +15,9 @@ use crate::state;
 const VENV_MARKER: &str = "pyvenv.cfg";
 const CONDA_MARKER: &str = "conda-meta";
 
+/// The key in `pyvenv.cfg` under which the store records its interpreter's [`stamp`].
+pub(crate) const STAMP_KEY: &str = "wsp-interpreter";
+
 /// How many interpreters an [`Inspector`] remembers, each by an open file.
 const REMEMBERED: usize = 32;
 
@@ -24,6 +28,14 @@ pub(crate) struct Folder {
     recorded_version: String,
     /// The folder of the interpreter that a virtual environment was made from.
     home: Option<PathBuf>,
+    stamp: Option<String>,
+}
+
+/// A text that changes whenever the interpreter is upgraded or replaced.
+pub(crate) fn stamp(interpreter: &Path) -> io::Result<String> {
+    let file = interpreter.metadata()?;
+    let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(format!("{} {}", file.len(), modified.as_nanos()))
 }
 
 impl Folder {
@@ -38,14 +50,16 @@ impl Folder {
             };
             let recorded = value("version").or_else(|| value("version_info")).unwrap_or_default();
             let home = value("home").map(|home| prefix.join(home));
-            return Some(Folder { prefix, recorded_version: version::leading(recorded), home });
+            let (recorded_version, stamp) =
+                (version::leading(recorded), value(STAMP_KEY).map(String::from));
+            return Some(Folder { prefix, recorded_version, home, stamp });
         }
         let records = state::entries(&prefix.join(CONDA_MARKER)).ok()?;
         let recorded_version = records.iter().find_map(|record| {
             let version = version::leading(record.file_name().to_str()?.strip_prefix("python-")?);
             version.contains('.').then_some(version)
         })?;
-        Some(Folder { prefix, recorded_version, home: None })
+        Some(Folder { prefix, recorded_version, home: None, stamp: None })
     }
 
     pub(crate) fn bin(&self) -> PathBuf {
@@ -99,7 +113,11 @@ impl Inspector {
 
     pub(crate) fn health(&mut self, folder: &Folder) -> Result<Health> {
         let recorded = &folder.recorded_version;
-        let version = self.version(&folder.interpreter()).filter(|version| {
+        let interpreter = folder.interpreter();
+        let is_unchanged = folder.stamp.is_some() && folder.stamp == stamp(&interpreter).ok();
+        let version =
+            if is_unchanged { Some(recorded.clone()) } else { self.version(&interpreter) };
+        let version = version.filter(|version| {
             // Another minor version would not see the environment's packages.
             let same_minor =
                 recorded.is_empty() || version::minor(version) == version::minor(recorded);

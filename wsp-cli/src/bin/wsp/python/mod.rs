@@ -6,6 +6,6 @@ mod packages;
 mod version;
 
 pub(crate) use discovery::{Interpreter, find, require};
-pub(crate) use folder::{Folder, Health, Inspector};
+pub(crate) use folder::{Folder, Health, Inspector, STAMP_KEY, stamp};
 pub(crate) use packages::installed_packages;
 pub(crate) use version::satisfies;

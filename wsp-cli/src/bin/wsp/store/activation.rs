@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::{fs, io};
 
-/// Each script, with what must be escaped between its shell's single quotes.
-const SCRIPTS: [(&str, &str, &[(&str, &str)]); 3] = [
+/// What must be escaped between a shell's single quotes, and how.
+type Escapes = &'static [(&'static str, &'static str)];
+
+const SCRIPTS: [(&str, &str, Escapes); 3] = [
     ("activate", include_str!("activate.sh"), &[("'", r"'\''")]),
     ("activate.csh", include_str!("activate.csh"), &[("'", r"'\''"), ("!", r"\!")]),
     ("activate.fish", include_str!("activate.fish"), &[(r"\", r"\\"), ("'", r"\'")]),

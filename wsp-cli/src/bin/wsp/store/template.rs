@@ -1,15 +1,15 @@
 //! One pristine environment for each interpreter, of which new environments are copies.
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use anyhow::{Context as _, Result};
 use wsp_core::{Context, Error, code, sys};
 
 use super::layout::{Scratch, Store};
-use crate::{parallel, state};
+use crate::{parallel, python, state};
 
 const BUILDER: &str = include_str!("build_template.py");
 
@@ -21,9 +21,8 @@ pub(super) fn ensure(
     ctx: &Context,
 ) -> Result<PathBuf> {
     // An interpreter that is upgraded in place gets a new template.
-    let file = interpreter.metadata()?;
-    let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    let key = format!("{} {} {}", interpreter.display(), file.len(), modified.as_nanos());
+    let stamp = python::stamp(interpreter)?;
+    let key = format!("{} {stamp}", interpreter.display());
     let template = store.templates().join(state::file_name(key.as_bytes()));
     if template.exists() {
         return Ok(template);
@@ -38,6 +37,8 @@ pub(super) fn ensure(
         let message = format!("{} cannot make an environment: {cause}", interpreter.display());
         return Err(Error::new(code::PYTHON_UNAVAILABLE, message).into());
     }
+    let mut config = fs::File::options().append(true).open(draft.join("pyvenv.cfg"))?;
+    writeln!(config, "{} = {stamp}", python::STAMP_KEY)?;
     match fs::rename(draft, &template) {
         // Another create may have built the same one meanwhile.
         Err(error) if !template.exists() => Err(error.into()),
