@@ -84,6 +84,12 @@ fn a_failed_create_removes_what_it_made_and_nothing_else() {
 }
 
 #[test]
+fn a_tool_that_explains_its_failure_only_on_stdout_is_quoted() {
+    let error = refused(scripted("echo no luck; exit 1").create("new"), -31004);
+    assert_eq!(error["data"]["stdout"], "no luck\n");
+}
+
+#[test]
 fn a_cancelled_create_removes_what_it_made() {
     let sandbox = scripted("VENV envs/$0; touch started; sleep 600");
     let mut create = sandbox.start("create", json!({ "name": "new" }));

@@ -22,9 +22,8 @@ pub struct Output {
 impl Output {
     /// The error for a `program` that gave this output. Its arguments may be secret and stay out.
     pub(crate) fn failure(&self, program: &str, reason: &str, message: impl Into<String>) -> Error {
-        let start = self.stderr.ceil_char_boundary(self.stderr.len().saturating_sub(TAIL_BYTES));
         let error = Error::failed(reason, message).with_field("program", program);
-        error.with_field("stderr", &self.stderr[start..])
+        error.with_field("stderr", tail(&self.stderr))
     }
 
     /// The error for a `program` whose exit status does not count as success.
@@ -33,6 +32,15 @@ impl Output {
             signal @ ..0 => format!("'{program}' was killed by signal {}", -signal),
             status => format!("'{program}' exited with status {status}"),
         };
-        self.failure(program, "non-zero-exit", message).with_field("returncode", self.exit_code)
+        let mut error = self.failure(program, "non-zero-exit", message);
+        // Some programs, such as tox, explain a failure only on stdout.
+        if self.stderr.trim().is_empty() && !self.stdout.trim().is_empty() {
+            error = error.with_field("stdout", tail(&self.stdout));
+        }
+        error.with_field("returncode", self.exit_code)
     }
+}
+
+fn tail(text: &str) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..]
 }
