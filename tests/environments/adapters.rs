@@ -203,6 +203,20 @@ fn tox_builds_only_single_declared_environments_and_cleans_up() {
 }
 
 #[test]
+#[ignore = "installs tox"]
+fn tox_stops_only_the_environment_whose_variables_it_cannot_read() {
+    let sandbox = project("tox", "");
+    sandbox.write("tox.ini", "[testenv:good]\n[testenv:bad]\nset_env = file|missing.env");
+    for id in ["bad", "good"] {
+        sandbox.venv(&sandbox.project.join(".tox").join(id));
+    }
+    assert_eq!(sandbox.ids(), ["bad", "good"]);
+    assert_eq!(sandbox.output("good", &["printenv", "TOX_ENV_NAME"]), "good");
+    let error = refused(sandbox.execute("bad", &["true"]), -31004);
+    assert!(text(&error["message"]).contains("missing.env"), "{error}");
+}
+
+#[test]
 #[ignore = "needs micromamba and conda-forge"]
 fn conda_runs_activation_scripts_and_keeps_its_root_out_of_reach() {
     let sandbox = Sandbox::adapter("conda");

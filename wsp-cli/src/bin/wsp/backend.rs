@@ -33,6 +33,9 @@ pub(crate) struct Candidate {
     /// The variables that the tool sets for a command that runs in it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) env: Option<Variables>,
+    /// Why the tool could not work them out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) env_error: Option<String>,
 }
 
 impl Candidate {

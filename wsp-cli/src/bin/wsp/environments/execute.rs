@@ -28,6 +28,10 @@ fn execute(params: ExecuteParams, ctx: &Context) -> Result<Output> {
         return Err(Error::failed("broken-environment", message).into());
     }
 
+    if let Some(cause) = candidate.env_error {
+        let message = format!("the tool cannot work out the variables of '{id}': {cause}");
+        return Err(Error::failed("broken-environment", message).into());
+    }
     let mut variables = candidate.env.unwrap_or_default();
     if ctx.has_method(backend::VARIABLES) {
         let params = json!({ "id": id, "prefix": folder.prefix.to_str() });
