@@ -14,13 +14,13 @@ pub fn fuzz(choice: u8, data: &[u8]) {
     );
     let config = if choice & 1 == 0 {
         let entry = json!({ "params": params, "steps": steps, "template": [template] });
-        Config::from_json("fuzz", json!({ "handlers": { "m": entry } }).to_string())
+        Config::from_json("fuzz", &json!({ "handlers": { "m": entry } }).to_string())
     } else {
         // TOML reads JSON's strings, but for a raw DEL.
         let quoted = json!(template).to_string().replace('\x7f', "\\u007f");
         let entry =
             "params = { a.required = true, b.required = true }\nsteps = [{ transform = '.' }]";
-        Config::from_toml("fuzz", format!("[handlers.m]\n{entry}\ntemplate = [{quoted}]\n"))
+        Config::from_toml("fuzz", &format!("[handlers.m]\n{entry}\ntemplate = [{quoted}]\n"))
     };
     let registry = config.and_then(|config| Registry::new().with_config(config));
     match (registry, expand(template)) {
