@@ -37,6 +37,12 @@ impl<'a> Reader<'a> {
         self.at
     }
 
+    /// The offset reached so far. After a peek, that is the next token's.
+    #[inline(always)]
+    pub(crate) fn offset(&self) -> usize {
+        self.at
+    }
+
     /// The text read since `start`.
     #[inline]
     pub(crate) fn since(&self, start: usize) -> &'a str {
@@ -69,20 +75,34 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Reads `null`, `true` or `false`, after a peek.
+    /// Reads `null`, after a peek.
     #[inline(always)]
-    pub(crate) fn word(&mut self, word: &str) -> Result<(), Syntax> {
-        if !self.text.as_bytes()[self.at..].starts_with(word.as_bytes()) {
+    pub(crate) fn null(&mut self) -> Result<(), Syntax> {
+        if !self.text.as_bytes()[self.at..].starts_with(b"null") {
             return Err(Syntax::Value);
         }
-        self.at += word.len();
+        self.at += 4;
         Ok(())
+    }
+
+    /// Reads `true` or `false`, after a peek.
+    #[inline(always)]
+    pub(crate) fn bool(&mut self) -> Result<bool, Syntax> {
+        // Which it is cannot be predicted, so there is no branch on that.
+        let rest = &self.text.as_bytes()[self.at..];
+        let (is_true, is_false) =
+            (rest.first_chunk() == Some(b"true"), rest.first_chunk() == Some(b"false"));
+        if !(is_true | is_false) {
+            return Err(Syntax::Value);
+        }
+        self.at += 4 + usize::from(is_false);
+        Ok(is_true)
     }
 
     /// Reads a number, after a peek.
     #[inline(always)]
-    pub(crate) fn number(&mut self) -> Result<Number<'a>, Syntax> {
-        let (number, end) = Number::read(self.text, self.at).ok_or(Syntax::Value)?;
+    pub(crate) fn number(&mut self) -> Result<Number, Syntax> {
+        let (number, end) = Number::read(self.text.as_bytes(), self.at).ok_or(Syntax::Value)?;
         self.at = end;
         Ok(number)
     }
@@ -218,9 +238,8 @@ impl<'a> Reader<'a> {
         match self.peek() {
             b'{' => self.members(|reader, _| reader.skip()),
             b'[' => self.items(Self::skip),
-            b't' => self.word("true"),
-            b'f' => self.word("false"),
-            _ => self.word("null"),
+            b't' | b'f' => self.bool().map(drop),
+            _ => self.null(),
         }
     }
 

@@ -2,35 +2,52 @@
 
 /// The first index from `at` of a quote, backslash or control character, or else the length.
 #[inline(always)]
-pub(super) fn plain_until(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(chunk) = bytes.get(at..at + 8) {
-        let found = special(u64::from_le_bytes(chunk.try_into().unwrap()));
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
+pub(super) fn plain_until(bytes: &[u8], at: usize) -> usize {
+    // Keys and most values end within these.
+    if let Some(&block) = bytes.get(at..).and_then(<[u8]>::first_chunk)
+        && let Some(offset) = first_special(block)
+    {
+        return at + offset;
     }
-    while bytes.get(at).is_some_and(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
+    long_plain_until(bytes, at)
 }
 
-/// Sets the top bit of the first byte that needs an escape. Bytes after it may be marked wrongly.
+fn long_plain_until(bytes: &[u8], at: usize) -> usize {
+    let (blocks, rest) = bytes[at..].as_chunks();
+    match blocks.iter().position(|&block| has_special(block)) {
+        Some(index) => at + index * BLOCK + first_special(blocks[index]).unwrap_or(0),
+        None => bytes.len() - rest.iter().skip_while(|&&byte| !is_special(byte)).count(),
+    }
+}
+
+const BLOCK: usize = 16;
+
 #[inline(always)]
-fn special(word: u64) -> u64 {
-    const EACH: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word;
-    let equal = |byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
-    (below(word, b' ') | equal(b'"') | equal(b'\\')) & (EACH << 7)
+const fn is_special(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+}
+
+/// Written without an early exit, so that it compiles to a few vector instructions.
+#[inline(always)]
+fn has_special(block: [u8; BLOCK]) -> bool {
+    block.into_iter().fold(false, |found, byte| found | is_special(byte))
+}
+
+#[inline(always)]
+fn first_special(block: [u8; BLOCK]) -> Option<usize> {
+    let marks = u128::from_le_bytes(block.map(|byte| if is_special(byte) { u8::MAX } else { 0 }));
+    (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
 }
 
 /// The character that the escape at the start of `bytes` stands for, and the escape's length.
 #[inline]
 pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
-    let unit = |at: usize| match bytes.get(at..at + 6)? {
-        [b'\\', b'u', digits @ ..] => {
-            digits.iter().try_fold(0, |unit, &d| Some(unit * 16 + char::from(d).to_digit(16)?))
+    let unit = |at: usize| match *bytes.get(at..at + 6)? {
+        [b'\\', b'u', a, b, c, d] => {
+            let unit = [a, b, c, d]
+                .into_iter()
+                .fold(0, |unit, digit| unit << 4 | i32::from(HEX[usize::from(digit)]));
+            u16::try_from(unit).ok()
         }
         _ => None,
     };
@@ -45,45 +62,122 @@ pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
         b't' => '\t',
         _ => {
             let first = unit(0)?;
-            return match char::from_u32(first) {
+            return match char::from_u32(first.into()) {
                 Some(character) => Some((character, 6)),
-                None => {
-                    let pair = [first as u16, unit(6)? as u16];
-                    Some((char::decode_utf16(pair).next()?.ok()?, 12))
-                }
+                None => Some((char::decode_utf16([first, unit(6)?]).next()?.ok()?, 12)),
             };
         }
     };
     Some((short, 2))
 }
 
-/// Appends `text` as a JSON string.
-#[inline]
-pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
-    let bytes = text.as_bytes();
-    out.push(b'"');
-    let plain = plain_until(bytes, 0);
-    out.extend_from_slice(&bytes[..plain]);
-    if plain < bytes.len() {
-        write_escaped(bytes, plain, out);
+/// Each byte's value as a hexadecimal digit, or -1.
+static HEX: [i8; 256] = {
+    let (mut table, mut byte) = ([-1; 256], 0);
+    while byte < 128 {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            table[byte] = digit as i8;
+        }
+        byte += 1;
     }
-    out.push(b'"');
+    table
+};
+
+/// What to write for each byte of a string. The last byte of an entry is its length.
+static ESCAPES: [[u8; 8]; 256] = {
+    let (mut table, mut index, hex) = ([[0; 8]; 256], 0, b"0123456789abcdef");
+    while index < 256 {
+        table[index] = match index as u8 {
+            byte @ (b'"' | b'\\') => [b'\\', byte, 0, 0, 0, 0, 0, 2],
+            b'\n' => [b'\\', b'n', 0, 0, 0, 0, 0, 2],
+            b'\r' => [b'\\', b'r', 0, 0, 0, 0, 0, 2],
+            b'\t' => [b'\\', b't', 0, 0, 0, 0, 0, 2],
+            ..b' ' => [b'\\', b'u', b'0', b'0', hex[index / 16], hex[index % 16], 0, 6],
+            byte => [byte, 0, 0, 0, 0, 0, 0, 1],
+        };
+        index += 1;
+    }
+    table
+};
+
+/// Appends `text` as a JSON string.
+pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
+    quote(text.as_bytes(), out, b"\"");
 }
 
-fn write_escaped(bytes: &[u8], mut at: usize, out: &mut Vec<u8>) {
-    while let Some(&byte) = bytes.get(at) {
-        match byte {
-            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
-            b'\n' => out.extend_from_slice(b"\\n"),
-            b'\r' => out.extend_from_slice(b"\\r"),
-            b'\t' => out.extend_from_slice(b"\\t"),
-            _ => {
-                let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
-                out.extend_from_slice(&[b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)]);
-            }
+/// Appends `key` as a JSON string, and a colon.
+pub(super) fn write_key(key: &str, out: &mut Vec<u8>) {
+    quote(key.as_bytes(), out, b"\":");
+}
+
+#[inline(always)]
+fn quote(text: &[u8], out: &mut Vec<u8>, ending: &[u8]) {
+    out.push(b'"');
+    // A short string is checked and copied as two pieces that may overlap, with no loop or call.
+    let is_written = match text.len() {
+        8..=16 => write_ends::<8>(text, out),
+        4..8 => write_ends::<4>(text, out),
+        2..4 => write_ends::<2>(text, out),
+        _ => false,
+    };
+    if !is_written {
+        write_long(text, out);
+    }
+    out.extend_from_slice(ending);
+}
+
+/// Appends a text of between `N` and twice `N` bytes, unless it needs an escape.
+#[inline(always)]
+fn write_ends<const N: usize>(text: &[u8], out: &mut Vec<u8>) -> bool {
+    let (Some(head), Some(tail)) = (text.first_chunk::<N>(), text.last_chunk::<N>()) else {
+        return false;
+    };
+    let mut both = [b' '; BLOCK];
+    both[..N].copy_from_slice(head);
+    both[N..2 * N].copy_from_slice(tail);
+    if has_special(both) {
+        return false;
+    }
+    let end = out.len() + text.len();
+    out.extend_from_slice(head);
+    out.truncate(end - N);
+    out.extend_from_slice(tail);
+    true
+}
+
+#[inline(never)]
+fn write_long(mut text: &[u8], out: &mut Vec<u8>) {
+    loop {
+        let (blocks, rest) = text.as_chunks();
+        let plain = match blocks.iter().position(|&block| has_special(block)) {
+            Some(index) => index * BLOCK,
+            None if text.last_chunk().is_some_and(|&last| !has_special(last)) => text.len(),
+            None => text.len() - rest.len(),
+        };
+        out.extend_from_slice(&text[..plain]);
+        if plain == text.len() {
+            return;
         }
-        let end = plain_until(bytes, at + 1);
-        out.extend_from_slice(&bytes[at + 1..end]);
-        at = end;
+        text = write_dense(&text[plain..], out);
+    }
+}
+
+/// Escapes the start of `text`, as far as escapes come thickly, and gives the rest. There is no
+/// branch for each byte, which matters for JSON inside JSON.
+fn write_dense<'t>(mut text: &'t [u8], out: &mut Vec<u8>) -> &'t [u8] {
+    let mut escaped = [0; 256 + 8];
+    loop {
+        let (piece, rest) = text.split_at(text.len().min(2 * BLOCK));
+        let mut length = 0_u8;
+        for &byte in piece {
+            let escape = ESCAPES[usize::from(byte)];
+            escaped[usize::from(length)..][..8].copy_from_slice(&escape);
+            length = length.wrapping_add(escape[7]);
+        }
+        out.extend_from_slice(&escaped[..usize::from(length)]);
+        text = rest;
+        if usize::from(length) == piece.len() {
+            return text;
+        }
     }
 }

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::ser::{self, Serialize};
 
 use super::reader::Reader;
-use super::string::write_string;
-use super::{EXACT_NUMBER, RAW_VALUE, as_text, into_text};
+use super::string::{write_key, write_string};
+use super::{EXACT_NUMBER, RAW_VALUE, into_text};
 
 /// Appends `value` as compact JSON. After an error, `out` holds part of it.
 #[inline]
@@ -60,15 +60,13 @@ impl<'a> Writer<'a> {
     #[inline]
     fn variant(self, name: &str) -> Self {
         self.0.push(b'{');
-        write_string(name, self.0);
-        self.0.push(b':');
+        write_key(name, self.0);
         self
     }
 }
 
 macro_rules! integers {
     ($($method:ident $type:ty),*) => {$(
-        #[inline]
         fn $method(self, value: $type) -> Written {
             self.text(itoa::Buffer::new().format(value))
         }
@@ -77,7 +75,6 @@ macro_rules! integers {
 
 macro_rules! floats {
     ($($method:ident $type:ty),*) => {$(
-        #[inline]
         fn $method(self, value: $type) -> Written {
             if !value.is_finite() {
                 return Err(ser::Error::custom(format_args!("JSON has no number {value}")));
@@ -105,7 +102,11 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_bool(self, value: bool) -> Written {
-        if value { self.text("true") } else { self.text("false") }
+        // Which it is cannot be predicted, so there is no branch on that.
+        let end = self.0.len() + 5 - usize::from(value);
+        self.0.extend_from_slice(&[*b"false", *b"true "][usize::from(value)]);
+        self.0.truncate(end);
+        Ok(())
     }
 
     fn serialize_char(self, value: char) -> Written {
@@ -232,26 +233,23 @@ enum Form {
 }
 
 impl Compound<'_> {
-    #[inline(always)]
+    #[inline]
     fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         write(value, self.out)?;
         self.out.push(b',');
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Written {
         if self.form == Form::Raw {
-            let start = self.out.len();
-            write(value, self.out)?;
-            return unquote(self.out, start);
+            return write_raw(value, self.out);
         }
-        write_string(name, self.out);
-        self.out.push(b':');
+        write_key(name, self.out);
         self.value(value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn close(self, bracket: u8) -> Written {
         if self.form != Form::Raw {
             match self.out.last_mut() {
@@ -266,10 +264,14 @@ impl Compound<'_> {
     }
 }
 
-/// Replaces the string written at `start` by the JSON text in it, on one line.
-fn unquote(out: &mut Vec<u8>, start: usize) -> Written {
-    let quoted = out.split_off(start);
-    let Ok(Some(json)) = Reader::new(as_text(&quoted), 0).string_or_skip() else {
+/// Appends the JSON text that `value`, a string, holds.
+#[cold]
+fn write_raw<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Written {
+    unquote(&to_string(value)?, out)
+}
+
+fn unquote(quoted: &str, out: &mut Vec<u8>) -> Written {
+    let Ok(Some(json)) = Reader::new(quoted, 0).string_or_skip() else {
         return Err(ser::Error::custom("raw JSON must be text"));
     };
     // Valid JSON has line ends only between tokens.
@@ -293,12 +295,12 @@ macro_rules! compounds {
             type Ok = ();
             type Error = Unwritable;
 
-            #[inline(always)]
+            #[inline]
             fn $add<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Written {
                 self.$by($($name,)? value)
             }
 
-            #[inline(always)]
+            #[inline]
             fn end(self) -> Written {
                 self.close($bracket)
             }

@@ -94,7 +94,7 @@ fn skip_empty(reader: &mut Reader<'_>) -> bool {
     let mut ahead = *reader;
     let empty = match ahead.peek() {
         b'[' => ahead.open().and_then(|()| ahead.next_item(true)) == Ok(false),
-        _ => ahead.word("null").is_ok(),
+        _ => ahead.null().is_ok(),
     };
     if empty {
         *reader = ahead;

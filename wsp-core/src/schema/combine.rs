@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::node::{ANY, ARRAY, Compound, Label, Node, OBJECT, STRING, Union, types_of};
 use super::walker::{Fault, Rule, Step, Walker};
-use crate::json::{self, Reader, Syntax};
+use crate::json::{self, Number, Reader, Syntax};
 
 impl<'de, 's> Walker<'de, 's> {
     /// The node to read the next value by, once everything compound about `node` is settled.
@@ -250,12 +250,14 @@ fn identity<'de>(reader: &mut Reader<'de>) -> Result<Cow<'de, str>, Syntax> {
             format!("{{{}}}", parts.join(",")).into()
         }
         b't' | b'f' | b'n' => reader.raw()?.into(),
-        _ => match reader.number()? {
-            json::Number::Small(_) => reader.since(start).into(),
-            number => match number.integer().filter(|whole| whole.unsigned_abs() < 1 << 126) {
-                Some(whole) => whole.to_string().into(),
-                None => format!("{:e}", number.float()).into(),
-            },
+        _ => match (reader.number()?, reader.since(start)) {
+            (Number::Integer(_), text) => text.into(),
+            (_, text) => {
+                match Number::whole(text).filter(|whole| whole.unsigned_abs() < 1 << 126) {
+                    Some(whole) => whole.to_string().into(),
+                    None => format!("{:e}", Number::float(text)).into(),
+                }
+            }
         },
     })
 }

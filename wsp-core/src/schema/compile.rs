@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::generate::MISUSE;
 use super::names::Names;
 use super::node::{
-    ARRAY, BOOLEAN, Choices, Compound, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern,
+    ARRAY, BOOLEAN, Choices, Compound, Form, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern,
     Property, STRING, Types, Union,
 };
 use super::pattern::pattern;
@@ -173,7 +173,7 @@ impl<'a> Compiler<'a> {
         }
         node.names = Names::new(names.into_iter());
         let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());
-        node.is_struct = declared.is_some() && !lone_tag;
+        node.form = declared.map_or(Form::Map, |_| if lone_tag { Form::Tag } else { Form::Struct });
         Ok(())
     }
 }

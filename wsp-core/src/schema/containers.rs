@@ -2,41 +2,52 @@
 
 use std::borrow::Cow;
 
-use super::node::{ANY, ARRAY, Node, OBJECT};
+use super::node::{ANY, ARRAY, Form, Node, OBJECT};
 use super::walker::{Rule, Step, Walker, within};
 
 /// An array being read.
 pub(super) struct Items<'s> {
     node: &'s Node,
     start: usize,
-    pub(super) count: usize,
+    count: usize,
     pub(super) closed: bool,
 }
 
 impl<'s> Items<'s> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn open(walker: &mut Walker<'_, 's>, node: &'s Node) -> Step<Self> {
         let node = walker.admit(node, ARRAY)?;
-        let start = walker.reader.position();
+        let start = walker.reader.offset();
         walker.reader.open()?;
         Ok(Self { node, start, count: 0, closed: false })
     }
 
     /// The node of the next item.
-    #[inline(always)]
+    #[inline]
     pub(super) fn next(&mut self, walker: &mut Walker<'_, 's>) -> Step<Option<&'s Node>> {
         if self.closed {
             return Ok(None);
         }
-        let more = walker.reader.next_item(self.count == 0)?;
-        let allowed = &self.node.item_count;
-        // Too many is reported at once, so that a list far too long is never built.
-        if if more { self.count == *allowed.end() } else { self.count < *allowed.start() } {
-            walker.report(self.start, Rule::Length(allowed, "item"))?;
+        let (allowed, index) = (&self.node.item_count, self.count);
+        if !walker.reader.next_item(index == 0)? {
+            self.closed = true;
+            return if index < *allowed.start() {
+                self.bad_length(walker).map(|()| None)
+            } else {
+                Ok(None)
+            };
         }
-        self.closed = !more;
-        self.count += usize::from(more);
-        Ok(more.then(|| self.node.item(self.count - 1)))
+        // Reported at once, so that a list far too long is never built.
+        if index == *allowed.end() {
+            self.bad_length(walker)?;
+        }
+        self.count += 1;
+        Ok(Some(self.node.item(index)))
+    }
+
+    #[cold]
+    fn bad_length(&self, walker: &mut Walker<'_, 's>) -> Step {
+        walker.report(self.start, Rule::Length(&self.node.item_count, "item"))
     }
 }
 
@@ -52,27 +63,15 @@ pub(super) struct Members<'s, 'g> {
     /// One bit for each property met. A wider object's further properties go in `seen_wide`.
     seen: u64,
     seen_wide: Vec<bool>,
-    seen_required: usize,
     pub(super) closed: bool,
-}
-
-/// The value after a key.
-#[derive(Clone, Copy)]
-pub(super) struct Member<'s> {
-    pub(super) node: &'s Node,
-    /// Its offset, if it belongs to a map that is flattened into a struct and not to a field.
+    /// The node of the value after the last key.
+    pub(super) value: &'s Node,
+    /// The offset of the last value that belongs to a map flattened into a struct, and to no field.
     pub(super) extra_at: Option<usize>,
 }
 
-impl<'s> Member<'s> {
-    #[inline(always)]
-    pub(super) fn of(node: &'s Node) -> Self {
-        Self { node, extra_at: None }
-    }
-}
-
 impl<'s, 'g> Members<'s, 'g> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn open(
         walker: &mut Walker<'_, 's>,
         node: &'s Node,
@@ -80,9 +79,9 @@ impl<'s, 'g> Members<'s, 'g> {
         fields: &'static [&'static str],
     ) -> Step<Self> {
         let node = walker.admit(node, OBJECT)?;
-        let start = walker.reader.position();
+        let start = walker.reader.offset();
         walker.reader.open()?;
-        let (count, seen, seen_wide, seen_required) = (0, 0, Vec::new(), 0);
+        let (count, seen, seen_wide, closed, extra_at) = (0, 0, Vec::new(), false, None);
         Ok(Self {
             node,
             guides,
@@ -91,53 +90,65 @@ impl<'s, 'g> Members<'s, 'g> {
             count,
             seen,
             seen_wide,
-            seen_required,
-            closed: false,
+            closed,
+            value: &ANY,
+            extra_at,
         })
     }
 
     /// The next key that the Rust type should be shown.
-    #[inline(always)]
     pub(super) fn next<'de>(
         &mut self,
         walker: &mut Walker<'de, 's>,
-    ) -> Step<Option<(Cow<'de, str>, Member<'s>)>> {
-        while !self.closed {
-            let Some(key) = walker.reader.next_key(self.count == 0)? else {
-                self.closed = true;
-                if self.seen_required < self.node.required
-                    || !within(&self.node.member_count, self.count)
-                {
-                    self.incomplete(walker)?;
-                }
-                break;
-            };
-            self.count += 1;
-            let member = match self.node.names.find(&key) {
-                Some(index) => self.declared(walker, index)?,
-                None => match self.undeclared(walker, &key)? {
-                    Some(member) => member,
-                    None => continue,
-                },
-            };
-            return Ok(Some((key, member)));
+    ) -> Step<Option<Cow<'de, str>>> {
+        if self.closed {
+            return Ok(None);
         }
-        Ok(None)
+        let Some(key) = walker.reader.next_key(self.count == 0)? else {
+            return self.close(walker).map(|()| None);
+        };
+        self.count += 1;
+        match self.node.names.find(&key) {
+            Some(index) if index < 64 && self.seen & 1 << index == 0 => {
+                self.seen |= 1 << index;
+                self.value = &self.node.properties[index].node;
+                Ok(Some(key))
+            }
+            _ => self.next_unusual(walker, key),
+        }
     }
 
-    #[inline(always)]
-    fn declared(&mut self, walker: &mut Walker<'_, 's>, index: usize) -> Step<Member<'s>> {
-        if self.mark(index) {
+    /// Goes on from a key that may be repeated or undeclared, to the first that is to be shown.
+    #[inline(never)]
+    fn next_unusual<'de>(
+        &mut self,
+        walker: &mut Walker<'de, 's>,
+        mut key: Cow<'de, str>,
+    ) -> Step<Option<Cow<'de, str>>> {
+        loop {
             let at = walker.reader.position();
-            walker.report(at, Rule::Twice)?;
-        } else {
-            self.seen_required += usize::from(index < self.node.required);
+            let value = match self.node.names.find(&key) {
+                Some(index) => {
+                    if self.mark(index) {
+                        walker.report(at, Rule::Twice)?;
+                    }
+                    Some(&self.node.properties[index].node)
+                }
+                None => self.undeclared(walker, &key, at)?,
+            };
+            if let Some(value) = value {
+                self.value = value;
+                return Ok(Some(key));
+            }
+            walker.reader.skip()?;
+            match walker.reader.next_key(false)? {
+                Some(next) => (key, self.count) = (next, self.count + 1),
+                None => return self.close(walker).map(|()| None),
+            }
         }
-        Ok(Member::of(&self.node.properties[index].node))
     }
 
     /// Notes that a property has been met, and says whether it had been before.
-    #[inline(always)]
     fn mark(&mut self, index: usize) -> bool {
         if index >= 64 {
             self.seen_wide.resize(self.node.properties.len(), false);
@@ -148,47 +159,56 @@ impl<'s, 'g> Members<'s, 'g> {
         self.seen == before
     }
 
-    /// Finds the node for a key that is no property, or else reads past its value.
-    fn undeclared(&mut self, walker: &mut Walker<'_, 's>, key: &str) -> Step<Option<Member<'s>>> {
-        let (node, at) = (self.node, walker.reader.position());
+    /// The node for a key that is no property, unless the key is to be hidden.
+    fn undeclared(
+        &mut self,
+        walker: &mut Walker<'_, 's>,
+        key: &str,
+        at: usize,
+    ) -> Step<Option<&'s Node>> {
+        let (node, guides) = (self.node, || self.guides.iter());
         let mut matching = node.matching(key);
         let own = matching.next().or(node.additional.as_deref());
         for other in matching {
             walker.check_in_place(other, &mut Vec::new())?;
         }
-        let guides = || self.guides.iter();
-        let declared = own.is_none().then(|| guides().find_map(|g| g.property(key))).flatten();
+        let declared =
+            own.is_none().then(|| guides().find_map(|guide| guide.property(key))).flatten();
         let found = declared.or(own).or_else(|| {
             let rest = guides().find_map(|guide| {
                 guide.matching(key).next().or(guide.additional.as_deref()).or(guide.unevaluated())
             });
             rest.or(node.unevaluated())
         });
-        let is_struct = node.is_struct || guides().any(|guide| guide.is_struct);
-        match found {
-            Some(found) if found.types == 0 => walker.report(at, Rule::Unknown(node))?,
-            Some(node) => {
-                return Ok(Some(Member {
-                    node,
-                    extra_at: (is_struct && declared.is_none()).then_some(at),
-                }));
+        let form = guides().map(|guide| guide.form).fold(node.form, Form::max);
+        match (found, form) {
+            (Some(found), _) if found.types == 0 => walker.report(at, Rule::Unknown(node))?,
+            (Some(found), _) => {
+                self.extra_at = (form == Form::Struct && declared.is_none()).then_some(at);
+                return Ok(Some(found));
             }
-            // With no schema to go by, as in a result, a struct's fields are its own affair.
-            None if std::ptr::eq(node, &ANY) && self.guides.is_empty() => {
-                return Ok(Some(Member::of(&ANY)));
-            }
-            // A lone tag may stand beside the members of a `Value`, which declares none.
-            None if !is_struct && self.fields.is_empty() => return Ok(Some(Member::of(&ANY))),
+            (None, Form::Map) => return Ok(Some(&ANY)),
+            (None, Form::Tag) if self.fields.is_empty() => return Ok(Some(&ANY)),
             // Hiding the key keeps a `serde(alias)`, which no schema lists, from dodging a check.
-            None if is_struct && self.fields.contains(&key) => walker.report(at, Rule::Alias)?,
-            None => {}
+            (None, Form::Struct) if self.fields.contains(&key) => walker.report(at, Rule::Alias)?,
+            (None, _) => {}
         }
-        walker.reader.skip()?;
         Ok(None)
     }
 
+    #[inline]
+    fn close(&mut self, walker: &mut Walker<'_, 's>) -> Step {
+        self.closed = true;
+        let is_whole = self.seen.trailing_ones() as usize >= self.node.required;
+        if is_whole && within(&self.node.member_count, self.count) {
+            Ok(())
+        } else {
+            self.check_whole(walker)
+        }
+    }
+
     #[cold]
-    fn incomplete(&mut self, walker: &mut Walker<'_, 's>) -> Step {
+    fn check_whole(&mut self, walker: &mut Walker<'_, 's>) -> Step {
         let node = self.node;
         for (index, property) in node.properties[..node.required].iter().enumerate() {
             if !self.mark(index) {

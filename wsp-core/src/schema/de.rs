@@ -1,16 +1,15 @@
-//! The walker as a serde deserialiser.
-
-use std::borrow::Cow;
+//! The walker as a serde deserialiser. This is all the generic code, so it is kept thin.
 
 use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer};
 use serde::de::{
     self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, IntoDeserializer, Visitor,
 };
 
-use super::containers::{Items, Member, Members};
-use super::key::Key;
-use super::node::{ANY, BOOLEAN, INTEGER, NULL, NUMBER, Node, STRING, Types};
-use super::walker::{Checked, Fault, Rule, Step, Walker};
+use super::containers::{Items, Members};
+use super::key::{Key, visit_string};
+use super::node::{ANY, INTEGER, NUMBER, Node};
+use super::scalars::Checked;
+use super::walker::{Fault, Rule, Step, Walker};
 use crate::json::RAW_VALUE;
 
 /// A method's params, not yet read.
@@ -50,54 +49,12 @@ impl<'de, 's> Walker<'de, 's> {
         visitor: V,
     ) -> Step<V::Value> {
         match self.reader.peek() {
-            b'"' => self.visit_string(node, visitor),
+            b'"' => visit_string(self.string(node)?, visitor),
             b'{' => self.visit_object(node, guides, &[], visitor),
             b'[' => self.visit_array(node, visitor),
-            b't' | b'f' => self.visit_bool(node, visitor),
+            b't' | b'f' => visitor.visit_bool(self.bool(node)?),
             b'n' => self.null(node).and_then(|()| visitor.visit_unit()),
-            _ => self.visit_number(node, NUMBER, visitor),
-        }
-    }
-
-    #[inline]
-    fn null(&mut self, node: &'s Node) -> Step {
-        self.admit(node, NULL)?;
-        Ok(self.reader.word("null")?)
-    }
-
-    #[inline]
-    fn visit_bool<V: Visitor<'de>>(&mut self, node: &'s Node, visitor: V) -> Step<V::Value> {
-        self.admit(node, BOOLEAN)?;
-        let value = self.reader.peek() == b't';
-        if value { self.reader.word("true") } else { self.reader.word("false") }?;
-        visitor.visit_bool(value)
-    }
-
-    #[inline]
-    fn visit_number<V: Visitor<'de>>(
-        &mut self,
-        node: &'s Node,
-        wanted: Types,
-        visitor: V,
-    ) -> Step<V::Value> {
-        let node = self.admit(node, NUMBER)?;
-        match self.number(node, wanted)? {
-            Checked::Float(float) => visitor.visit_f64(float),
-            Checked::Integer(integer) => match (u64::try_from(integer), i64::try_from(integer)) {
-                (Ok(unsigned), _) => visitor.visit_u64(unsigned),
-                (_, Ok(signed)) => visitor.visit_i64(signed),
-                _ if wanted == INTEGER => visitor.visit_i128(integer),
-                _ => visitor.visit_f64(integer as f64),
-            },
-        }
-    }
-
-    #[inline]
-    fn visit_string<V: Visitor<'de>>(&mut self, node: &'s Node, visitor: V) -> Step<V::Value> {
-        let node = self.admit(node, STRING)?;
-        match self.string(node)? {
-            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-            Cow::Owned(text) => visitor.visit_string(text),
+            _ => visit_number(self.number(node, NUMBER)?, visitor),
         }
     }
 
@@ -120,84 +77,36 @@ impl<'de, 's> Walker<'de, 's> {
         visitor: V,
     ) -> Step<V::Value> {
         let members = Members::open(self, node, guides, fields)?;
-        let mut object = Object { members, walker: self, value: Member::of(&ANY), is_field: false };
+        let mut object = Object { members, walker: self, is_field: false };
         let value = visitor.visit_map(&mut object)?;
         if !object.members.closed {
             object.finish()?;
         }
         Ok(value)
     }
-}
 
-impl<'de, 's> Next<'_, 'de, 's> {
-    /// Settles the node, and reads the value with `read` if it starts as `expected`.
-    #[inline(always)]
-    fn typed<V: Visitor<'de>>(
-        self,
-        expected: impl FnOnce(u8) -> bool,
-        visitor: V,
-        read: impl FnOnce(&mut Walker<'de, 's>, &'s Node, V) -> Step<V::Value>,
-    ) -> Step<V::Value> {
-        if !expected(self.walker.reader.peek()) {
-            return Err(self.mismatch(&visitor));
-        }
-        let node = self.walker.enter(self.node)?;
-        read(self.walker, node, visitor)
-    }
-
-    /// The value is not what the Rust type wants. Usually the schema says so too, and better.
-    #[cold]
-    fn mismatch(self, expected: &dyn de::Expected) -> Fault {
-        match self.walker.check(self.node) {
-            Ok(()) => de::Error::custom(format_args!("expected {expected}")),
-            Err(fault) => fault,
-        }
-    }
-
-    #[inline(always)]
-    fn number<V: Visitor<'de>>(self, wanted: Types, visitor: V) -> Step<V::Value> {
-        let expected = |byte| matches!(byte, b'-' | b'0'..=b'9');
-        self.typed(expected, visitor, |walker, node, v| walker.visit_number(node, wanted, v))
-    }
-
-    /// Reads an integer too wide for the walker to hand over, which it still checks.
-    fn wide<T: std::str::FromStr + TryFrom<i128>>(self) -> Step<T> {
-        let text = { self.walker.reader }.raw()?;
-        match text.parse() {
-            Ok(value) => self.walker.check(self.node).map(|()| value),
-            Err(_) => (self.number(INTEGER, Wide)?.try_into())
-                .map_err(|_| de::Error::custom("the number is out of range")),
-        }
+    #[inline]
+    fn feed<T: DeserializeSeed<'de>>(&mut self, node: &'s Node, seed: T) -> Step<T::Value> {
+        let at = self.reader.offset();
+        seed.deserialize(Next { walker: self, node }).map_err(|fault| fault.at(at))
     }
 }
 
-struct Wide;
-
-impl Visitor<'_> for Wide {
-    type Value = i128;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a 128-bit integer")
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<i128, E> {
-        Ok(value.into())
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<i128, E> {
-        Ok(value.into())
-    }
-
-    fn visit_i128<E>(self, value: i128) -> Result<i128, E> {
-        Ok(value)
+#[inline]
+fn visit_number<'de, V: Visitor<'de>>(number: Checked, visitor: V) -> Step<V::Value> {
+    match number {
+        Checked::Unsigned(number) => visitor.visit_u64(number),
+        Checked::Signed(number) => visitor.visit_i64(number),
+        Checked::Float(number) => visitor.visit_f64(number),
     }
 }
 
 /// Defines deserialiser methods that all do one thing.
 macro_rules! alike {
-    ($($method:ident($($unused:ty),*))* => |$this:ident, $visitor:ident| $body:expr) => {$(
+    ($($method:ident($($unused:ty),*))* => |$walker:ident, $node:ident, $visitor:ident| $body:expr) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>($this, $(_: $unused,)* $visitor: V) -> Step<V::Value> {
+        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* $visitor: V) -> Step<V::Value> {
+            let Self { walker: $walker, node: $node } = self;
             $body
         }
     )*};
@@ -206,66 +115,78 @@ macro_rules! alike {
 impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
     type Error = Fault;
 
-    alike!(deserialize_any() deserialize_bytes() deserialize_byte_buf() => |self, visitor| {
-        let at = self.walker.reader.position();
-        let (mut node, mut guides) = (self.node, Vec::new());
-        if node.compound.is_some() {
-            node = self.walker.resolve(node, &mut guides)?;
-        }
-        let value = self.walker.visit(node, &guides, visitor);
-        self.walker.untyped_at = at;
+    alike!(deserialize_any() deserialize_bytes() deserialize_byte_buf() => |walker, node, visitor| {
+        let (at, mut guides) = (walker.reader.position(), Vec::new());
+        let node = if node.compound.is_some() { walker.resolve(node, &mut guides)? } else { node };
+        let value = walker.visit(node, &guides, visitor);
+        walker.untyped_at = at;
         value
     });
 
     alike!(
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
-        => |self, visitor| self.number(INTEGER, visitor)
+        => |walker, node, visitor| visit_number(walker.typed_number(node, INTEGER, &visitor)?, visitor)
     );
-    alike!(deserialize_i128() => |self, visitor| visitor.visit_i128(self.wide()?));
-    alike!(deserialize_u128() => |self, visitor| visitor.visit_u128(self.wide()?));
-    alike!(deserialize_f64() => |self, visitor| self.number(NUMBER, visitor));
+    alike!(deserialize_i128() => |walker, node, visitor| visitor.visit_i128(walker.wide(node)?));
+    alike!(deserialize_u128() => |walker, node, visitor| visitor.visit_u128(walker.wide(node)?));
 
-    alike!(deserialize_f32() => |self, visitor| {
-        let float = f64::deserialize(self)? as f32;
+    alike!(deserialize_f64() => |walker, node, visitor| {
+        visit_number(walker.typed_number(node, NUMBER, &visitor)?, visitor)
+    });
+
+    alike!(deserialize_f32() => |walker, node, visitor| {
+        let float = f64::deserialize(Self { walker, node })? as f32;
         if float.is_infinite() {
             return Err(de::Error::custom("the number is too large for a 32-bit float"));
         }
         visitor.visit_f32(float)
     });
 
-    alike!(deserialize_bool() => |self, visitor| {
-        self.typed(|byte| matches!(byte, b't' | b'f'), visitor, Walker::visit_bool)
+    alike!(deserialize_bool() => |walker, node, visitor| {
+        let value = walker.typed_bool(node, &visitor)?;
+        visitor.visit_bool(value)
     });
 
     alike!(
         deserialize_str() deserialize_string() deserialize_char() deserialize_identifier()
-        => |self, visitor| self.typed(|byte| byte == b'"', visitor, Walker::visit_string)
+        => |walker, node, visitor| visit_string(walker.typed_string(node, &visitor)?, visitor)
     );
 
-    alike!(deserialize_unit() deserialize_unit_struct(&'static str) => |self, visitor| {
-        self.typed(|byte| byte == b'n', visitor, |walker, node, visitor| {
-            walker.null(node).and_then(|()| visitor.visit_unit())
-        })
+    alike!(deserialize_unit() deserialize_unit_struct(&'static str) => |walker, node, visitor| {
+        walker.typed_null(node, &visitor).and_then(|()| visitor.visit_unit())
     });
 
-    alike!(deserialize_option() => |self, visitor| {
-        if self.walker.reader.peek() != b'n' {
-            return visitor.visit_some(self);
+    alike!(deserialize_option() => |walker, node, visitor| {
+        if walker.reader.peek() != b'n' {
+            return visitor.visit_some(Self { walker, node });
         }
-        let node = self.walker.enter(self.node)?;
-        self.walker.null(node).and_then(|()| visitor.visit_none())
+        walker.typed_null(node, &visitor).and_then(|()| visitor.visit_none())
     });
 
     alike!(
         deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize)
-        => |self, visitor| self.typed(|byte| byte == b'[', visitor, Walker::visit_array)
+        => |walker, node, visitor| {
+            let is_array = walker.reader.peek() == b'[';
+            let node = walker.expect(node, is_array, &visitor)?;
+            walker.visit_array(node, visitor)
+        }
     );
 
-    alike!(deserialize_map() => |self, visitor| self.deserialize_struct("", &[], visitor));
+    alike!(deserialize_map() => |walker, node, visitor| {
+        Self { walker, node }.deserialize_struct("", &[], visitor)
+    });
 
-    alike!(deserialize_ignored_any() => |self, visitor| {
-        self.walker.check(self.node).and_then(|()| visitor.visit_unit())
+    alike!(deserialize_ignored_any() => |walker, node, visitor| {
+        walker.check(node).and_then(|()| visitor.visit_unit())
+    });
+
+    alike!(deserialize_enum(&'static str, &'static [&'static str]) => |walker, node, visitor| {
+        if walker.reader.peek() != b'"' {
+            return Self { walker, node }.deserialize_map(Variant(visitor));
+        }
+        let name = walker.typed_string(node, &visitor)?;
+        visitor.visit_enum(name.into_deserializer())
     });
 
     #[inline]
@@ -275,14 +196,12 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Step<V::Value> {
-        if self.walker.reader.peek() != b'{' {
-            return Err(self.mismatch(&visitor));
+        let (Self { walker, node }, mut guides) = (self, Vec::new());
+        if walker.reader.peek() != b'{' {
+            return Err(walker.mismatch(node, &visitor));
         }
-        let (mut node, mut guides) = (self.node, Vec::new());
-        if node.compound.is_some() {
-            node = self.walker.resolve(node, &mut guides)?;
-        }
-        self.walker.visit_object(node, &guides, fields, visitor)
+        let node = if node.compound.is_some() { walker.resolve(node, &mut guides)? } else { node };
+        walker.visit_object(node, &guides, fields, visitor)
     }
 
     #[inline]
@@ -299,21 +218,6 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         let [key, json] =
             [RAW_VALUE, self.walker.reader.since(start)].map(BorrowedStrDeserializer::new);
         visitor.visit_map(MapDeserializer::new(std::iter::once((key, json))))
-    }
-
-    #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        _: &'static [&'static str],
-        visitor: V,
-    ) -> Step<V::Value> {
-        if self.walker.reader.peek() != b'"' {
-            return self.deserialize_map(Variant(visitor));
-        }
-        let node = self.walker.enter(self.node)?;
-        let node = self.walker.admit(node, STRING)?;
-        visitor.visit_enum(self.walker.string(node)?.into_deserializer())
     }
 }
 
@@ -363,25 +267,27 @@ impl<'de> de::SeqAccess<'de> for Array<'_, 'de, '_> {
 struct Object<'w, 'de, 's, 'g> {
     walker: &'w mut Walker<'de, 's>,
     members: Members<'s, 'g>,
-    value: Member<'s>,
     /// Whether the Rust type reads keys as the names of fields, and not as a map's keys.
     is_field: bool,
 }
 
-impl<'de> Object<'_, 'de, '_, '_> {
-    #[inline]
-    fn key(&mut self) -> Step<Option<Cow<'de, str>>> {
-        Ok(self.members.next(self.walker)?.map(|(key, value)| {
-            self.value = value;
-            key
-        }))
-    }
-
+impl Object<'_, '_, '_, '_> {
     /// Leaves an object whose end the Rust type, such as an enum, did not ask for.
     fn finish(&mut self) -> Step {
-        match self.key()? {
+        match self.members.next(self.walker)? {
             None => Ok(()),
             Some(_) => Err(de::Error::custom("the object has too many keys")),
+        }
+    }
+
+    /// serde buffers what belongs to a flattened map, so a typed read means that a field took it.
+    #[cold]
+    fn check_extra(&mut self) -> Step {
+        match self.members.extra_at.take() {
+            Some(at) if self.is_field && self.walker.untyped_at != at => {
+                self.walker.report(at, Rule::Alias)
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -391,26 +297,17 @@ impl<'de> de::MapAccess<'de> for Object<'_, 'de, '_, '_> {
 
     #[inline]
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Step<Option<K::Value>> {
-        self.key()?.map(|key| seed.deserialize(Key(key, &mut self.is_field))).transpose()
+        if self.members.extra_at.is_some() {
+            self.check_extra()?;
+        }
+        match self.members.next(self.walker)? {
+            Some(key) => seed.deserialize(Key(key, &mut self.is_field)).map(Some),
+            None => Ok(None),
+        }
     }
 
     #[inline]
     fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Step<T::Value> {
-        let value = self.walker.feed(self.value.node, seed)?;
-        // serde buffers what belongs to a flattened map, so a typed read means a field took it.
-        if let Some(at) =
-            self.value.extra_at.filter(|&at| self.is_field && self.walker.untyped_at != at)
-        {
-            self.walker.report(at, Rule::Alias)?;
-        }
-        Ok(value)
-    }
-}
-
-impl<'de, 's> Walker<'de, 's> {
-    #[inline(always)]
-    fn feed<T: DeserializeSeed<'de>>(&mut self, node: &'s Node, seed: T) -> Step<T::Value> {
-        let at = self.reader.position();
-        seed.deserialize(Next { walker: self, node }).map_err(|fault| fault.at(at))
+        self.walker.feed(self.members.value, seed)
     }
 }

@@ -25,10 +25,7 @@ impl<'de> Deserializer<'de> for Key<'de, '_> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Step<V::Value> {
-        match self.0 {
-            Cow::Borrowed(key) => visitor.visit_borrowed_str(key),
-            Cow::Owned(key) => visitor.visit_string(key),
-        }
+        visit_string(self.0, visitor)
     }
 
     #[inline]
@@ -58,5 +55,16 @@ impl<'de> Deserializer<'de> for Key<'de, '_> {
     serde::forward_to_deserialize_any! {
         char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
         ignored_any
+    }
+}
+
+#[inline]
+pub(super) fn visit_string<'de, V: Visitor<'de>>(
+    text: Cow<'de, str>,
+    visitor: V,
+) -> Step<V::Value> {
+    match text {
+        Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+        Cow::Owned(text) => visitor.visit_string(text),
     }
 }

@@ -17,6 +17,7 @@ mod pattern;
 mod raw;
 mod report;
 mod reshape;
+mod scalars;
 mod walker;
 
 pub use checker::from_json;

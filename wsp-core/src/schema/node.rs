@@ -59,8 +59,17 @@ pub(super) struct Node {
     pub(super) required: usize,
     pub(super) pattern_properties: Vec<(Regex, Node)>,
     pub(super) additional: Option<Box<Node>>,
-    /// Whether this describes a struct, which should not be shown keys that are not declared.
-    pub(super) is_struct: bool,
+    pub(super) form: Form,
+}
+
+/// What an object's node describes, which decides whether undeclared keys are hidden from serde.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Form {
+    /// Nothing is declared, so every key is data.
+    Map,
+    /// Only an enum's tag is declared. It may stand alone, or beside the members of a `Value`.
+    Tag,
+    Struct,
 }
 
 pub(super) struct Property {
@@ -135,7 +144,7 @@ impl Node {
             required: 0,
             pattern_properties: Vec::new(),
             additional: None,
-            is_struct: false,
+            form: Form::Map,
         }
     }
 

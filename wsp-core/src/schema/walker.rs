@@ -1,14 +1,13 @@
 //! Checks one value at a time against its node.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::node::{ANY, FRACTION, INTEGER, Node, Pattern, Types};
-use crate::json::{Number, Reader, Syntax};
+use super::node::{ANY, Node, Pattern, Types};
+use crate::json::{Reader, Syntax};
 
 pub(super) type Step<T = ()> = Result<T, Fault>;
 
@@ -96,12 +95,6 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// A number that has passed its checks.
-pub(super) enum Checked {
-    Integer(i128),
-    Float(f64),
-}
-
 impl<'de, 's> Walker<'de, 's> {
     #[inline]
     pub(super) fn new(reader: Reader<'de>, roots: &'s [Node], stop_at: usize) -> Self {
@@ -122,76 +115,6 @@ impl<'de, 's> Walker<'de, 's> {
         }
         let at = self.reader.position();
         self.report(at, Rule::Type(node.types)).map(|()| &ANY)
-    }
-
-    #[inline(always)]
-    pub(super) fn string(&mut self, node: &'s Node) -> Step<Cow<'de, str>> {
-        let at = self.reader.position();
-        let text = self.reader.string()?;
-        // A character is one to four bytes, so most strings need no counting.
-        let fits =
-            text.len() <= *node.length.end() && text.len().div_ceil(4) >= *node.length.start();
-        if !fits || node.pattern.is_some() || node.choices.is_some() {
-            self.check_string(node, &text, at, fits)?;
-        }
-        Ok(text)
-    }
-
-    fn check_string(&mut self, node: &'s Node, text: &str, at: usize, fits: bool) -> Step {
-        if !fits && !node.length.contains(&text.chars().count()) {
-            self.report(at, Rule::Length(&node.length, "character"))?;
-        }
-        if let Some(pattern) = node.pattern.as_deref().filter(|p| !p.regex.is_match(text)) {
-            self.report(at, Rule::Pattern(pattern))?;
-        }
-        match &node.choices {
-            Some(choices) if choices.names.find(text).is_none() => {
-                self.report(at, Rule::Choice(choices.listed.iter().map(String::as_str).collect()))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Reads a number. `3.0` counts as an integer if the schema or `wanted` allows nothing else.
-    #[inline(always)]
-    pub(super) fn number(&mut self, node: &'s Node, wanted: Types) -> Step<Checked> {
-        let at = self.reader.position();
-        let checked = match self.reader.number()? {
-            Number::Small(small) => Checked::Integer(small.into()),
-            // The length leaves only integers too long to be small.
-            Number::Text(text) if node.types & wanted & FRACTION != 0 && text.len() < 19 => {
-                Checked::Float(Number::Text(text).float())
-            }
-            Number::Text(text) => self.unusual_number(node, wanted, text, at)?,
-        };
-        let fits = match checked {
-            Checked::Integer(integer) => within(&node.integers, integer),
-            Checked::Float(float) => within(&node.floats, float),
-        };
-        if !fits {
-            self.report(at, Rule::Range(&node.range))?;
-        }
-        Ok(checked)
-    }
-
-    fn unusual_number(
-        &mut self,
-        node: &'s Node,
-        wanted: Types,
-        text: &str,
-        at: usize,
-    ) -> Step<Checked> {
-        let number = Number::Text(text);
-        let whole = match node.types & wanted {
-            INTEGER => number.integer(),
-            _ => text.parse::<u64>().map(i128::from).or(text.parse::<i64>().map(i128::from)).ok(),
-        };
-        if whole.is_none() && node.types & FRACTION == 0 {
-            self.report(at, Rule::Type(node.types))?;
-        }
-        // Those two stand for everything beyond them.
-        let exact = whole.filter(|whole| ![i128::MIN, i128::MAX].contains(whole));
-        Ok(exact.map_or_else(|| Checked::Float(number.float()), Checked::Integer))
     }
 }
 

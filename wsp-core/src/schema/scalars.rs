@@ -1,0 +1,172 @@
+//! Checks strings, numbers, booleans and null.
+//!
+//! These functions are not generic, which keeps an author's build small and quick.
+
+use std::borrow::Cow;
+
+use serde::de::{self, Expected};
+
+use super::node::{BOOLEAN, FRACTION, INTEGER, NULL, NUMBER, Node, STRING, Types};
+use super::walker::{Fault, Rule, Step, Walker, within};
+use crate::json::Number;
+
+/// A number that has passed its checks.
+pub(super) enum Checked {
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+}
+
+impl<'de, 's> Walker<'de, 's> {
+    /// The node to read the next value by, which must be of the kind that the Rust type `expects`.
+    #[inline(always)]
+    pub(super) fn expect(
+        &mut self,
+        node: &'s Node,
+        is_kind: bool,
+        expects: &dyn Expected,
+    ) -> Step<&'s Node> {
+        if is_kind { self.enter(node) } else { Err(self.mismatch(node, expects)) }
+    }
+
+    /// The value is not what the Rust type wants. Usually the schema says so too, and better.
+    #[cold]
+    pub(super) fn mismatch(&mut self, node: &'s Node, expects: &dyn Expected) -> Fault {
+        match self.check(node) {
+            Ok(()) => de::Error::custom(format_args!("expected {expects}")),
+            Err(fault) => fault,
+        }
+    }
+
+    pub(super) fn typed_string(
+        &mut self,
+        node: &'s Node,
+        expects: &dyn Expected,
+    ) -> Step<Cow<'de, str>> {
+        let is_string = self.reader.peek() == b'"';
+        let node = self.expect(node, is_string, expects)?;
+        self.string(node)
+    }
+
+    pub(super) fn typed_number(
+        &mut self,
+        node: &'s Node,
+        wanted: Types,
+        expects: &dyn Expected,
+    ) -> Step<Checked> {
+        let is_number = matches!(self.reader.peek(), b'-' | b'0'..=b'9');
+        let node = self.expect(node, is_number, expects)?;
+        self.number(node, wanted)
+    }
+
+    pub(super) fn typed_bool(&mut self, node: &'s Node, expects: &dyn Expected) -> Step<bool> {
+        let is_bool = matches!(self.reader.peek(), b't' | b'f');
+        let node = self.expect(node, is_bool, expects)?;
+        self.bool(node)
+    }
+
+    pub(super) fn typed_null(&mut self, node: &'s Node, expects: &dyn Expected) -> Step {
+        let is_null = self.reader.peek() == b'n';
+        let node = self.expect(node, is_null, expects)?;
+        self.null(node)
+    }
+
+    #[inline]
+    pub(super) fn null(&mut self, node: &'s Node) -> Step {
+        self.admit(node, NULL)?;
+        Ok(self.reader.null()?)
+    }
+
+    #[inline]
+    pub(super) fn bool(&mut self, node: &'s Node) -> Step<bool> {
+        self.admit(node, BOOLEAN)?;
+        Ok(self.reader.bool()?)
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self, node: &'s Node) -> Step<Cow<'de, str>> {
+        let (node, at) = (self.admit(node, STRING)?, self.reader.offset());
+        let text = self.reader.string()?;
+        // A character is one to four bytes, so most strings need no counting.
+        let fits =
+            text.len() <= *node.length.end() && text.len().div_ceil(4) >= *node.length.start();
+        if !fits || node.pattern.is_some() || node.choices.is_some() {
+            self.check_string(node, &text, at, fits)?;
+        }
+        Ok(text)
+    }
+
+    fn check_string(&mut self, node: &'s Node, text: &str, at: usize, fits: bool) -> Step {
+        if !fits && !node.length.contains(&text.chars().count()) {
+            self.report(at, Rule::Length(&node.length, "character"))?;
+        }
+        if let Some(pattern) = node.pattern.as_deref().filter(|p| !p.regex.is_match(text)) {
+            self.report(at, Rule::Pattern(pattern))?;
+        }
+        match &node.choices {
+            Some(choices) if choices.names.find(text).is_none() => {
+                self.report(at, Rule::Choice(choices.listed.iter().map(String::as_str).collect()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads a number. `3.0` counts as an integer if the schema or `wanted` allows nothing else.
+    #[inline]
+    pub(super) fn number(&mut self, node: &'s Node, wanted: Types) -> Step<Checked> {
+        let (node, at) = (self.admit(node, NUMBER)?, self.reader.offset());
+        let (checked, fits) = match self.reader.number()? {
+            Number::Integer(integer) => {
+                let checked =
+                    u64::try_from(integer).map_or(Checked::Signed(integer), Checked::Unsigned);
+                (checked, within(&node.integers, integer.into()))
+            }
+            Number::Decimal(float) if node.types & wanted & FRACTION != 0 => {
+                (Checked::Float(float), within(&node.floats, float))
+            }
+            number => self.unusual_number(node, wanted, number, at)?,
+        };
+        if !fits {
+            self.report(at, Rule::Range(&node.range))?;
+        }
+        Ok(checked)
+    }
+
+    fn unusual_number(
+        &mut self,
+        node: &'s Node,
+        wanted: Types,
+        number: Number,
+        at: usize,
+    ) -> Step<(Checked, bool)> {
+        let text = self.reader.since(at);
+        let whole = match node.types & wanted {
+            INTEGER => Number::whole(text),
+            _ => text.parse().ok().filter(|&whole| whole != 0),
+        };
+        if whole.is_none() && node.types & FRACTION == 0 {
+            self.report(at, Rule::Type(node.types))?;
+        }
+        let float =
+            || if let Number::Decimal(float) = number { float } else { Number::float(text) };
+        // The two extremes stand for everything beyond them.
+        let Some(whole) = whole.filter(|whole| ![i128::MIN, i128::MAX].contains(whole)) else {
+            let float = float();
+            return Ok((Checked::Float(float), within(&node.floats, float)));
+        };
+        let checked = u64::try_from(whole)
+            .map(Checked::Unsigned)
+            .or(i64::try_from(whole).map(Checked::Signed));
+        Ok((checked.unwrap_or_else(|_| Checked::Float(float())), within(&node.integers, whole)))
+    }
+
+    /// Reads an integer of 128 bits.
+    pub(super) fn wide<T: std::str::FromStr + TryFrom<i128>>(&mut self, node: &'s Node) -> Step<T> {
+        let start = self.reader.position();
+        self.typed_number(node, INTEGER, &"an integer")?;
+        let text = self.reader.since(start);
+        let exact = || Number::whole(text).filter(|whole| ![i128::MIN, i128::MAX].contains(whole));
+        let value = text.parse().ok().or_else(|| exact()?.try_into().ok());
+        value.ok_or_else(|| de::Error::custom("expected a 128-bit integer"))
+    }
+}
