@@ -58,3 +58,24 @@ fn a_result_of_another_type_than_asked_for_is_an_error() {
     let error = wsp_core::call::<String>("schemaless", ()).unwrap_err();
     assert_eq!(error.data().unwrap()["reason"], "invalid-result");
 }
+
+#[test]
+fn a_typed_call_reads_a_struct_from_the_result() {
+    let output: wsp_core::Output = wsp_core::call("shell", json!({ "script": "echo hi" })).unwrap();
+    assert_eq!(output.stdout, "hi\n");
+}
+
+#[test]
+fn strings_are_escaped_and_read_back_at_every_length_and_position() {
+    let registry =
+        Registry::new().with_methods([Method::new("echo", |params, _| Ok(params))]).unwrap();
+    for length in 0..70 {
+        for (position, special) in
+            (0..=length).flat_map(|at| ["", "\"", "\\", "\n", "\0", "é", "\x7f"].map(|s| (at, s)))
+        {
+            let text = ["!".repeat(position), "]".repeat(length - position)].join(special);
+            let params = json!({ text.clone(): text }).to_string();
+            assert_eq!(registry.context().call_json("echo", &params), Ok(params));
+        }
+    }
+}

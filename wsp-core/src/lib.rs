@@ -14,6 +14,7 @@ mod json;
 mod limits;
 mod mcp;
 mod method;
+mod names;
 mod openrpc;
 mod process;
 mod progress;

@@ -12,8 +12,9 @@ use crate::method::Method;
 use crate::openrpc::openrpc;
 use crate::progress::Progress;
 use crate::registry::Registry;
-use crate::rpc::dialect::{Action, Call, Dialect, Params, Reporter, Work};
+use crate::rpc::dialect::{Dialect, Reporter};
 use crate::rpc::message::{invalid_request, write_notification};
+use crate::rpc::request::{Action, Request};
 use crate::schema::{Checker, Refusal, input_schema};
 use crate::{Limits, code};
 
@@ -43,7 +44,37 @@ impl Wsp {
         Self { registry, name, version, needs_handshake, initialized, shut_down, wants_progress }
     }
 
-    fn initialize(&self, params: &Params<'_>) -> Action<'static> {
+    /// What to do about anything but a call of a registered method that may go ahead.
+    #[inline(never)]
+    fn admit_other(&self, request: &Request<'_>, is_ready: bool) -> Action {
+        match (&*request.method, &request.task.id) {
+            ("exit", None) => Action::Exit,
+            ("$/cancelRequest", None) => request.cancelling("id"),
+            (_, None) => Action::Ignore,
+            _ if self.shut_down.load(Relaxed) => {
+                invalid_request("the server has been shut down; send 'exit'").into()
+            }
+            ("initialize", _) => self.initialize(request),
+            _ if !is_ready => {
+                Error::new(code::NOT_INITIALIZED, "Server not initialized: send 'initialize' first")
+                    .into()
+            }
+            ("shutdown", _) => {
+                self.shut_down.store(true, Relaxed);
+                Action::Shutdown
+            }
+            ("list_methods", _) => self.list_methods(request.params),
+            ("rpc.discover", _) => self.discover(),
+            ("exit" | "$/cancelRequest", _) => {
+                invalid_request("this is a notification; leave out 'id'").into()
+            }
+            (method, _) => {
+                Error::unknown_method(method, self.registry.served().map(Method::name)).into()
+            }
+        }
+    }
+
+    fn initialize(&self, request: &Request<'_>) -> Action {
         #[derive(Serialize)]
         struct Initialized<'a> {
             methods: Vec<&'a str>,
@@ -53,15 +84,15 @@ impl Wsp {
         if self.initialized.swap(true, Relaxed) {
             return invalid_request("'initialize' may be sent only once").into();
         }
-        self.wants_progress.store(params.get("progress") == Some("true"), Relaxed);
+        self.wants_progress.store(request.param("progress") == Some("true"), Relaxed);
         let mut methods: Vec<_> = self.registry.served().map(Method::name).collect();
         for own in ["initialize", "shutdown"] {
             methods.insert(methods.partition_point(|name| *name < own), own);
         }
-        Action::Do(Work::Known(json::result(&Initialized { methods, protocol_version: VERSION })))
+        Action::Answer(json::result(&Initialized { methods, protocol_version: VERSION }))
     }
 
-    fn list_methods(&self, params: &str) -> Action<'static> {
+    fn list_methods(&self, params: &str) -> Action {
         #[derive(Deserialize, JsonSchema)]
         struct Filter {
             kind: Option<Kind>,
@@ -83,60 +114,35 @@ impl Wsp {
                 Err(Refusal::Syntax(_)) => unreachable!("the message has parsed"),
             };
         let registry = self.registry.clone();
-        Action::Do(Work::Describe(Box::new(move || {
+        Action::Describe(Box::new(move || {
             json::result(&Listed { methods: registry.list_methods(kind) })
-        })))
+        }))
     }
 
-    fn discover(&self) -> Action<'static> {
+    fn discover(&self) -> Action {
         let (registry, name, version) =
             (self.registry.clone(), self.name.clone(), self.version.clone());
         let describe =
             move || json::result(&openrpc(&name, &version, &registry.list_methods(None)));
-        Action::Do(Work::Describe(Box::new(describe)))
+        Action::Describe(Box::new(describe))
     }
 }
 
 impl Dialect for Wsp {
-    fn read<'a>(&self, method: &str, reader: &mut Reader<'a>) -> Result<Params<'a>, Syntax> {
-        Params::read(&self.registry, self.registry.position(method), reader)
+    fn read<'a>(&self, request: &mut Request<'a>, reader: &mut Reader<'a>) -> Result<(), Syntax> {
+        request.read_call(&self.registry, self.registry.position(&request.method), reader)
     }
 
-    fn admit<'a>(&self, id: Option<&'a str>, method: &str, params: &mut Params<'a>) -> Action<'a> {
-        match (method, id) {
-            ("exit", None) => return Action::Exit,
-            ("$/cancelRequest", None) => {
-                return params.get("id").map_or(Action::Ignore, Action::Cancel);
+    fn admit(&self, request: &mut Request<'_>) -> Action {
+        let is_ready = !self.needs_handshake || self.initialized.load(Relaxed);
+        match &mut request.task.call {
+            Some(call) if is_ready && !self.shut_down.load(Relaxed) => {
+                if self.wants_progress.load(Relaxed) {
+                    call.progress_token = request.task.id.as_deref().map(Into::into);
+                }
+                Action::Call
             }
-            _ if self.shut_down.load(Relaxed) => {
-                return invalid_request("the server has been shut down; send 'exit'").into();
-            }
-            ("initialize", Some(_)) => return self.initialize(params),
-            _ if self.needs_handshake && !self.initialized.load(Relaxed) => {
-                return Error::new(
-                    code::NOT_INITIALIZED,
-                    "Server not initialized: send 'initialize' first",
-                )
-                .into();
-            }
-            _ => {}
-        }
-        if let Some(call) = params.call.take() {
-            let progress_token = id.filter(|_| self.wants_progress.load(Relaxed)).map(Into::into);
-            return Action::Do(Work::Call(Call { progress_token, ..call }));
-        }
-        match method {
-            _ if id.is_none() => Action::Ignore,
-            "shutdown" => {
-                self.shut_down.store(true, Relaxed);
-                Action::Do(Work::Shutdown)
-            }
-            "list_methods" => self.list_methods(params.text),
-            "rpc.discover" => self.discover(),
-            "exit" | "$/cancelRequest" => {
-                invalid_request("this is a notification; leave out 'id'").into()
-            }
-            _ => Error::unknown_method(method, self.registry.served().map(Method::name)).into(),
+            _ => self.admit_other(request, is_ready),
         }
     }
 

@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The text read since `start`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn since(&self, start: usize) -> &'a str {
         &self.text[start..self.at]
     }
@@ -57,13 +57,20 @@ impl<'a> Reader<'a> {
     /// The first byte of the next token, or 0 at the end.
     #[inline(always)]
     pub(crate) fn peek(&mut self) -> u8 {
-        loop {
-            match self.text.as_bytes().get(self.at) {
-                Some(&byte) if byte > b' ' => return byte,
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
-                _ => return 0,
-            }
+        match self.text.as_bytes().get(self.at) {
+            Some(&byte) if byte > b' ' => byte,
+            _ => self.peek_past_space(),
         }
+    }
+
+    #[inline(never)]
+    fn peek_past_space(&mut self) -> u8 {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        while let Some(b' ' | b'\n' | b'\r' | b'\t') = bytes.get(at) {
+            at += 1;
+        }
+        self.at = at;
+        bytes.get(at).copied().unwrap_or(0)
     }
 
     #[inline(always)]
@@ -110,15 +117,20 @@ impl<'a> Reader<'a> {
     /// Reads a string, after a peek has found its quote.
     #[inline(always)]
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>, Syntax> {
-        let start = self.at + 1;
-        let end = plain_until(self.text.as_bytes(), start);
-        if self.text.as_bytes().get(end) != Some(&b'"') {
+        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
+        if bytes.get(self.at) != Some(&b'"') {
+            return Err(Syntax::Value);
+        }
+        let end = plain_until(bytes, start);
+        if bytes.get(end) != Some(&b'"') {
             return self.escaped_string(end).map(Cow::Owned);
         }
         self.at = end + 1;
-        Ok(Cow::Borrowed(&self.text[start..end]))
+        // SAFETY: `start..end` lies between two quotes of the text, and so on characters' bounds.
+        Ok(Cow::Borrowed(unsafe { self.text.get_unchecked(start..end) }))
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, plain_end: usize) -> Result<String, Syntax> {
         let mut string = String::with_capacity(plain_end - self.at + 64);
         self.pieces(|plain, escaped| {
@@ -165,13 +177,15 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn next(&mut self, first: bool, close: u8) -> Result<bool, Syntax> {
-        if self.peek() == close {
-            self.at += 1;
-            self.levels_left += 1;
-            return Ok(false);
-        }
-        if !first {
-            self.expect(b',', Syntax::Separator)?;
+        match self.peek() {
+            b',' if !first => self.at += 1,
+            byte if byte == close => {
+                self.at += 1;
+                self.levels_left += 1;
+                return Ok(false);
+            }
+            _ if !first => return Err(Syntax::Separator),
+            _ => {}
         }
         Ok(true)
     }
@@ -225,8 +239,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads past one value, as strictly as if it were wanted.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn skip(&mut self) -> Result<(), Syntax> {
+        self.skip_inline()
+    }
+
+    #[inline(always)]
+    fn skip_inline(&mut self) -> Result<(), Syntax> {
         match self.peek() {
             b'"' => self.pieces(|_, _| {}),
             b'-' | b'0'..=b'9' => self.number().map(drop),
@@ -236,8 +255,8 @@ impl<'a> Reader<'a> {
 
     fn skip_other(&mut self) -> Result<(), Syntax> {
         match self.peek() {
-            b'{' => self.members(|reader, _| reader.skip()),
-            b'[' => self.items(Self::skip),
+            b'{' => self.members(|reader, _| reader.skip_inline()),
+            b'[' => self.items(Self::skip_inline),
             b't' | b'f' => self.bool().map(drop),
             _ => self.null(),
         }
@@ -252,7 +271,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads one value, and gives it if it is a string.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn string_or_skip(&mut self) -> Result<Option<Cow<'a, str>>, Syntax> {
         if self.peek() == b'"' { self.string().map(Some) } else { self.skip().map(|()| None) }
     }

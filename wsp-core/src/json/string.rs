@@ -3,21 +3,27 @@
 /// The first index from `at` of a quote, backslash or control character, or else the length.
 #[inline(always)]
 pub(super) fn plain_until(bytes: &[u8], at: usize) -> usize {
-    // Keys and most values end within these.
-    if let Some(&block) = bytes.get(at..).and_then(<[u8]>::first_chunk)
-        && let Some(offset) = first_special(block)
-    {
-        return at + offset;
+    // Keys and many values end within two words.
+    for at in [at, at + 8] {
+        let Some(&word) = bytes.get(at..).and_then(<[u8]>::first_chunk) else { break };
+        if let Some(offset) = first_special(word) {
+            return at + offset;
+        }
     }
     long_plain_until(bytes, at)
 }
 
+#[inline(never)]
 fn long_plain_until(bytes: &[u8], at: usize) -> usize {
-    let (blocks, rest) = bytes[at..].as_chunks();
-    match blocks.iter().position(|&block| has_special(block)) {
-        Some(index) => at + index * BLOCK + first_special(blocks[index]).unwrap_or(0),
-        None => bytes.len() - rest.iter().skip_while(|&&byte| !is_special(byte)).count(),
+    let plain = bytes[at..].as_chunks().0.iter().take_while(|&&block| !has_special(block)).count();
+    let mut at = at + plain * BLOCK;
+    while let Some(&word) = bytes[at..].first_chunk() {
+        match first_special(word) {
+            Some(offset) => return at + offset,
+            None => at += 8,
+        }
     }
+    at + bytes[at..].iter().take_while(|&&byte| !is_special(byte)).count()
 }
 
 const BLOCK: usize = 16;
@@ -30,12 +36,23 @@ const fn is_special(byte: u8) -> bool {
 /// Written without an early exit, so that it compiles to a few vector instructions.
 #[inline(always)]
 fn has_special(block: [u8; BLOCK]) -> bool {
-    block.into_iter().fold(false, |found, byte| found | is_special(byte))
+    let mut found = false;
+    for byte in &block {
+        found |= is_special(*byte);
+    }
+    found
 }
 
 #[inline(always)]
-fn first_special(block: [u8; BLOCK]) -> Option<usize> {
-    let marks = u128::from_le_bytes(block.map(|byte| if is_special(byte) { u8::MAX } else { 0 }));
+fn first_special(word: [u8; 8]) -> Option<usize> {
+    const EACH: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(word);
+    // A subtraction borrows at the first byte below the limit; later bytes may be marked wrongly.
+    let below = |flip: u8, limit: u8| {
+        (word ^ (EACH * u64::from(flip))).wrapping_sub(EACH * u64::from(limit))
+    };
+    // Flipping bit 1 puts the quote next to the control characters.
+    let marks = (below(2, b' ' + 1) | below(b'\\', 1)) & !word & (EACH << 7);
     (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
 }
 

@@ -15,8 +15,9 @@ use crate::error::{Error, clip};
 use crate::json::{Reader, Syntax};
 use crate::progress::Progress;
 use crate::registry::Registry;
-use crate::rpc::dialect::{Action, Call, Dialect, Params, Reporter, Work};
-use crate::rpc::message::{is_id, write_notification};
+use crate::rpc::dialect::{Dialect, Reporter};
+use crate::rpc::message::{read_id, write_notification};
+use crate::rpc::request::{Action, Call, Request};
 use crate::{code, suggest};
 
 /// Newest first. Only the first has no handshake.
@@ -54,9 +55,9 @@ impl Mcp {
         Ok(Self { tools, identity, modern_ending, initialized: AtomicBool::new(false) })
     }
 
-    fn initialize(&self, params: &Params<'_>) -> String {
+    fn initialize(&self, request: &Request<'_>) -> String {
         self.initialized.store(true, Relaxed);
-        let asked = params.get("protocolVersion").unwrap_or_default().trim_matches('"');
+        let asked = request.param("protocolVersion").unwrap_or_default().trim_matches('"');
         let version =
             VERSIONS[1..].iter().find(|version| **version == asked).unwrap_or(&VERSIONS[1]);
         let identity = &self.identity;
@@ -91,18 +92,18 @@ impl Mcp {
         }
     }
 
-    fn list(&self, legacy: bool) -> Work<'static> {
+    fn list(&self, legacy: bool) -> Action {
         let tools = self.tools.clone();
         let ending = if legacy { "}".into() } else { format!(",{CACHING}{}", self.modern_ending) };
-        Work::Describe(Box::new(move || {
+        Action::Describe(Box::new(move || {
             Ok([r#"{"tools":"#, tools.listing(legacy)?, &ending].concat())
         }))
     }
 
     #[cold]
-    fn unknown_tool(&self, params: &Params<'_>) -> Error {
+    fn unknown_tool(&self, request: &Request<'_>) -> Error {
         let name =
-            params.get("name").and_then(|name| Reader::new(name, 0).string_or_skip().ok()?);
+            request.param("name").and_then(|name| Reader::new(name, 0).string_or_skip().ok()?);
         let Some(name) = name.filter(|name| self.tools.position(name).is_none()) else {
             return Error::new(
                 code::INVALID_PARAMS,
@@ -118,8 +119,8 @@ impl Mcp {
 
     /// Clients send `"1"` for a number and JSON text for an object. This reads what they meant.
     #[cold]
-    fn unquote(&self, params: &mut Params<'_>) {
-        let (registry, Some(call)) = (&self.tools.registry, &mut params.call) else { return };
+    fn unquote(&self, request: &mut Request<'_>) {
+        let (registry, Some(call)) = (&self.tools.registry, &mut request.task.call) else { return };
         let (Ok(checker), nesting) =
             (registry.methods()[call.method].checker(), registry.limits().nesting)
         else {
@@ -128,81 +129,73 @@ impl Mcp {
         // Each round uncovers one more level of JSON text inside JSON text.
         for _ in 0..4 {
             let Some(mended) = checker.unquote(&call.params, nesting) else { break };
-            (call.params, params.job) = (mended.into(), None);
+            (call.params, request.job) = (mended.into(), None);
         }
     }
 }
 
 impl Dialect for Mcp {
-    fn read<'a>(&self, method: &str, reader: &mut Reader<'a>) -> Result<Params<'a>, Syntax> {
-        let (registry, start) = (&self.tools.registry, reader.position());
+    fn read<'a>(&self, request: &mut Request<'a>, reader: &mut Reader<'a>) -> Result<(), Syntax> {
         if reader.peek() != b'{' {
-            return Params::read(registry, None, reader);
+            return reader.skip();
         }
-        let (mut tool, mut params, mut unread, mut meta, mut repeated) =
-            (None, None, None, None, false);
+        let (registry, is_call) = (&self.tools.registry, request.method == "tools/call");
+        let (mut tool, mut unread, mut names, mut arguments) = (None, None, 0, 0);
         reader.members(|reader, key| {
             match &*key {
-                "_meta" => meta = Some(reader.raw()?),
-                "name" if method == "tools/call" => {
-                    let position =
-                        reader.string_or_skip()?.and_then(|name| self.tools.position(&name));
-                    repeated |= tool.replace(position).is_some();
+                "_meta" => request.meta = Some(reader.raw()?),
+                "name" if is_call => {
+                    names += 1;
+                    tool = reader.string_or_skip()?.and_then(|name| self.tools.position(&name));
                 }
                 "arguments" => {
-                    repeated |= params.is_some() || unread.is_some();
-                    match tool {
-                        Some(tool) if !repeated => {
-                            params = Some(Params::read(registry, tool, reader)?)
-                        }
-                        _ => (unread, ()) = (Some(*reader), reader.skip()?),
-                    }
+                    arguments += 1;
+                    unread = (names == 0).then_some(*reader);
+                    request.read_call(registry, tool, reader)?;
                 }
                 _ => reader.skip()?,
             }
             Ok(())
         })?;
-        let mut params = match (params, tool.flatten()) {
-            _ if repeated => Params::default(),
-            (Some(params), _) => params,
-            (None, tool) => {
-                Params::read(registry, tool, &mut unread.unwrap_or(Reader::new("null", 0)))?
-            }
-        };
-        if matches!(params.job, Some(Err(_))) {
-            self.unquote(&mut params);
+        if names > 1 || arguments > 1 {
+            request.task.call = None;
+        } else if unread.is_some() || arguments == 0 {
+            request.read_call(registry, tool, &mut unread.unwrap_or(Reader::new("null", 0)))?;
         }
-        Ok(Params { text: reader.since(start), meta, ..params })
+        if matches!(request.job, Some(Err(_))) {
+            self.unquote(request);
+        }
+        Ok(())
     }
 
-    fn admit<'a>(&self, id: Option<&'a str>, method: &str, params: &mut Params<'a>) -> Action<'a> {
-        if id.is_none() {
-            let cancelled = params.get("requestId").filter(|_| method == "notifications/cancelled");
-            return cancelled.map_or(Action::Ignore, Action::Cancel);
+    fn admit(&self, request: &mut Request<'_>) -> Action {
+        let method = &*request.method;
+        if request.task.id.is_none() {
+            let is_cancel = method == "notifications/cancelled";
+            return if is_cancel { request.cancelling("requestId") } else { Action::Ignore };
         }
-        let meta = params.meta.map(Meta::read).unwrap_or_default();
+        let meta = request.meta.map(Meta::read).unwrap_or_default();
         let legacy = match self.is_legacy(method, &meta) {
             Ok(legacy) => legacy,
             Err(error) => return error.into(),
         };
-        Action::Do(match method {
-            "tools/call" => match params.call.take() {
-                Some(call) => {
-                    let progress_token = meta.progress_token.map(Into::into);
-                    Work::Call(Call { progress_token, needs_object: legacy, ..call })
-                }
-                None => Work::Known(Err(self.unknown_tool(params))),
-            },
+        if let Some(call) = &mut request.task.call {
+            (call.progress_token, call.needs_object) =
+                (meta.progress_token.map(Into::into), legacy);
+            return Action::Call;
+        }
+        match method {
+            "tools/call" => self.unknown_tool(request).into(),
             "tools/list" => self.list(legacy),
-            "initialize" => Work::Known(Ok(self.initialize(params))),
-            "ping" if legacy => Work::Known(Ok("{}".into())),
-            "server/discover" => Work::Known(Ok(format!(
+            "initialize" => Action::Answer(Ok(self.initialize(request))),
+            "ping" if legacy => Action::Answer(Ok("{}".into())),
+            "server/discover" => Action::Answer(Ok(format!(
                 r#"{{"supportedVersions":{},"capabilities":{{"tools":{{}}}},{CACHING}{}"#,
                 json!(VERSIONS),
                 self.modern_ending
             ))),
-            _ => Work::Known(Err(Error::unknown_method(method, []))),
-        })
+            _ => Error::unknown_method(method, []).into(),
+        }
     }
 
     fn present(
@@ -261,8 +254,7 @@ impl<'a> Meta<'a> {
                     VERSION_KEY => meta.version = reader.string_or_skip()?,
                     CAPABILITIES_KEY => meta.has_capabilities = reader.raw()?.starts_with('{'),
                     "progressToken" => {
-                        meta.progress_token =
-                            Some(reader.raw()?).filter(|t| is_id(t) && *t != "null")
+                        meta.progress_token = read_id(reader)?.filter(|token| *token != "null")
                     }
                     _ => reader.skip()?,
                 }

@@ -9,14 +9,16 @@ use super::schemas::{self, Shape};
 use crate::error::Error;
 use crate::json::{self, write_string};
 use crate::method::Method;
+use crate::names::Names;
 use crate::registry::Registry;
 
 const LONGEST_NAME: usize = 64;
 
 pub(super) struct Tools {
     pub(super) registry: Registry,
-    /// Each tool's name and its method's position, sorted.
-    names: Vec<(String, usize)>,
+    names: Names,
+    /// The position of each tool's method.
+    positions: Vec<usize>,
     /// By a method's position.
     shapes: Vec<OnceLock<Shape>>,
     /// The JSON text of the list, by whether the client needs objects.
@@ -27,32 +29,30 @@ impl Tools {
     /// Fails if two methods would be one tool.
     pub(super) fn new(registry: Registry) -> Result<Self, Error> {
         let methods = registry.methods();
-        let served = methods.iter().zip(0..).filter(|(method, _)| !method.is_internal());
-        let mut names: Vec<_> =
-            served.map(|(method, position)| (tool_name(method), position)).collect();
-        names.sort();
-        if let Some([(tool, a), (_, b)]) = names.array_windows().find(|[a, b]| a.0 == b.0) {
-            let [a, b] = [a, b].map(|&position| methods[position].name());
+        let positions: Vec<_> =
+            (0..methods.len()).filter(|&at| !methods[at].is_internal()).collect();
+        let names = Names::new(positions.iter().map(|&position| tool_name(&methods[position])));
+        let twin =
+            |(index, name)| Some((name, names.find(name).filter(|&first| first != index)?, index));
+        if let Some((tool, a, b)) = names.iter().enumerate().find_map(twin) {
+            let [a, b] = [a, b].map(|index| methods[positions[index]].name());
             return Err(Error::internal(format!(
                 "the methods '{a}' and '{b}' would both be the MCP tool '{tool}'; rename one, or \
                  leave one out with --only"
             )));
         }
         let shapes = methods.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { registry, names, shapes, listings: Default::default() })
+        Ok(Self { registry, names, positions, shapes, listings: Default::default() })
     }
 
     /// The position of the method behind the tool called `name`.
     #[inline]
     pub(super) fn position(&self, name: &str) -> Option<usize> {
-        self.names
-            .binary_search_by(|(tool, _)| tool.as_str().cmp(name))
-            .ok()
-            .map(|at| self.names[at].1)
+        self.names.find(name).map(|index| self.positions[index])
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(|(name, _)| name.as_str())
+        self.names.iter()
     }
 
     /// The array of tools, as JSON text.
@@ -69,7 +69,7 @@ impl Tools {
         }
 
         let listing = self.listings[usize::from(needs_object)].get_or_init(|| {
-            let tools = self.names.iter().map(|(name, position)| {
+            let tools = self.names.iter().zip(&self.positions).map(|(name, position)| {
                 let method = &self.registry.methods()[*position];
                 json::result(&Tool {
                     name,

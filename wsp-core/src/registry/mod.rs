@@ -4,7 +4,7 @@ mod linked;
 mod middleware;
 
 use std::any::{Any, TypeId};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,6 +20,7 @@ use crate::handler::Job;
 use crate::info::{Kind, MethodInfo};
 use crate::limits::Limits;
 use crate::method::Method;
+use crate::names::Names;
 
 /// Methods, with the state, middleware and limits that they run under. Cloning is cheap.
 ///
@@ -44,6 +45,8 @@ pub struct Registry(Arc<Parts>);
 struct Parts {
     /// Sorted by name.
     methods: Vec<Method>,
+    /// Their names, once one has been looked up.
+    names: OnceLock<Names>,
     states: Vec<Arc<dyn Any + Send + Sync>>,
     middleware: Vec<Middleware>,
     limits: Limits,
@@ -56,7 +59,9 @@ impl Registry {
     }
 
     fn change(mut self, change: impl FnOnce(&mut Parts)) -> Self {
-        change(Arc::make_mut(&mut self.0));
+        let parts = Arc::make_mut(&mut self.0);
+        parts.names.take();
+        change(parts);
         self
     }
 
@@ -250,7 +255,10 @@ impl Registry {
 impl Parts {
     #[inline]
     fn position(&self, name: &str, internal_too: bool) -> Option<usize> {
-        let position = self.methods.binary_search_by(|method| method.name().cmp(name)).ok()?;
+        let position = self
+            .names
+            .get_or_init(|| Names::new(self.methods.iter().map(Method::name)))
+            .find(name)?;
         (internal_too || !self.methods[position].is_internal()).then_some(position)
     }
 

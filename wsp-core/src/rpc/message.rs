@@ -1,98 +1,115 @@
 //! The JSON-RPC envelope: reading a request's, and writing a reply's.
 
-use std::borrow::Cow;
-
+use super::dialect::Dialect;
+use super::request::{Action, Request};
 use crate::code;
 use crate::error::Error;
-use crate::json::{self, Reader, Syntax};
-
-/// One element of a message, with `P` made of its params.
-pub(crate) enum Envelope<'a, P> {
-    /// A request, or without an id a notification.
-    Request {
-        id: Option<&'a str>,
-        method: Cow<'a, str>,
-        params: P,
-    },
-    Invalid {
-        id: &'a str,
-        error: Error,
-    },
-    /// A reply, though we ask nothing.
-    Response,
-}
+use crate::json::{self, Number, Reader, Syntax};
 
 /// The id of a reply to a message whose own is unknown.
 pub(crate) const NO_ID: &str = "null";
 
-/// Reads one element. `read_params` gets the method's name and must read one value; where the
-/// name comes first, as it nearly always does, that is the only pass over the params.
-#[inline]
-pub(crate) fn read<'a, P>(
+/// How often a key has been met.
+#[derive(Default)]
+struct Counts {
+    version: usize,
+    id: usize,
+    method: usize,
+    params: usize,
+}
+
+/// Reads one element of a message into `request`. Where the method comes before the params, as it
+/// nearly always does, the dialect's pass over those is the only one.
+pub(super) fn read<'a>(
     reader: &mut Reader<'a>,
-    read_params: impl Fn(&str, &mut Reader<'a>) -> Result<P, Syntax>,
-) -> Result<Envelope<'a, P>, Syntax> {
+    request: &mut Request<'a>,
+    dialect: &dyn Dialect,
+) -> Result<(), Syntax> {
     if reader.peek() != b'{' {
-        return reader.skip().map(|()| invalid(NO_ID, "a request must be an object"));
+        return reader.skip().map(|()| refuse(request, None, "a request must be an object"));
     }
-    let (mut id, mut method, mut version, mut params, mut unread) = (None, None, None, None, None);
-    let (mut is_response, mut repeated, mut repeated_id) = (false, false, false);
+    let (mut counts, mut id, mut unread) = (Counts::default(), None, None);
+    let (mut has_version, mut has_method, mut is_response) = (false, false, false);
+    let read_params = |request: &mut Request<'a>, reader: &mut Reader<'a>| {
+        let start = reader.position();
+        dialect.read(request, reader).map(|()| request.params = reader.since(start))
+    };
     reader.members(|reader, key| {
         match &*key {
             "jsonrpc" => {
-                repeated |=
-                    version.replace(reader.string_or_skip()?.is_some_and(|v| v == "2.0")).is_some()
+                counts.version += 1;
+                has_version = reader.string_or_skip()?.is_some_and(|version| version == "2.0");
             }
-            "id" => repeated_id |= id.replace(reader.raw()?).is_some(),
-            "method" => repeated |= method.replace(reader.string_or_skip()?).is_some(),
+            "id" => {
+                counts.id += 1;
+                id = Some(read_id(reader)?);
+            }
+            "method" => {
+                counts.method += 1;
+                has_method =
+                    reader.string_or_skip()?.map(|method| request.method = method).is_some();
+            }
+            "params" if has_method && counts.params == 0 => {
+                counts.params += 1;
+                read_params(request, reader)?;
+            }
             "params" => {
-                repeated |= params.is_some() || unread.is_some();
-                match &method {
-                    Some(Some(method)) if !repeated => params = Some(read_params(method, reader)?),
-                    _ => (unread, ()) = (Some(*reader), reader.skip()?),
-                }
+                counts.params += 1;
+                unread = Some(*reader);
+                reader.skip()?;
             }
             other => {
-                (is_response, ()) =
-                    (is_response || matches!(other, "result" | "error"), reader.skip()?)
+                is_response |= matches!(other, "result" | "error");
+                reader.skip()?;
             }
         }
         Ok(())
     })?;
-    if is_response && method.is_none() {
-        return Ok(Envelope::Response);
-    }
-    if repeated_id || id.is_some_and(|id| !is_id(id)) {
-        return Ok(invalid(NO_ID, "there must be one 'id', a string, an integer or null"));
-    }
-    let mistake = match method {
-        _ if repeated => "'jsonrpc', 'method' and 'params' may each be given only once",
-        _ if version != Some(true) => "'jsonrpc' must be \"2.0\"",
-        Some(Some(method)) => {
-            let params = match params {
-                Some(params) => params,
-                None => read_params(&method, &mut unread.unwrap_or(Reader::new("null", 0)))?,
-            };
-            return Ok(Envelope::Request { id, method, params });
+    if is_response && counts.method == 0 {
+        request.task.action = Action::Ignore;
+    } else if counts.id > 1 || id == Some(None) {
+        refuse(request, None, "there must be one 'id', a string, an integer or null");
+    } else if counts.version.max(counts.method).max(counts.params) > 1 {
+        refuse(
+            request,
+            id.flatten(),
+            "'jsonrpc', 'method' and 'params' may each be given only once",
+        );
+    } else if !has_version {
+        refuse(request, id.flatten(), "'jsonrpc' must be \"2.0\"");
+    } else if !has_method {
+        refuse(request, id.flatten(), "'method' must be a string");
+    } else {
+        request.task.id = id.flatten().map(Into::into);
+        if unread.is_some() || counts.params == 0 {
+            read_params(request, &mut unread.unwrap_or(Reader::new("null", 0)))?;
         }
-        _ => "'method' must be a string",
-    };
-    Ok(invalid(id.unwrap_or(NO_ID), mistake))
+    }
+    Ok(())
 }
 
 #[cold]
-fn invalid<'a, P>(id: &'a str, mistake: &str) -> Envelope<'a, P> {
-    Envelope::Invalid { id, error: invalid_request(mistake) }
+fn refuse<'a>(request: &mut Request<'a>, id: Option<&'a str>, mistake: &str) {
+    request.task.id = Some(id.unwrap_or(NO_ID).into());
+    request.task.action = invalid_request(mistake).into();
 }
 
 pub(crate) fn invalid_request(mistake: &str) -> Error {
     Error::new(code::INVALID_REQUEST, format!("Invalid Request: {mistake}"))
 }
 
-/// Whether some valid JSON may serve as an id.
-#[inline]
-pub(crate) fn is_id(json: &str) -> bool {
-    json.starts_with(['"', 'n']) || json.bytes().all(|byte| matches!(byte, b'-' | b'0'..=b'9'))
+/// Reads one value, and gives its JSON text if it may serve as an id.
+#[inline(always)]
+pub(crate) fn read_id<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Syntax> {
+    let start = reader.position();
+    let is_id = match reader.peek() {
+        b'-' | b'0'..=b'9' => match reader.number()? {
+            Number::Integer(_) => true,
+            _ => !reader.since(start).contains(['.', 'e', 'E']),
+        },
+        first => reader.skip().map(|()| matches!(first, b'"' | b'n'))?,
+    };
+    Ok(is_id.then(|| reader.since(start)))
 }
 
 /// Whether two ids are one, however their strings are escaped.

@@ -5,6 +5,7 @@ pub(crate) mod dialect;
 pub(crate) mod framing;
 pub(crate) mod message;
 mod outbox;
+pub(crate) mod request;
 mod schedule;
 pub(crate) mod service;
 mod shared;

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::message::{self, same_id};
 use super::outbox::Outbox;
-use super::service::{Task, too_many};
+use super::request::Task;
+use super::service::too_many;
 use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::limits::Limits;

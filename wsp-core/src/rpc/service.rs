@@ -1,13 +1,13 @@
 //! From a message's bytes to tasks, and from a task to its reply's bytes. No threads, no pipes.
 
-use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::dialect::{Action, Dialect, Params, Work};
-use super::message::{self, Envelope, NO_ID, invalid_request};
+use super::dialect::Dialect;
+use super::message::{self, NO_ID, invalid_request};
+use super::request::{Action, Request, Task};
 use crate::code;
 use crate::context::Context;
 use crate::error::Error;
-use crate::handler::Job;
 use crate::json::{Reader, Syntax};
 use crate::method::parse_error;
 use crate::registry::Registry;
@@ -17,175 +17,136 @@ pub(crate) struct Service {
     pub(crate) dialect: Box<dyn Dialect>,
 }
 
-/// One request or notification that has been admitted.
-pub(crate) struct Task<'a> {
-    /// As JSON text.
-    pub(super) id: Option<Cow<'a, str>>,
-    pub(super) work: Work<'a>,
-}
-
-impl Task<'_> {
-    /// Moves the task out of the message that it borrows, so that it can wait.
-    pub(super) fn take_owned(&mut self) -> Task<'static> {
-        let work = std::mem::replace(&mut self.work, Work::Shutdown).into_owned();
-        Task { id: self.id.take().map(|id| id.into_owned().into()), work }
-    }
-}
-
-/// A task's handler with its params in hand, unless they have yet to be read.
-pub(super) type Ready<'a> = Option<Result<Job<'a>, Error>>;
-
 /// All that one message asks for.
 #[derive(Default)]
 pub(super) struct Errand<'a> {
-    pub(super) is_batch: bool,
-    pub(super) tasks: Vec<(Task<'a>, Ready<'a>)>,
-    pub(super) cancels: Vec<&'a str>,
-    pub(super) exits: bool,
+    single: Request<'a>,
+    /// Empty unless the message is a batch.
+    batch: Vec<Request<'a>>,
 }
 
-impl Errand<'_> {
-    /// The errand of a message that is refused whole.
-    pub(super) fn refused(error: Error) -> Self {
-        let task = Task { id: Some(NO_ID.into()), work: Work::Known(Err(error)) };
-        Self { tasks: vec![(task, None)], ..Self::default() }
+impl<'a> Errand<'a> {
+    #[inline]
+    pub(super) fn is_batch(&self) -> bool {
+        !self.batch.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn requests(&mut self) -> &mut [Request<'a>] {
+        if self.is_batch() { &mut self.batch } else { std::slice::from_mut(&mut self.single) }
+    }
+
+    /// Refuses the message whole.
+    #[cold]
+    pub(super) fn refuse(&mut self, error: Error) {
+        *self = Self::default();
+        self.single.task = Task { id: Some(NO_ID.into()), action: error.into(), call: None };
     }
 }
 
 impl Service {
     /// Answers one message on this thread.
     pub(crate) fn answer(&self, message: &[u8], context: &Context, out: &mut Vec<u8>) {
-        let (errand, start) = (self.receive(message), out.len());
-        for (task, ready) in errand.tasks {
-            if errand.is_batch && task.id.is_some() {
+        let (mut errand, start) = (Errand::default(), out.len());
+        self.receive(message, &mut errand);
+        let is_batch = errand.is_batch();
+        for request in errand.requests().iter_mut().filter(|request| request.task.is_work()) {
+            if is_batch && request.task.id.is_some() {
                 out.push(if out.len() == start { b'[' } else { b',' });
             }
-            self.perform(task, ready, context, out);
+            self.perform(request, context, out);
         }
-        if errand.is_batch && out.len() > start {
+        if is_batch && out.len() > start {
             out.push(b']');
         }
     }
 
     /// Parses a whole message, and only then admits what it asks for. Runs no handler.
-    #[inline]
-    pub(super) fn receive<'a>(&self, message: &'a [u8]) -> Errand<'a> {
+    pub(super) fn receive<'a>(&self, message: &'a [u8], errand: &mut Errand<'a>) {
         let limits = self.registry.limits();
         if message.len() > limits.message_bytes {
-            return self.too_large();
+            return errand.refuse(self.too_large());
         }
         let Ok(text) = simdutf8::basic::from_utf8(message) else {
-            return Errand::refused(parse_error("the message is not UTF-8".into()));
+            return errand.refuse(parse_error("the message is not UTF-8".into()));
         };
         let mut reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), limits.nesting);
-        let mut errand = Errand { is_batch: reader.peek() == b'[', ..Errand::default() };
-        let parsed = if errand.is_batch {
-            self.receive_batch(&mut reader, &mut errand)
-        } else {
-            let envelope = self.read(&mut reader);
-            envelope.and_then(|envelope| reader.end().map(|()| self.admit(envelope, &mut errand)))
+        let parsed = match reader.peek() {
+            b'[' => self.read_batch(&mut reader, errand),
+            _ => message::read(&mut reader, &mut errand.single, &*self.dialect),
         };
-        match parsed {
-            Ok(()) => errand,
-            Err(fault) => Errand::refused(parse_error(reader.explain(fault, limits.nesting))),
+        if let Err(fault) = parsed.and_then(|()| reader.end()) {
+            return errand.refuse(parse_error(reader.explain(fault, limits.nesting)));
+        }
+        for request in errand.requests() {
+            if matches!(request.task.action, Action::Undecided) {
+                request.task.action = self.dialect.admit(request);
+            }
         }
     }
 
-    fn receive_batch<'a>(
+    #[inline(never)]
+    fn read_batch<'a>(
         &self,
         reader: &mut Reader<'a>,
         errand: &mut Errand<'a>,
     ) -> Result<(), Syntax> {
         // All but one of a batch's requests wait their turn.
-        let most = self.registry.limits().waiting_requests.saturating_add(1);
-        let (mut envelopes, mut count) = (Vec::new(), 0);
+        let (most_waiting, mut count) = (self.registry.limits().waiting_requests, 0);
         reader.items(|reader| {
             count += 1;
-            if count > most {
-                reader.skip()
-            } else {
-                self.read(reader).map(|one| envelopes.push(one))
+            if count - 1 > most_waiting {
+                return reader.skip();
             }
+            message::read(reader, errand.batch.push_mut(Request::default()), &*self.dialect)
         })?;
-        reader.end()?;
         if count == 0 {
-            *errand = Errand::refused(invalid_request("a batch cannot be empty"));
-        } else if count > most {
-            *errand = Errand::refused(too_many("waiting-requests", most - 1));
-        } else {
-            errand.tasks.reserve(count);
-            envelopes.into_iter().for_each(|envelope| self.admit(envelope, errand));
+            errand.refuse(invalid_request("a batch cannot be empty"));
+        } else if count - 1 > most_waiting {
+            errand.refuse(too_many("waiting-requests", most_waiting));
         }
         Ok(())
     }
 
-    #[inline]
-    fn read<'a>(&self, reader: &mut Reader<'a>) -> Result<Envelope<'a, Params<'a>>, Syntax> {
-        message::read(reader, |method, reader| self.dialect.read(method, reader))
-    }
-
-    #[inline]
-    fn admit<'a>(&self, envelope: Envelope<'a, Params<'a>>, errand: &mut Errand<'a>) {
-        let (id, action, ready) = match envelope {
-            Envelope::Request { id, method, mut params } => {
-                log::trace!("received {method:?}, id {id:?}");
-                (id, self.dialect.admit(id, &method, &mut params), params.job)
-            }
-            Envelope::Invalid { id, error } => (Some(id), error.into(), None),
-            Envelope::Response => return,
-        };
-        match action {
-            Action::Do(work) => {
-                errand.tasks.push((Task { id: id.map(Cow::Borrowed), work }, ready))
-            }
-            Action::Cancel(id) => errand.cancels.push(id),
-            Action::Exit => errand.exits = true,
-            Action::Ignore => {}
-        }
-    }
-
-    pub(super) fn too_large(&self) -> Errand<'static> {
+    #[cold]
+    pub(super) fn too_large(&self) -> Error {
         let limit = self.registry.limits().message_bytes;
-        let mistake = format!("the message is larger than the limit 'message-bytes' of {limit}");
-        Errand::refused(invalid_request(&mistake))
+        invalid_request(&format!("the message is larger than the limit 'message-bytes' of {limit}"))
     }
 
-    /// Does a task, and appends its reply if it is owed one.
-    #[inline]
-    pub(super) fn perform(
-        &self,
-        task: Task<'_>,
-        ready: Ready<'_>,
-        context: &Context,
-        out: &mut Vec<u8>,
-    ) {
-        let start = out.len();
+    /// Does a request's work, and appends its reply if it is owed one.
+    pub(super) fn perform(&self, request: &mut Request<'_>, context: &Context, out: &mut Vec<u8>) {
+        let (Request { task, job, .. }, start) = (request, out.len());
         message::write_reply(task.id.as_deref().unwrap_or(NO_ID), out, |out| {
-            let known = match task.work {
-                Work::Call(call) => {
-                    let (method, start) = (&self.registry.methods()[call.method], out.len());
-                    let job = ready.unwrap_or_else(|| {
-                        method.prepare_text(&call.params, self.registry.limits())
-                    });
-                    let outcome = self.registry.run(method, &call.params, job, context, out);
-                    if let Err(error) = &outcome {
-                        log::debug!("{} failed: {:?}", method.name(), error.message());
-                    }
-                    return self.dialect.present(&call, outcome, out, start);
-                }
-                Work::Known(outcome) => outcome,
-                Work::Describe(describe) => std::panic::catch_unwind(std::panic::AssertUnwindSafe(
-                    describe,
-                ))
-                .unwrap_or_else(|_| Err(Error::internal("making a method's schema panicked"))),
-                Work::Shutdown => Ok("null".into()),
+            let (Action::Call, Some(call)) = (&task.action, &task.call) else {
+                return write_answer(std::mem::take(&mut task.action), out);
             };
-            known.map(|result| out.extend_from_slice(result.as_bytes()))
+            let (method, start) = (&self.registry.methods()[call.method], out.len());
+            let job = job
+                .take()
+                .unwrap_or_else(|| method.prepare_text(&call.params, self.registry.limits()));
+            let outcome = self.registry.run(method, &call.params, job, context, out);
+            if let Err(error) = &outcome {
+                log::debug!("{} failed: {:?}", method.name(), error.message());
+            }
+            self.dialect.present(call, outcome, out, start)
         });
         if task.id.is_none() {
             out.truncate(start);
         }
     }
+}
+
+#[inline(never)]
+fn write_answer(action: Action, out: &mut Vec<u8>) -> Result<(), Error> {
+    let result = match action {
+        Action::Answer(outcome) => outcome?,
+        Action::Describe(describe) => catch_unwind(AssertUnwindSafe(describe))
+            .unwrap_or_else(|_| Err(Error::internal("making a method's schema panicked")))?,
+        _ => "null".into(),
+    };
+    out.extend_from_slice(result.as_bytes());
+    Ok(())
 }
 
 pub(super) fn too_many(limit: &str, value: usize) -> Error {

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::dialect::{Call, Work};
 use super::framing::Frame;
 use super::outbox::recycle;
-use super::service::{Errand, Ready, Task};
+use super::request::{Action, Call, Request, Task};
+use super::service::Errand;
 use super::shared::{Ending, Input, Shared, Shutdown, State};
 use crate::cancel::Cancel;
 use crate::context::Context;
@@ -74,7 +74,12 @@ impl<'s> Worker<'s> {
                 self.lead(input);
                 state = shared.lock();
             } else if let Some((serial, tasks)) = state.schedule.start_due(shared.jobs) {
-                state = self.run(state, serial, tasks.into_iter().map(|task| (task, None)));
+                let unprepared = |task| Request { task, ..Request::default() };
+                state = self.run(
+                    state,
+                    serial,
+                    &mut tasks.into_iter().map(unprepared).collect::<Vec<_>>(),
+                );
             } else if state.idle_workers < IDLE_WORKERS {
                 state.idle_workers += 1;
                 state = shared.wake_worker.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -97,10 +102,7 @@ impl<'s> Worker<'s> {
                 input = regained;
             }
             lead = match input.buffered() {
-                Some(Frame::Message(bytes)) => {
-                    self.serve(shared.service.receive(&bytes), bytes.len(), input)
-                }
-                Some(Frame::TooLarge) => self.serve(shared.service.too_large(), 0, input),
+                Some(frame) => self.serve(&frame, input),
                 // Flushing may lose the lead, or regain it after another has read more.
                 None if shared.outbox.needs_flush() => self.flush(input),
                 None => match input.fill() {
@@ -138,42 +140,21 @@ impl<'s> Worker<'s> {
 
     /// Serves one message, and gives the input back unless the lead has passed on meanwhile.
     #[inline]
-    fn serve(&mut self, mut errand: Errand<'_>, bytes: usize, input: Input) -> Option<Input> {
+    fn serve(&mut self, frame: &Frame, input: Input) -> Option<Input> {
         let (shared, service) = (self.shared, &self.shared.service);
-        let only = errand.tasks.first().filter(|_| !errand.is_batch).map(|(task, _)| &task.work);
-        let needs_slot = !matches!(only, Some(Work::Known(_) | Work::Shutdown));
-        let method = if let Some(Work::Call(call)) = only { Some(call.method) } else { None };
+        let (mut errand, mut bytes) = (Errand::default(), 0);
+        match frame {
+            Frame::Message(message) => {
+                bytes = message.len();
+                service.receive(message, &mut errand);
+            }
+            Frame::TooLarge => errand.refuse(service.too_large()),
+        }
+        let (is_batch, requests) = (errand.is_batch(), errand.requests());
+        let method = requests[0].task.call.as_ref().filter(|_| !is_batch).map(|call| call.method);
 
         let mut state = shared.lock();
-        state.bloated |= bytes > LARGE;
-        if errand.tasks.iter().any(|(task, _)| matches!(task.work, Work::Shutdown)) {
-            state.shutdown = Shutdown::Asked;
-        }
-        let mut serial = None;
-        if !errand.tasks.is_empty() && state.ending.is_none() {
-            let ids = errand.tasks.iter().map(|(task, _)| task.id.as_deref());
-            let account = state.schedule.open(errand.is_batch, ids);
-            if !needs_slot || state.schedule.has_slot(shared.jobs) {
-                serial = Some(account.serial);
-                state.schedule.start(account, needs_slot);
-            } else {
-                let tasks = errand.tasks.iter_mut().map(|(task, _)| task.take_owned());
-                state.schedule.defer(
-                    account,
-                    tasks,
-                    bytes,
-                    service.registry.limits(),
-                    &shared.outbox,
-                );
-            }
-        }
-        for id in &errand.cancels {
-            state.schedule.cancel(id, service.dialect.answers_cancelled(), &shared.outbox);
-            shared.note_settled(&state);
-        }
-        if errand.exits {
-            shared.end(&mut state, Ending::Exit);
-        }
+        let serial = enter(shared, &mut state, requests, is_batch, bytes);
 
         // Waiting for the supervisor would add a tick for each slow request ahead of a fast one.
         let slow = method.map(|method| &shared.slow[method]).filter(|slow| slow.load(Relaxed));
@@ -185,35 +166,35 @@ impl<'s> Worker<'s> {
         }
         if let Some(serial) = serial {
             let start = slow.map(|slow| (slow, Instant::now()));
-            state = self.run(state, serial, errand.tasks.into_iter());
+            state = self.run(state, serial, requests);
             if let Some((slow, start)) = start {
                 slow.store(start.elapsed() > QUICK, Relaxed);
             }
         }
-        self.regain(&mut state)
+        let lead = self.regain(&mut state);
+        // Dropping params that no handler took runs the author's code, so the lock goes first.
+        drop(state);
+        lead
     }
 
     /// Runs the tasks of a message that has been started, with the lock let go around each.
     #[inline]
-    fn run<'a>(
+    fn run(
         &mut self,
         mut state: Locked<'s>,
         serial: u64,
-        tasks: impl Iterator<Item = (Task<'a>, Ready<'a>)>,
+        requests: &mut [Request<'_>],
     ) -> Locked<'s> {
         let shared = self.shared;
-        for (task, ready) in tasks {
-            let is_shutdown = matches!(task.work, Work::Shutdown);
+        for request in requests.iter_mut().filter(|request| request.task.is_work()) {
+            let is_shutdown = matches!(request.task.action, Action::Shutdown);
             while is_shutdown && state.schedule.owes_before(serial) {
                 state = shared.wake_shutdown.wait(state).unwrap_or_else(PoisonError::into_inner);
             }
             let wanted = state.schedule.begin_task(serial, &self.context.cancel);
             drop(state);
             if wanted {
-                self.perform(task, ready);
-            } else {
-                // Dropping params runs the author's code, which must not happen under the lock.
-                drop(ready);
+                self.perform(request);
             }
             state = shared.lock();
             state.schedule.end_task(serial, &self.reply, &shared.outbox);
@@ -233,12 +214,21 @@ impl<'s> Worker<'s> {
     }
 
     #[inline]
-    fn perform(&mut self, task: Task<'_>, ready: Ready<'_>) {
+    fn perform(&mut self, request: &mut Request<'_>) {
+        match request
+            .task
+            .call
+            .as_mut()
+            .and_then(|Call { progress_token, .. }| progress_token.take())
+        {
+            None => self.shared.service.perform(request, &self.context, &mut self.reply),
+            Some(token) => self.perform_with_progress(request, token),
+        }
+    }
+
+    fn perform_with_progress(&mut self, request: &mut Request<'_>, token: String) {
         let service = &self.shared.service;
-        let Work::Call(Call { progress_token: Some(token), .. }) = &task.work else {
-            return service.perform(task, ready, &self.context, &mut self.reply);
-        };
-        let reporter = Mutex::new(service.dialect.reporter(token.to_string()));
+        let reporter = Mutex::new(service.dialect.reporter(token));
         let (outbox, cancel): (_, Cancel) =
             (self.shared.outbox.clone(), self.context.cancel.clone());
         let done = Arc::new(AtomicBool::new(false));
@@ -253,7 +243,55 @@ impl<'s> Worker<'s> {
                 outbox.flush();
             }
         });
-        service.perform(task, ready, &context, &mut self.reply);
+        service.perform(request, &context, &mut self.reply);
         done.store(true, Relaxed);
     }
+}
+
+/// Enters a message's requests in the schedule. Gives its serial if its work may start now.
+#[inline]
+fn enter(
+    shared: &Shared,
+    state: &mut State,
+    requests: &mut [Request<'_>],
+    is_batch: bool,
+    bytes: usize,
+) -> Option<u64> {
+    let (service, mut serial) = (&shared.service, None);
+    state.bloated |= bytes > LARGE;
+    let work = requests.iter().map(|request| &request.task).filter(|task| task.is_work());
+    if work.clone().any(|task| matches!(task.action, Action::Shutdown)) {
+        state.shutdown = Shutdown::Asked;
+    }
+    if work.clone().next().is_some() && state.ending.is_none() {
+        let account = state.schedule.open(is_batch, work.map(|task| task.id.as_deref()));
+        let needs_slot =
+            is_batch || matches!(requests[0].task.action, Action::Call | Action::Describe(_));
+        if !needs_slot || state.schedule.has_slot(shared.jobs) {
+            serial = Some(account.serial);
+            state.schedule.start(account, needs_slot);
+        } else {
+            let work =
+                requests.iter_mut().map(|request| &mut request.task).filter(|task| task.is_work());
+            let limits = service.registry.limits();
+            state.schedule.defer(
+                account,
+                work.map(Task::take_owned),
+                bytes,
+                limits,
+                &shared.outbox,
+            );
+        }
+    }
+    for request in requests {
+        match &request.task.action {
+            Action::Cancel(id) => {
+                state.schedule.cancel(id, service.dialect.answers_cancelled(), &shared.outbox);
+                shared.note_settled(state);
+            }
+            Action::Exit => shared.end(state, Ending::Exit),
+            _ => {}
+        }
+    }
+    serial
 }

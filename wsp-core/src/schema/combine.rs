@@ -110,8 +110,8 @@ impl<'de, 's> Walker<'de, 's> {
                 }
             }
             _ => {
-                let choices = branches.flat_map(|branch| &branch.choices).flat_map(|c| &c.listed);
-                self.report(at, Rule::Choice(choices.map(String::as_str).collect()))
+                let choices = branches.flat_map(|branch| &branch.choices).flat_map(|c| c.iter());
+                self.report(at, Rule::Choice(choices.collect()))
             }
         }
     }
@@ -219,9 +219,7 @@ fn candidates<'s>(
 ) -> impl Iterator<Item = &'s Node> {
     let types = types_of(first);
     union.admitting(types).filter(move |branch| match (types, &union.label, label) {
-        (STRING, _, Some(text)) => {
-            branch.choices.as_ref().is_none_or(|c| c.names.find(text).is_some())
-        }
+        (STRING, _, Some(text)) => branch.choices.as_ref().is_none_or(|c| c.find(text).is_some()),
         (OBJECT, Some(place), _) => branch.label(place) == label.as_deref(),
         _ => true,
     })

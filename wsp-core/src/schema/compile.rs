@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use serde_json::{Map, Value};
 
 use super::generate::MISUSE;
-use super::names::Names;
 use super::node::{
-    ARRAY, BOOLEAN, Choices, Compound, Form, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern,
-    Property, STRING, Types, Union,
+    ARRAY, BOOLEAN, Compound, Form, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern, Property,
+    STRING, Types, Union,
 };
 use super::pattern::pattern;
+use crate::names::Names;
 
 type Compiled<T> = Result<T, String>;
 
@@ -237,9 +237,7 @@ fn allow(node: &mut Node, values: &[Value]) {
         return;
     }
     node.types &= if values.contains(&Value::Null) { STRING | NULL } else { STRING };
-    let listed: Vec<String> = values.iter().filter_map(Value::as_str).map(Into::into).collect();
-    let names = Names::new(listed.iter().map(String::as_str));
-    node.choices = Some(Box::new(Choices { names, listed }));
+    node.choices = Some(Box::new(Names::new(values.iter().filter_map(Value::as_str))));
 }
 
 fn union(branches: Vec<Node>, exclusive: bool) -> Union {

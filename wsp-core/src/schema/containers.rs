@@ -23,7 +23,7 @@ impl<'s> Items<'s> {
     }
 
     /// The node of the next item.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self, walker: &mut Walker<'_, 's>) -> Step<Option<&'s Node>> {
         if self.closed {
             return Ok(None);

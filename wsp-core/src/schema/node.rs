@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 use serde_json::Value;
 
-use super::names::Names;
+use crate::names::Names;
 
 /// A set of JSON types.
 pub(super) type Types = u8;
@@ -46,7 +46,8 @@ pub(super) struct Node {
 
     pub(super) length: RangeInclusive<usize>,
     pub(super) pattern: Option<Box<Pattern>>,
-    pub(super) choices: Option<Box<Choices>>,
+    /// An `enum` or `const` of strings.
+    pub(super) choices: Option<Box<Names>>,
 
     pub(super) item_count: RangeInclusive<usize>,
     pub(super) prefix: Vec<Node>,
@@ -80,12 +81,6 @@ pub(super) struct Property {
 pub(super) struct Pattern {
     pub(super) regex: Regex,
     pub(super) source: String,
-}
-
-/// An `enum` or `const` of strings.
-pub(super) struct Choices {
-    pub(super) names: Names,
-    pub(super) listed: Vec<String>,
 }
 
 /// The assertions that need more than one look at a value.
@@ -168,8 +163,9 @@ impl Node {
 
     /// The one string that this node accepts.
     pub(super) fn constant(&self) -> Option<&str> {
-        match self.choices.as_ref()?.listed.as_slice() {
-            [only] if self.types == STRING => Some(only),
+        let mut choices = self.choices.as_ref()?.iter();
+        match (choices.next(), choices.next()) {
+            (only, None) if self.types == STRING => only,
             _ => None,
         }
     }

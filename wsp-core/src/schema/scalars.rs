@@ -71,19 +71,19 @@ impl<'de, 's> Walker<'de, 's> {
         self.null(node)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn null(&mut self, node: &'s Node) -> Step {
         self.admit(node, NULL)?;
         Ok(self.reader.null()?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bool(&mut self, node: &'s Node) -> Step<bool> {
         self.admit(node, BOOLEAN)?;
         Ok(self.reader.bool()?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self, node: &'s Node) -> Step<Cow<'de, str>> {
         let (node, at) = (self.admit(node, STRING)?, self.reader.offset());
         let text = self.reader.string()?;
@@ -96,6 +96,7 @@ impl<'de, 's> Walker<'de, 's> {
         Ok(text)
     }
 
+    #[inline(never)]
     fn check_string(&mut self, node: &'s Node, text: &str, at: usize, fits: bool) -> Step {
         if !fits && !node.length.contains(&text.chars().count()) {
             self.report(at, Rule::Length(&node.length, "character"))?;
@@ -104,15 +105,15 @@ impl<'de, 's> Walker<'de, 's> {
             self.report(at, Rule::Pattern(pattern))?;
         }
         match &node.choices {
-            Some(choices) if choices.names.find(text).is_none() => {
-                self.report(at, Rule::Choice(choices.listed.iter().map(String::as_str).collect()))
+            Some(choices) if choices.find(text).is_none() => {
+                self.report(at, Rule::Choice(choices.iter().collect()))
             }
             _ => Ok(()),
         }
     }
 
     /// Reads a number. `3.0` counts as an integer if the schema or `wanted` allows nothing else.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, node: &'s Node, wanted: Types) -> Step<Checked> {
         let (node, at) = (self.admit(node, NUMBER)?, self.reader.offset());
         let (checked, fits) = match self.reader.number()? {
@@ -132,6 +133,7 @@ impl<'de, 's> Walker<'de, 's> {
         Ok(checked)
     }
 
+    #[inline(never)]
     fn unusual_number(
         &mut self,
         node: &'s Node,
