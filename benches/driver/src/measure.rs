@@ -48,15 +48,17 @@ pub fn row(row: &Row, rounds: usize, sample_time: Duration) -> Result<Figures> {
 
 /// Runs a probe until its buffers have grown, and returns the count that fills a sample.
 fn warm_up(probe: &mut Probe, sample_time: Duration) -> Result<usize> {
-    probe(1)?;
-    let mut count = 1;
-    loop {
+    // One long run may be a cold cache or a stall, so it takes two in a row.
+    let (mut count, mut long_runs) = (1, 0);
+    while long_runs < 2 {
         let start = Instant::now();
         probe(count)?;
         let factor = sample_time.div_duration_f64(start.elapsed());
         if factor < 1.5 {
-            return Ok(count);
+            long_runs += 1;
+        } else {
+            (count, long_runs) = ((count as f64 * factor.min(20.0)).ceil() as usize, 0);
         }
-        count = (count as f64 * factor.min(20.0)).ceil() as usize;
     }
+    Ok(count)
 }

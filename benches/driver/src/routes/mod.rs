@@ -92,7 +92,7 @@ pub enum Route {
     Pipelined(Protocol),
     /// A process for each call.
     Cli,
-    /// The same, through `--tool` to a second process.
+    /// The same, through `wsp --tool` to a second process.
     Client,
 }
 
@@ -156,7 +156,9 @@ impl Route {
             Self::Cli => cli::open(call.tool_command(&[], Some("--config"))?, call)?,
             Self::Client => {
                 let server = format!("'{}' serve", call.tool.path()?.display());
-                cli::open(call.tool_command(&["--tool", &server], None)?, call)?
+                let mut client = Program::Stock.command()?;
+                client.args(["--tool", &server]);
+                cli::open(client, call)?
             }
         })
     }

@@ -28,7 +28,8 @@ pub fn section() -> Section {
     };
     let list = Contender::new("wsp", Role::Wsp, || list(Place::new(Role::Wsp)?));
     let rows = vec![
-        row("create", create),
+        row("create", |place| create(place, false)),
+        row("create/uv-offline", |place| create(place, true)),
         row("get/100-packages", get),
         row("execute", execute),
         Row::new("list/1000-environments", Target::AtMost(0.050), vec![list]),
@@ -57,7 +58,7 @@ impl Place {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([python].into_iter().chain(env::split_paths(&inherited)))?;
         let place = Self { is_wsp, program, folder: tempfile::tempdir()?, path };
-        install::run(place.creating("first").env_remove("UV_OFFLINE"))?;
+        install::run(&mut place.creating("first", false))?;
         Ok(place)
     }
 
@@ -70,14 +71,16 @@ impl Place {
         } else {
             command.args(uv).env("UV_CACHE_DIR", self.folder.path().join("cache"));
             command.env("VIRTUAL_ENV", self.prefix("first"));
-            command.env("UV_OFFLINE", "1").env("UV_PYTHON_DOWNLOADS", "never");
+            command.env("UV_PYTHON_DOWNLOADS", "never");
         }
         command
     }
 
-    fn creating(&self, name: &str) -> Command {
+    /// Unless `offline`, uv may ask the index for the newest pip.
+    fn creating(&self, name: &str, offline: bool) -> Command {
         let folder = format!("envs/{name}");
-        let uv = ["venv", "--seed", "--no-project", "--python", "python3", &folder];
+        let mut uv = vec!["venv", "--seed", "--no-project", "--python", "python3", &folder];
+        uv.extend(offline.then_some("--offline"));
         self.command(&["environment/create", "--name", name], &uv)
     }
 
@@ -98,7 +101,7 @@ fn copies(text: &str, pointer: &str) -> usize {
     items.filter(|item| item["name"].as_str().is_some_and(|name| name.starts_with("copy"))).count()
 }
 
-fn create(place: Place) -> Result<Probe> {
+fn create(place: Place, offline: bool) -> Result<Probe> {
     let (prefix, mut printed) = (place.prefix("next"), Printed::default());
     Ok(Box::new(move |count| {
         mean(count, || {
@@ -106,7 +109,7 @@ fn create(place: Place) -> Result<Probe> {
                 let module = site_packages(&prefix).map(|site| site.join("pip/__main__.py"));
                 prefix.join("bin/pip").exists() && module.is_ok_and(|module| module.exists())
             };
-            let elapsed = printed.time_checked(&mut place.creating("next"), has_pip)?;
+            let elapsed = printed.time_checked(&mut place.creating("next", offline), has_pip)?;
             fs::remove_dir_all(&prefix)?;
             Ok(elapsed)
         })
