@@ -1,4 +1,6 @@
 #![doc = include_str!("front.md")]
+// Some internals serve only the client or the config loader.
+#![cfg_attr(not(all(feature = "client", feature = "config")), allow(dead_code, unused_imports))]
 
 mod bytes;
 mod cancel;
@@ -42,6 +44,7 @@ pub use openrpc::openrpc;
 pub use process::{Command, Output, Signals};
 pub use progress::{Progress, Stream};
 pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
+#[cfg(feature = "client")]
 pub use rpc::client::{Client, ClientBuilder, PendingCall};
 pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;

@@ -367,7 +367,6 @@ impl Method {
     }
 
     /// Checks and runs, without lookup or middleware.
-    #[cfg(feature = "config")]
     pub(crate) fn invoke(&self, params: &str, context: &Context) -> Result<String, Error> {
         let mut out = Vec::new();
         self.run(self.prepare_text(params, context.limits())?, context, &mut out)?;

@@ -148,8 +148,9 @@ fn judge(
         if rule.exit_code.as_ref().is_some_and(|statuses| !statuses.0.contains(&status)) {
             continue;
         }
-        let is_found =
-            |regex: &regex::Regex| regex.is_match(&output.stderr) || regex.is_match(&output.stdout);
+        let is_found = |regex: &regex::bytes::Regex| {
+            [&output.stderr, &output.stdout].iter().any(|text| regex.is_match(text.as_bytes()))
+        };
         if regex.is_some_and(|regex| !regex.as_ref().is_ok_and(is_found)) {
             continue;
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::filter::Filter;
 use super::format::{self, Arg, Handler, Mode, Rule, Run, Shape, Timeout};
@@ -13,7 +13,7 @@ use super::source::Mistakes;
 use super::uses::Uses;
 use crate::environment;
 use crate::registry::is_reserved;
-use crate::schema::pattern;
+use crate::schema::bad_pattern;
 
 const INHERITED: [&str; 4] = ["timeout", "env", "env_remove", "cwd"];
 const ONLY_WITH_COMMAND: [&str; 3] = ["stdin", "ok_exit", "errors"];
@@ -187,7 +187,9 @@ impl Step {
     pub(super) fn rules(&self) -> impl Iterator<Item = (&Rule, Option<&Result<Regex, String>>)> {
         let rules = || self.run.errors.iter().flatten();
         let compile = |source: &At<String>| {
-            pattern(&format!("(?m){}", source.value)).map_err(|why| why.replacen("(?m)", "", 1))
+            // Without Unicode, (?i) needs no tables.
+            let regex = RegexBuilder::new(&source.value).multi_line(true).unicode(false).build();
+            regex.map_err(|error| bad_pattern(&source.value, &error))
         };
         let compile_all = || rules().map(|rule| rule.pattern.as_ref().map(compile)).collect();
         rules().zip(self.regexes.get_or_init(compile_all).iter().map(Option::as_ref))

@@ -47,7 +47,6 @@ impl Checker {
     }
 
     /// Everything wrong with `json`, up to the default limit.
-    #[cfg_attr(not(feature = "config"), expect(dead_code))]
     pub(crate) fn violations(&self, json: &str) -> Vec<Violation> {
         let limits = Limits::default();
         let mut reader = Reader::new(json, limits.nesting);

@@ -112,10 +112,13 @@ impl<'s, 'g> Members<'s, 'g> {
             Some(index) if index < 64 && self.seen & 1 << index == 0 => {
                 self.seen |= 1 << index;
                 self.value = &self.node.properties[index].node;
-                Ok(Some(key))
             }
-            _ => self.next_unusual(walker, key),
+            _ => match self.node.uniform_member().filter(|_| self.guides.is_empty()) {
+                Some(member) => self.value = member,
+                None => return self.next_unusual(walker, key),
+            },
         }
+        Ok(Some(key))
     }
 
     /// Goes on from a key that may be repeated or undeclared, to the first that is to be shown.

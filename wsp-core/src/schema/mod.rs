@@ -24,8 +24,7 @@ pub(crate) use checker::{Checker, Refusal};
 pub use de::Params;
 pub use generate::Constraint;
 pub(crate) use generate::{input_schema, no_params, output_schema};
-#[cfg(feature = "config")]
-pub(crate) use pattern::pattern;
+pub(crate) use pattern::{bad_pattern, pattern};
 pub use raw::Raw;
 pub(crate) use reshape::{each_schema, members, rebase};
 pub use walker::Fault;

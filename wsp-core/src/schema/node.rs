@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use regex::Regex;
 use serde_json::Value;
 
+use super::pattern::Regex;
 use crate::names::Names;
 
 /// A set of JSON types.
@@ -155,6 +155,14 @@ impl Node {
     pub(super) fn matching<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Node> {
         let matching = self.pattern_properties.iter().filter(|(regex, _)| regex.is_match(key));
         matching.map(|(_, node)| node)
+    }
+
+    /// The node of every member, if this is a map that treats all keys alike.
+    #[inline(always)]
+    pub(super) fn uniform_member(&self) -> Option<&Node> {
+        let is_uniform = self.properties.is_empty() && self.pattern_properties.is_empty();
+        let member = self.additional.as_deref().or(self.compound.is_none().then_some(&ANY))?;
+        (is_uniform && member.types != 0).then_some(member)
     }
 
     pub(super) fn unevaluated(&self) -> Option<&Node> {

@@ -1,13 +1,33 @@
 //! Regular expressions as JSON Schema reads them.
 
-use regex::Regex;
+#[cfg(feature = "regex")]
+pub(crate) use regex::Regex;
+#[cfg(not(feature = "regex"))]
+pub(crate) use regex_lite::Regex;
+
+/// Compiles `source`, in which `\d`, `\w` and `\b` are ASCII-only, as in ECMA-262.
+pub(crate) fn pattern(source: &str) -> Result<Regex, String> {
+    // regex-lite's classes are ASCII-only already.
+    let translated = if cfg!(feature = "regex") { &translate(source) } else { source };
+    Regex::new(translated).map_err(|error| bad_pattern(source, &error))
+}
+
+pub(crate) fn bad_pattern(source: &str, error: &dyn std::error::Error) -> String {
+    // The lines before the last show the translation, which the author never wrote.
+    let error = error.to_string();
+    let reason = match error.lines().last().unwrap_or_default().trim_start_matches("error: ") {
+        // Its tables would slow the start of every tool, and JSON Schema has no such flag.
+        reason if reason.contains("case insensitivity") => "there is no (?i); write [Aa] instead",
+        reason => reason,
+    };
+    format!("'{source}' is not a valid pattern: {reason}")
+}
 
 /// ECMA-262's white space.
 const SPACE: &str =
     r"\t-\r \xA0\u{1680}\u{2000}-\u{200A}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}\u{FEFF}";
 
-/// Compiles `source`, in which `\d`, `\w` and `\b` are ASCII-only, as in ECMA-262.
-pub(crate) fn pattern(source: &str) -> Result<Regex, String> {
+fn translate(source: &str) -> String {
     let mut translated = String::new();
     let mut characters = source.chars();
     while let Some(character) = characters.next() {
@@ -27,10 +47,5 @@ pub(crate) fn pattern(source: &str) -> Result<Regex, String> {
             None => r"\".into(),
         };
     }
-    Regex::new(&translated).map_err(|error| {
-        // The lines before the last show the translation, which the author never wrote.
-        let error = error.to_string();
-        let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("'{source}' is not a valid pattern: {reason}")
-    })
+    translated
 }
