@@ -161,3 +161,19 @@ fn wsp_python_chooses_the_interpreter() {
     );
     assert_contains(error.unwrap_err().message(), "wsp-test-no-python");
 }
+
+#[test]
+fn a_signal_stops_an_import_that_is_being_checked() {
+    for arguments in [&["serve", "--check"][..], &["serve"], &["it"]] {
+        let folder = Folder::new();
+        folder.write("wsp.toml", "handlers.it.import = 'slow.function'");
+        let note_pid = "open('draft', 'w').write(str(os.getpid()))\nos.rename('draft', 'pid')";
+        folder.write("slow.py", format!("import os, time\n{note_pid}\ntime.sleep(100)"));
+        let mut wsp = folder.wsp().args(["--config", "wsp.toml"]).args(arguments).spawn().unwrap();
+        eventually("the import has begun", || folder.path("pid").exists());
+        std::process::Command::new("kill").arg(wsp.id().to_string()).status().unwrap();
+        assert_eq!(wsp.wait().unwrap().code(), None);
+        let python = fs::read_to_string(folder.path("pid")).unwrap().parse().unwrap();
+        assert!(!is_running(python), "{arguments:?}");
+    }
+}

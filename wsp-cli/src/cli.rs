@@ -131,7 +131,7 @@ impl Cli {
         }
         let cancel = Cancel::new();
         // Declared before the target, so that a signal ends the process only once its children have.
-        let signals = Signals::catch(cancel.clone());
+        let _signals = Signals::catch(cancel.clone());
         let target = methods.into_target(&options, &cancel, matches!(action, Action::Serve))?;
         match action {
             Action::Call(name) => call::run(&program, &target, &name, options, parser, &cancel),
@@ -144,8 +144,6 @@ impl Cli {
                     Target::Local(registry) => registry,
                     Target::Remote(remote) => remote.into_registry()?,
                 };
-                // The server catches signals itself.
-                drop(signals);
                 serve::run(&program, registry, &options)
             }
             Action::Version => Ok(0),

@@ -74,9 +74,10 @@ impl Server {
     /// This is the last thing for a process to do. It [takes](Stdio::take) both streams,
     /// [catches signals](Signals), and in the end kills every child process still running.
     pub fn serve_stdio(self) -> Result<u8, Error> {
+        let interrupt = Cancel::new();
+        let _signals = Signals::catch(interrupt.clone());
         self.registry.check_needs()?;
-        let (service, interrupt) = (self.service()?, Cancel::new());
-        let (stdio, _signals) = (Stdio::take()?, Signals::catch(interrupt.clone()));
+        let (service, stdio) = (self.service()?, Stdio::take()?);
         let status = supervisor::serve(
             service,
             Box::new(stdio.input),

@@ -156,7 +156,7 @@ impl ConfigError {
             let others = registry.clone().retain(|method| file.position(method.name()).is_none());
             let linked = Linked::new(file.clone(), &others, &mut self.mistakes);
             for position in 0..file.entries.len() {
-                linked.at(position).find_mistakes(&registry.context(), &mut self.mistakes);
+                linked.at(position).find_mistakes(&registry.check_context(), &mut self.mistakes);
             }
         }
         self

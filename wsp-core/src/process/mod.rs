@@ -11,4 +11,4 @@ pub(crate) use child::Child;
 pub use command::Command;
 pub use output::Output;
 pub use signals::Signals;
-pub(crate) use signals::{CLEAN_UP, note_clean_up};
+pub(crate) use signals::{CLEAN_UP, interrupt, note_clean_up};

@@ -45,6 +45,11 @@ impl Drop for Signals {
     }
 }
 
+/// The switch that a signal throws, for work that belongs to no call.
+pub(crate) fn interrupt() -> Cancel {
+    lock(&TO_CANCEL).clone().unwrap_or_default()
+}
+
 /// Starts to listen, if asked to. A call that runs no command never pays for the thread.
 pub(super) fn arm() {
     static ARMED: Once = Once::new();

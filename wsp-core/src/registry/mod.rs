@@ -210,15 +210,20 @@ impl Registry {
 
     /// As [`check`](Self::check), for one method.
     pub fn check_method(&self, name: &str) -> Result<(), Error> {
-        self.handler_context().check_method(name)
+        self.check_context().check_method(name)
     }
 
     /// The part of [`Self::check`] that builds no schema, which would slow every start.
     pub(crate) fn check_needs(&self) -> Result<(), Error> {
-        let context = self.handler_context();
+        let context = self.check_context();
         joined(
             self.methods().iter().filter_map(|method| method.run_check(&context).err()).collect(),
         )
+    }
+
+    /// The context of a check, whose child processes a signal stops.
+    pub(crate) fn check_context(&self) -> Context {
+        self.handler_context().with_cancel(crate::process::interrupt())
     }
 
     /// The context of a handler that an outside caller has reached.
