@@ -186,3 +186,15 @@ fn a_default_fills_an_absent_param() {
         json!(["7"])
     );
 }
+
+#[test]
+fn an_integer_that_would_lose_digits_is_refused() {
+    let echo = |kind: &str, n: &str| {
+        let toml = format!("[handlers.it]\nparams.n.type = '{kind}'\ncommand = ['echo', '{{n}}']");
+        crate::registry(&toml).context().call_json("it", &format!(r#"{{"n":{n}}}"#))
+    };
+    assert_eq!(echo("int", "18446744073709551615").unwrap(), "18446744073709551615");
+    assert_eq!(echo("float", "1e20").unwrap(), "100000000000000000000");
+    let error = echo("int", "12345678901234567890123").unwrap_err();
+    assert_eq!(*crate::field(&error, "violations"), json!(["n-range"]));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::format::{Arg, Shape, Text, Variables};
+use super::format::{Arg, Shape, Text, Type, Variables};
 use super::read::Named;
 use super::scope::{Found, Scope, as_text};
 use super::template::{Part, Placeholder};
@@ -184,6 +184,10 @@ impl<'a> Filler<'a> {
                 Found::Absent => return self.missing(placeholder).map(|()| joined),
                 Found::Pending => &Value::from(0),
             };
+            if self.may_be_rounded(placeholder, value) {
+                let why = "is too large to be inserted exactly; make it a string";
+                self.refuse(placeholder, index, "range", why)?;
+            }
             let Some(value) = as_text(value) else {
                 self.refuse(placeholder, index, "type", "must be a string or a number")?;
                 continue;
@@ -201,6 +205,14 @@ impl<'a> Filler<'a> {
             joined += &value;
         }
         Ok(joined)
+    }
+
+    /// Whether `value` may be an integer beyond 64 bits, whose last digits were lost in reading it.
+    fn may_be_rounded(&self, placeholder: &Placeholder, value: &Value) -> bool {
+        let slot = || self.scope.entry.params.by_name.get(placeholder.path());
+        value.is_f64()
+            && value.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64)
+            && slot().is_none_or(|slot| slot.kind() != Type::Float)
     }
 
     /// `None` if a param in it is absent.
