@@ -1,9 +1,9 @@
 //! jq filters.
 
 use serde_json::{Value, json};
-use wsp_core::Error;
+use wsp_core::{Cancel, Error, Limits, code};
 
-use crate::{Folder, assert_contains, call, field};
+use crate::{Folder, assert_contains, call, field, registry};
 
 #[track_caller]
 fn jq(filter: &str, input: Value) -> Result<Value, Error> {
@@ -46,6 +46,44 @@ fn anything_but_one_json_value_is_a_clear_error() {
         assert_eq!(field(&error, "reason"), "transform-failed");
         assert_contains(error.message(), why);
     }
+}
+
+#[test]
+fn an_endless_filter_fails_its_own_call_and_cannot_catch_that() {
+    let mut limits = Limits::default();
+    limits.output_bytes = 16_000;
+    let run = |filter: &str| {
+        let toml = format!("handlers.it.steps = [{{ transform = '{filter}' }}]");
+        registry(&toml).with_limits(limits.clone()).dispatch("it", json!({}))
+    };
+    for (filter, why) in [
+        ("[repeat(1)]", "more than 1000 values"),
+        ("[range(infinite)]", "more than 1000 values"),
+        ("[range(0; 1; 0)]", "more than 1000 values"),
+        ("[while(true; .)]", "more than 1000 values"),
+        ("[path(recurse(.a))]", "more than 1000 values"),
+        ("try [recurse(.)] catch 0", "more than 1000 values"),
+        ("def f: 1 + f; try f catch 0", "recursed too deeply"),
+        ("def f: 1, (f | . + 1); [f]", "recursed too deeply"),
+    ] {
+        assert_contains(run(filter).unwrap_err().message(), why);
+    }
+    assert_eq!(run("[range(1000) as $_ | range(3)] | length").unwrap(), 3000);
+    assert_eq!(run("[[1]] | (recurse | numbers) |= . + 1").unwrap(), json!([[2]]));
+    assert_eq!(run("def f: if . < 20 then 1 + (. + 1 | f) else 0 end; 0 | f").unwrap(), 20);
+}
+
+#[test]
+fn timeout_and_cancel_stop_a_filter() {
+    let endless = "steps = [{ transform = 'until(false; .)' }]";
+    let error = call(&format!("timeout = 0.05\n{endless}"), json!({})).unwrap_err();
+    assert_eq!(field(&error, "reason"), "timeout");
+
+    let cancel = Cancel::new();
+    let registry = registry(&format!("[handlers.it]\ntimeout = 'none'\n{endless}"));
+    let context = registry.context().with_cancel(cancel.clone());
+    let context = context.with_progress(move |_| cancel.cancel());
+    assert_eq!(context.call::<()>("it", ()).unwrap_err().code(), code::CANCELLED);
 }
 
 #[test]

@@ -6,9 +6,10 @@ use super::command::{Invocation, check_forwarded, requested_timeout};
 use super::data::{Data, to_json};
 use super::entry::{Action, Body, Step, is_execute};
 use super::fill::Filler;
-use super::format::{Mode, Run};
+use super::format::{Mode, Run, Timeout};
 use super::link::Bound;
 use super::scope::Scope;
+use crate::process::DEFAULT_TIMEOUT;
 use crate::{Context, Error, Progress, Violation};
 
 impl Bound<'_> {
@@ -228,7 +229,9 @@ fn reshape(run: &Run, input: &Data, scope: &Scope<'_>, context: &Context) -> Res
         return Ok(filled.unwrap_or(Data::Value(Value::Null)));
     };
     let input = filled.as_ref().unwrap_or(input).to_jq()?;
-    filter.apply(input, |name| scope.variable(name), context.limits().nesting)
+    let timeout = run.timeout.or(scope.entry.timeout(None));
+    let time = timeout.map_or(Some(DEFAULT_TIMEOUT), |Timeout(time)| time);
+    filter.apply(input, |name| scope.variable(name), time, context)
 }
 
 /// Keeps a step's output from being taken for the workflow's own.

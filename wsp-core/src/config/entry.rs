@@ -16,6 +16,7 @@ use crate::registry::is_reserved;
 use crate::schema::bad_pattern;
 
 const INHERITED: [&str; 4] = ["timeout", "env", "env_remove", "cwd"];
+const ONLY_FOR_CHILDREN: [&str; 3] = ["env", "env_remove", "cwd"];
 const ONLY_WITH_COMMAND: [&str; 3] = ["stdin", "ok_exit", "errors"];
 
 pub(super) struct Entry {
@@ -249,8 +250,10 @@ fn check_workflow(keys: &Keys, run: &Run, steps: Option<&[format::Step]>, mistak
         Some(steps)
             if steps.iter().all(|step| !step.keys.has("command") && !step.keys.has_unknown) =>
         {
+            let has_filter =
+                keys.has("transform") || steps.iter().any(|step| step.keys.has("transform"));
             keys.forbid(
-                &INHERITED,
+                if has_filter { &ONLY_FOR_CHILDREN } else { &INHERITED },
                 "applies to the steps with a 'command', and there is none",
                 mistakes,
             );

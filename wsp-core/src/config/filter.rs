@@ -1,34 +1,23 @@
 //! jq filters, compiled by jaq when first needed.
 
 use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
 
+use jaq_core::Compiler;
 use jaq_core::compile::Undefined;
-use jaq_core::data::JustLut;
 use jaq_core::load::lex::{Lexer, StrPart, Tok, Token};
-use jaq_core::load::parse::Def;
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Vars};
 use jaq_json::Val;
 
 use super::data::Data;
+use super::jq::{self, Bounds, Compiled, DEFINITIONS, Stop, natives};
 use super::source::{Mistakes, Span};
 use crate::error::{Error, clip};
+use crate::{Cancel, Context};
 
-type Compiled = jaq_core::Filter<JustLut<Val>>;
-
-/// A filter sees its input and variables only, and cannot end the process.
-const LEFT_OUT: [&str; 3] = ["env", "halt", "halt_error"];
+/// A generator may yield one value for each this many bytes of the limit on output.
+const BYTES_PER_VALUE: usize = 16;
 const TAKE_A_REGEX: [&str; 7] = ["test", "match", "capture", "scan", "splits", "sub", "gsub"];
-
-static DEFINITIONS: LazyLock<Vec<Def>> = LazyLock::new(|| {
-    let all = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
-    all.filter(|definition| !LEFT_OUT.contains(&definition.name)).collect()
-});
-
-fn natives() -> impl Iterator<Item = jaq_core::native::Fun<JustLut<Val>>> {
-    let all = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    all.filter(|(name, ..)| !LEFT_OUT.contains(name))
-}
 
 pub(super) struct Filter {
     code: String,
@@ -117,7 +106,7 @@ impl Filter {
                 let known = defined.chain(natives().map(|(name, ..)| name));
                 mistakes
                     .add(span, format!("jq has no function '{name}' with {arity} argument(s)"))
-                    .suggest(name, known.filter(|known| *known != name));
+                    .suggest(name, known.filter(|known| *known != name && !known.starts_with('_')));
             }
             _ => {
                 mistakes
@@ -148,44 +137,50 @@ impl Filter {
         &self,
         input: Val,
         variable: impl Fn(&str) -> Result<Val, Error>,
-        nesting: usize,
+        time: Option<Duration>,
+        context: &Context,
     ) -> Result<Data, Error> {
-        let failed =
-            |why: String| Error::failed("transform-failed", format!("the transform {why}"));
         let compiled = self
             .compiled()
             .as_ref()
             .map_err(|mistakes| failed(format!("does not compile: {}", mistakes.0[0].message)))?;
         let variables = self.variables.iter().map(|name| variable(&name[1..]));
-        let mut outputs =
-            run(compiled, input, variables.collect::<Result<_, _>>()?).map(|output| {
-                output.map_err(|thrown| {
-                    own_error(&thrown, nesting)
-                        .unwrap_or_else(|| failed(format!("failed: {}", describe(&thrown))))
-                })
-            });
-        let Some(value) = outputs.next().transpose()? else {
-            return Err(failed("gave no value; end it with `// null` to allow that".into()));
-        };
-        if outputs.next().transpose()?.is_some() {
-            return Err(failed("gave more than one value; wrap it in [ ] to get a list".into()));
+        let (nesting, values) =
+            (context.limits().nesting, context.limits().output_bytes / BYTES_PER_VALUE);
+        let bounds = Bounds { values, time, cancel: &context.cancel };
+        let outputs = jq::run(compiled, input, variables.collect::<Result<_, _>>()?, &bounds)
+            .map_err(|why| stopped(why, &bounds))?
+            .map_err(|thrown| {
+                own_error(&thrown, nesting)
+                    .unwrap_or_else(|| failed(format!("failed: {}", describe(&thrown))))
+            })?;
+        match &outputs[..] {
+            [] => Err(failed("gave no value; end it with `// null` to allow that")),
+            [value] => Data::from_jq(value, nesting)
+                .map_err(|what| failed(format!("gave {what}, which JSON cannot hold"))),
+            _ => Err(failed("gave more than one value; wrap it in [ ] to get a list")),
         }
-        Data::from_jq(&value, nesting)
-            .map_err(|what| failed(format!("gave {what}, which JSON cannot hold")))
     }
 }
 
-/// The filter's outputs. An `Err` is what it threw.
-fn run(
-    filter: &Compiled,
-    input: Val,
-    variables: Vec<Val>,
-) -> impl Iterator<Item = Result<Val, Val>> {
-    let context = Ctx::<JustLut<Val>>::new(&filter.lut, Vars::new(variables));
-    let outputs = filter.id.run((context, input));
-    outputs.map(|output| {
-        output.map_err(|thrown| thrown.get_err().map_or(Val::Null, jaq_core::Error::into_val))
-    })
+fn failed(why: impl std::fmt::Display) -> Error {
+    Error::failed("transform-failed", format!("the transform {why}"))
+}
+
+fn stopped(why: Stop, bounds: &Bounds<'_>) -> Error {
+    match why {
+        Stop::Cancelled => Error::cancelled(),
+        Stop::TooDeep => failed("recursed too deeply, and may have no end"),
+        Stop::Endless => failed(format_args!(
+            "seems endless: one generator gave more than {} values, which is all that the limit \
+             'output-bytes' allows",
+            bounds.values
+        )),
+        Stop::TimedOut(limit) => {
+            failed(format_args!("ran past its timeout of {} s", limit.as_secs_f64()))
+                .with_field("reason", "timeout")
+        }
+    }
 }
 
 /// The error that `error({code, message, data})` asks for.
@@ -220,5 +215,6 @@ fn regex_fault(regex: String) -> Option<String> {
     static PROBE: LazyLock<Option<Compiled>> = LazyLock::new(|| {
         Filter::new(CODE.into(), Span::default()).compile(&mut Mistakes::default())
     });
-    run(PROBE.as_ref()?, regex.into(), Vec::new()).next()?.err().as_ref().map(describe)
+    let bounds = Bounds { values: usize::MAX, time: None, cancel: &Cancel::new() };
+    jq::run(PROBE.as_ref()?, regex.into(), Vec::new(), &bounds).ok()?.err().as_ref().map(describe)
 }

@@ -59,7 +59,7 @@ table! {
         template: Shape,
         /// A jq filter over the result, with $params. It must yield exactly one value.
         transform: Filter,
-        /// Seconds that a command or Python import may take, or "none". The default is 30.
+        /// Seconds that a command, Python import or filter may take, or "none". The default is 30.
         timeout: Timeout,
         /// Variables to set: a table, a placeholder for a dict, or an array of those.
         env: Several<Variables>,

@@ -14,6 +14,7 @@ mod file;
 mod fill;
 mod filter;
 mod format;
+mod jq;
 mod link;
 mod method;
 mod params;

@@ -13,6 +13,8 @@ use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::progress::Listener;
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// A child process to run, made by [`Context::command`](crate::Context::command).
 ///
 /// No shell is involved. The child's stdin is empty, its output is limited and reported as
@@ -39,7 +41,7 @@ impl Command {
         cancel: Cancel,
         listener: Option<Listener>,
     ) -> Self {
-        let timeout = Some(Duration::from_secs(30));
+        let timeout = Some(DEFAULT_TIMEOUT);
         let terms =
             Terms { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
         Self { argv, env: Vec::new(), cwd: None, terms }

@@ -9,6 +9,8 @@ mod signals;
 
 pub(crate) use child::Child;
 pub use command::Command;
+#[cfg(feature = "config")]
+pub(crate) use command::DEFAULT_TIMEOUT;
 pub use output::Output;
 pub use signals::Signals;
 pub(crate) use signals::{CLEAN_UP, interrupt, note_clean_up};
