@@ -92,6 +92,41 @@ fn defaults_fill_params_that_are_absent_or_empty() {
 }
 
 #[test]
+fn an_enums_default_is_published_without_serialize() {
+    #[params]
+    #[derive(Default)]
+    #[serde(rename_all = "lowercase")]
+    enum Size {
+        Small,
+        /// Feeds two.
+        #[default]
+        Medium,
+        #[serde(rename = "xl", alias = "huge")]
+        Large,
+    }
+
+    #[params]
+    #[expect(dead_code)]
+    struct Order<T: Default> {
+        #[param(default = Size::Large)]
+        given: Size,
+        #[param(default)]
+        own: Size,
+        #[param(default = Size::Small)]
+        optional: Option<Size>,
+        #[param(default)]
+        absent: Option<Size>,
+        #[param(default)]
+        generic: T,
+    }
+
+    let schema = schemars::schema_for!(Order<u8>).to_value();
+    let default = |name| schema["properties"][name]["default"].clone();
+    let defaults = ["given", "own", "optional", "absent"].map(default);
+    assert_eq!(json!(defaults), json!(["xl", "medium", "small", null]));
+}
+
+#[test]
 fn defaults_and_bounds_are_published() {
     let registry = Registry::linked().unwrap();
     let times = &registry.find("optional").unwrap().input_schema()["properties"]["times"];

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Data, DeriveInput, Error, parse_quote};
 
-use crate::field;
+use crate::{choice, field};
 
 /// What the first of the two attributes on one type passes to the second, leaving it all the work.
 const BOTH: &str = "__both";
@@ -77,6 +77,7 @@ fn derive(
             impl #generics #ident #arguments #bounds { #(#makers)* }
         }
     });
+    let namer = choice::namer(&input).filter(|_| params && !output);
     let deserialize = params.then(|| quote!(::wsp_core::__private::serde::Deserialize,));
     let serialize = output.then(|| quote!(::wsp_core::__private::serde::Serialize,));
     quote! {
@@ -85,5 +86,6 @@ fn derive(
         #[schemars(crate = "::wsp_core::__private::schemars")]
         #input
         #makers
+        #namer
     }
 }

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Field, Ident, Lit, Result, Token, parse_quote};
 
+use crate::choice;
 use crate::options::{name_of, once};
 
 #[derive(Default)]
@@ -50,6 +51,15 @@ pub(crate) fn rewrite(
         field.attrs.push(parse_quote!(#[serde(borrow)]));
     }
     let Some(default) = param.default else { return Ok(None) };
+    if !matches!(default, Some(Expr::Lit(_))) {
+        let ty = &field.ty;
+        let value = match default {
+            Some(_) => quote!(#owner::#maker()),
+            None => quote!(<#ty as ::core::default::Default>::default()),
+        };
+        let publisher = choice::publisher(ty, &value);
+        field.attrs.push(parse_quote!(#[schemars(transform = #publisher)]));
+    }
     let Some(default) = default else {
         field.attrs.push(parse_quote!(#[serde(default)]));
         return Ok(None);

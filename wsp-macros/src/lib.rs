@@ -3,6 +3,7 @@
 //! Depend on `wsp-core`, which exports and documents them. The code that they write names that
 //! crate, so this one is of no use alone.
 
+mod choice;
 mod derive;
 mod field;
 mod options;
