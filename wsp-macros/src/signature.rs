@@ -28,6 +28,11 @@ pub(crate) fn check(signature: &Signature) -> Result<Arguments<'_>> {
         let refuse = |message| Err(Error::new_spanned(argument, message));
         match (ungrouped(&argument.ty), &arguments) {
             (Type::ImplTrait(_), _) => return refuse(GENERIC),
+            (Type::Path(ty), Arguments { params: Some(_), context: None })
+                if ty.path.segments.last().is_some_and(|last| last.ident == "Context") =>
+            {
+                return refuse("take the context by reference: `&Context`");
+            }
             (_, Arguments { context: Some(_), .. }) => {
                 return refuse(
                     "expected `(params: Params, context: &Context)`: the params come first, by value",
