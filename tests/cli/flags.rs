@@ -32,7 +32,7 @@ fn a_boolean_is_a_switch() {
     assert_eq!(echo("--dry-run"), json!({"dry_run": true}));
     assert_eq!(echo("--no-dry-run"), json!({"dry_run": false}));
     assert_eq!(echo("--dry-run=false"), json!({"dry_run": false}));
-    tool("echo --dry-run false").fails(2, "a switch takes none");
+    tool("echo --dry-run false").fails(2, "--dry-run takes no value");
     tool("echo --no-dry-run=false").fails(1, "--no-dry-run");
 }
 

@@ -1,6 +1,6 @@
 //! Help as text.
 
-use crate::harness::{assert_has, command, run, tool};
+use crate::harness::{assert_has, command, run, tool, write};
 
 fn squeezed(line: &str) -> String {
     tool(line).text().split_whitespace().collect::<Vec<_>>().join(" ")
@@ -95,4 +95,24 @@ fn a_reader_that_leaves_is_no_error() {
         let ran = run(command("cli_tool", line).stdout(writer));
         assert_eq!((ran.status, &*ran.stderr), (0, ""));
     }
+}
+
+#[test]
+fn an_enum_shows_its_default_and_what_each_choice_means() {
+    assert_has(
+        &squeezed("help stationery"),
+        r#"[default: "plain-white"; choices: plain-white, glossy] plain-white For letters. glossy For"#,
+    );
+}
+
+#[test]
+fn commands_that_help_suggests_keep_the_source_flag() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "my tools.toml", "[handlers.say]\ncommand = ['echo', '{word}']");
+    let help = |topic| {
+        let mut help = command("cli_tool", &format!("help {topic} --config 'my tools.toml'"));
+        run(help.current_dir(&folder)).text()
+    };
+    assert_has(&help("say"), "Usage: cli_tool --config 'my tools.toml' say --word STRING");
+    assert_has(&help(""), "See 'cli_tool --config 'my tools.toml' help METHOD'");
 }

@@ -41,7 +41,9 @@ fn a_remote_call_ends_as_a_local_one_does() {
 #[test]
 fn help_comes_from_the_server() {
     let page = run(&mut through_tool("help echo")).text();
-    assert_eq!(page, tool("help echo").text().replace("cli_tool", "wsp"));
+    let params = |page: &str| page.split_once("Params:").unwrap().1.to_owned();
+    assert_eq!(params(&page), params(&tool("help echo").text()));
+    assert_has(&page, "wsp --tool '");
 }
 
 #[test]
@@ -92,4 +94,10 @@ fn the_stock_server_answers_the_unquoted_form() {
     };
     assert_eq!(call("environment/list").json(), json!([]));
     assert_eq!(call("environment/get --id absent").error(1)["code"], -31001);
+}
+
+#[test]
+fn a_tool_named_without_serve_is_told_to_add_it() {
+    let line = format!("--tool {} greet", quoted(program("cli_tool")));
+    assert_has(&run(&mut command("wsp", &line)).stderr, "cli_tool serve'");
 }

@@ -187,6 +187,26 @@ fn canned(params: Canned) -> Output {
 }
 
 #[params]
+#[serde(rename_all = "kebab-case")]
+enum Paper {
+    /// For letters.
+    PlainWhite,
+    /// For posters.
+    Glossy,
+}
+
+#[params]
+struct Print {
+    #[param(default = Paper::PlainWhite)]
+    paper: Paper,
+}
+
+#[register]
+fn stationery(params: Print) -> bool {
+    matches!(params.paper, Paper::Glossy)
+}
+
+#[params]
 struct Wait {
     until: String,
     #[param(default = false)]

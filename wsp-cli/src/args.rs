@@ -27,6 +27,22 @@ pub(crate) enum Origin {
     Tool(Vec<OsString>),
 }
 
+impl Origin {
+    /// The flag and its value, quoted for a shell.
+    pub(crate) fn as_typed(&self) -> String {
+        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let (flag, value) = match self {
+            Self::Config(path) => ("--config", path.display().to_string()),
+            Self::Adapter(name) => ("--adapter", name.clone()),
+            Self::Tool(words) => {
+                let words: Vec<_> = words.iter().map(|w| quoted(&w.to_string_lossy())).collect();
+                ("--tool", words.join(" "))
+            }
+        };
+        format!("{flag} {}", quoted(&value))
+    }
+}
+
 /// The values of the built-in flags.
 #[derive(Default)]
 pub(crate) struct Options {
@@ -109,7 +125,16 @@ impl Options {
             let known = program.flags(command);
             match known.iter().find(|flag| given.strip_prefix("--") == Some(flag.name)) {
                 Some(flag) => self.set(program, flag.name, parser)?,
-                None => return Err(Failure::unknown_flag(&given, known.iter().map(|f| f.name))),
+                None => {
+                    return Err(
+                        match grammar::command_with(&given).filter(|_| command.is_none()) {
+                            Some(owner) => {
+                                Failure::unexpected(given, &format!("; put it after '{owner}'"))
+                            }
+                            None => Failure::unknown_flag(&given, known.iter().map(|f| f.name)),
+                        },
+                    );
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! `METHOD [--param VALUE]…`: one call, and its result.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 use lexopt::Parser;
@@ -12,7 +13,7 @@ use crate::params::Params;
 use crate::progress::Spinner;
 use crate::raw::Relay;
 use crate::target::{Listener, Target};
-use crate::{flags, help, output};
+use crate::{advice, flags, help, output};
 
 /// Returns the exit status. The method's flags are still in `parser`.
 pub(crate) fn run(
@@ -23,11 +24,15 @@ pub(crate) fn run(
     parser: &mut Parser,
     cancel: &Cancel,
 ) -> Result<u8> {
-    let see_help = |failure: Failure| failure.see_help(&program.name, method);
-    let schema = target.input_schema(method).map_err(|f| f.see_help(&program.name, ""))?;
+    let see_help = |failure: Failure| failure.see_help(&program.invocation, method);
+    let schema = target.input_schema(method).map_err(|failure| {
+        let rest = parser.try_raw_args();
+        let rest = rest.as_ref().map_or(&[][..], |rest| rest.as_slice());
+        explain_unknown(failure, program, target, method, rest).see_help(&program.invocation, "")
+    })?;
     let flags = flags::of(schema);
-    let params =
-        Params::read(method, &flags, options.params_json.take(), parser).map_err(see_help)?;
+    let params = Params::read(program, method, &flags, options.params_json.take(), parser)
+        .map_err(|failure| target.flaw(method).unwrap_or_else(|| see_help(failure)))?;
     if params.wants_help {
         return help::run(program, target, Some(method), &options).map(|()| 0);
     }
@@ -53,4 +58,26 @@ pub(crate) fn run(
         code::INVALID_PARAMS => see_help(failure),
         _ => failure,
     })
+}
+
+/// Adds what `rest`, the words after an unknown method, show of what was meant.
+fn explain_unknown(
+    mut failure: Failure,
+    program: &Program,
+    target: &Target,
+    method: &str,
+    rest: &[OsString],
+) -> Failure {
+    let words = || rest.iter().map_while(|word| word.to_str()).take_while(|&word| word != "--");
+    let is_source = |flag: &&str| {
+        matches!(*flag, "--config" | "--adapter" | "--tool") && program.has_global_flag(flag)
+    };
+    let late_source = words().filter_map(|word| word.split('=').next()).find(is_source);
+    if let Some(flag) = late_source.filter(|_| program.invocation == program.name) {
+        let message = format!("{}; put {flag} before the method's name", failure.error.message());
+        failure.error = failure.error.with_message(message);
+    } else if let Some(meant) = advice::method(&target.entries(), method, words().next()) {
+        failure.error = failure.error.with_field("suggestion", meant);
+    }
+    failure
 }

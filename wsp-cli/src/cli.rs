@@ -61,8 +61,9 @@ impl Cli {
     /// A command line over the methods linked into this program. Help and completions call the
     /// program `name`.
     pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
-        let (name, version) = (name.into(), version.into());
-        let program = Program { name, version, description: String::new(), adapters: None };
+        let (name, version): (String, _) = (name.into(), version.into());
+        let (invocation, description) = (name.clone(), String::new());
+        let program = Program { name, invocation, version, description, adapters: None };
         Self { program, methods: Methods::default() }
     }
 
@@ -124,7 +125,10 @@ impl Cli {
     }
 
     fn act(self, action: Action, options: Options, parser: &mut Parser) -> Result<u8> {
-        let Self { program, methods } = self;
+        let Self { mut program, methods } = self;
+        if let Some(origin) = &options.origin {
+            program.invocation = format!("{} {}", program.name, origin.as_typed());
+        }
         if let Action::Version = action {
             output::print(io::stdout(), &format!("{} {}\n", program.name, program.version))?;
             return Ok(0);

@@ -3,6 +3,8 @@
 /// The program that the command line belongs to.
 pub(crate) struct Program {
     pub(crate) name: String,
+    /// The name and any source flag: what a command line needs to reach the same methods again.
+    pub(crate) invocation: String,
     pub(crate) version: String,
     pub(crate) description: String,
     /// The values of `--adapter`. `None` where the program has neither that flag nor `--tool`.
@@ -78,12 +80,24 @@ pub(crate) fn command(name: &str) -> Option<&'static BuiltinCommand> {
     COMMANDS.iter().find(|command| command.name == name)
 }
 
+/// The name of the built-in command that has `flag`, which is written with its dashes.
+pub(crate) fn command_with(flag: &str) -> Option<&'static str> {
+    let name = flag.strip_prefix("--")?;
+    let owner = COMMANDS.iter().find(|command| command.flags.iter().any(|own| own.name == name));
+    owner.map(|command| command.name)
+}
+
 impl Program {
     /// The flags that may come before a method or command.
     pub(crate) fn global_flags(&self) -> impl Iterator<Item = &'static BuiltinFlag> {
         let has_sources = self.adapters.is_some();
         let flags = GLOBAL_FLAGS.iter();
         flags.filter(move |flag| has_sources || !matches!(flag.name, "adapter" | "tool"))
+    }
+
+    /// Whether `flag`, written with its dashes, is one of those.
+    pub(crate) fn has_global_flag(&self, flag: &str) -> bool {
+        self.global_flags().any(|own| flag.strip_prefix("--") == Some(own.name))
     }
 
     /// The flags that may follow `command`, or that may come first if there is none yet.

@@ -40,6 +40,7 @@
 //!
 //! To add state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
 
+mod advice;
 mod args;
 mod call;
 mod cli;

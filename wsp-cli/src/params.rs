@@ -8,14 +8,16 @@ use wsp_core::{Error, Violation};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{Flag, Form};
-use crate::params_json;
+use crate::grammar::Program;
 use crate::value::{self, quote};
+use crate::{advice, params_json};
 
 /// The flags that follow every method, unless it has params of these names.
 const OWN_FLAGS: [&str; 2] = ["help", "params-json"];
 
 /// What the words after METHOD say.
 pub(crate) struct Params<'a> {
+    program: &'a Program,
     method: &'a str,
     flags: &'a [Flag<'a>],
     given: BTreeMap<&'a str, Given>,
@@ -32,13 +34,15 @@ enum Given {
 
 impl<'a> Params<'a> {
     pub(crate) fn read(
+        program: &'a Program,
         method: &'a str,
         flags: &'a [Flag<'a>],
         params_json: Option<String>,
         parser: &mut Parser,
     ) -> Result<Self> {
         let given = BTreeMap::new();
-        let mut params = Self { method, flags, given, params_json, wants_help: false };
+        let mut params = Self { program, method, flags, given, params_json, wants_help: false };
+        let mut last = None;
         while !params.wants_help {
             if let Some(rest) = flags.iter().find(|flag| matches!(flag.form, Form::Rest(_)))
                 && parser.raw_args()?.next_if(|word| word == "--").is_some()
@@ -47,12 +51,16 @@ impl<'a> Params<'a> {
             }
             match parser.next()? {
                 None => break,
-                Some(Arg::Long(name)) => params.read_long(&String::from(name), parser)?,
+                Some(Arg::Long(name)) => {
+                    let name = String::from(name);
+                    last = params.flag(&name);
+                    params.read_long(&name, parser)?;
+                }
                 Some(Arg::Short('h')) => params.wants_help = true,
                 Some(Arg::Short(letter)) => return Err(params.unknown(&format!("-{letter}"))),
                 Some(Arg::Value(word)) => {
-                    let advice = "; each value follows its own flag, and a switch takes none";
-                    return Err(Failure::unexpected(word.display(), advice));
+                    let advice = advice::stray_word(flags, last, params.first_missing());
+                    return Err(Failure::unexpected(word.display(), &advice));
                 }
             }
         }
@@ -184,9 +192,17 @@ impl<'a> Params<'a> {
         self.flag(name.strip_prefix("no-")?).filter(|flag| matches!(flag.form, Form::Switch))
     }
 
+    fn first_missing(&self) -> Option<&'a Flag<'a>> {
+        let mut named = self.flags.iter().filter(|flag| !matches!(flag.form, Form::Rest(_)));
+        named.find(|flag| flag.param.is_required && !self.given.contains_key(flag.param.name))
+    }
+
     fn unknown(&self, flag: &str) -> Failure {
-        if matches!(flag, "--raw" | "--config" | "--limit") {
+        if flag != "--version" && self.program.has_global_flag(flag) {
             return Failure::unexpected(flag, "; put it before the method's name");
+        }
+        if let Some(advice) = advice::nested_flag(self.flags, flag) {
+            return Failure::unexpected(flag, &advice);
         }
         Failure::unknown_flag(flag, self.flags.iter().map(|f| f.name.as_str()).chain(OWN_FLAGS))
     }
@@ -196,7 +212,9 @@ impl<'a> Params<'a> {
     }
 
     fn not_json(&self, flag: &Flag, error: serde_json::Error) -> Failure {
-        self.invalid(flag, "format", format_args!("needs JSON text: {error}"))
+        let example = advice::object_example(flag).map(|example| format!("; write {example}"));
+        let example = example.unwrap_or_default();
+        self.invalid(flag, "format", format_args!("needs JSON text: {error}{example}"))
     }
 
     fn invalid(&self, flag: &Flag, rule: &'static str, problem: fmt::Arguments) -> Failure {

@@ -27,7 +27,15 @@ impl Remote {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
         let builder = Client::builder(command).limits(limits.clone()).cancel(cancel.clone());
-        let client = builder.progress(wants_progress).spawn()?;
+        let client = builder.progress(wants_progress).spawn().map_err(|error| {
+            // Run with no arguments, a tool prints its help and leaves.
+            let has_left = error.data().is_some_and(|data| data["reason"] == "server-exited");
+            let [program] = words else { return error };
+            let advice =
+                format!("if it needs arguments, write --tool '{} serve'", program.display());
+            let message = format!("{}; {advice}", error.message());
+            if has_left { error.with_message(message) } else { error }
+        })?;
         Ok(Self { methods: client.list_methods()?, client: Arc::new(client), limits })
     }
 

@@ -93,6 +93,14 @@ impl<'a> Schema<'a> {
         nodes.flat_map(|node| list(&node["enum"]).iter().chain(node.get("const")))
     }
 
+    /// The choices that have a description of their own, as an enum's documented variants do.
+    pub(crate) fn described_choices(&self) -> impl Iterator<Item = (&'a Value, &'a str)> {
+        let alternatives = self.parts.iter().filter(|part| !part.is_certain);
+        alternatives.filter_map(|Part { node, .. }| {
+            Some((node.get("const")?, node["description"].as_str()?))
+        })
+    }
+
     /// The schema of a list's items. A tuple has none.
     pub(crate) fn items(&self) -> Option<Self> {
         let is_list = self.only_type() == Some("array") && self.all("prefixItems").is_empty();

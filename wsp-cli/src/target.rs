@@ -1,7 +1,7 @@
 //! The methods that a command acts on: this program's own, or another server's.
 
 use serde_json::Value;
-use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry};
+use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, code};
 
 use crate::failure::{Failure, Result};
 use crate::remote::Remote;
@@ -61,6 +61,13 @@ impl Target {
             Self::Remote(remote) => remote.find(name).map(|method| &method.input_schema),
         }
         .map_err(Failure::unknown)
+    }
+
+    /// The author's mistake, if any, that leaves a method without the flags it was meant to have.
+    pub(crate) fn flaw(&self, name: &str) -> Option<Failure> {
+        let Self::Local(registry) = self else { return None };
+        let error = registry.check_method(name).err()?;
+        (error.code() == code::INTERNAL_ERROR).then(|| error.into())
     }
 
     pub(crate) fn limits(&self) -> &Limits {

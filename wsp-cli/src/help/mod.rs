@@ -31,7 +31,7 @@ pub(crate) fn run(
         };
     }
     let method = topic.map(|name| target.method(name)).transpose();
-    let method = method.map_err(|failure| failure.see_help(&program.name, ""))?;
+    let method = method.map_err(|failure| failure.see_help(&program.invocation, ""))?;
     match (format, method) {
         ("text", Some(method)) => print(terminal::method(program, &method)),
         ("text", None) => print(terminal::listing(program, &target.entries(), options.kind)),

@@ -93,7 +93,8 @@ fn placeholder(schema: &Schema) -> String {
     }
 }
 
-/// Adds a row for `schema`, and below it one for each of its fields, or its items' fields.
+/// Adds a row for `schema`, and below it one for each of its, or its items', fields and
+/// described choices.
 fn add_rows(
     rows: &mut Vec<Row>,
     depth: usize,
@@ -104,7 +105,14 @@ fn add_rows(
 ) {
     rows.push(Row { depth, label, description: schema.description().into(), facts: own_facts });
     let inner = schema.items().or_else(|| schema.values());
-    for field in inner.as_ref().unwrap_or(schema).fields() {
+    let inner = inner.as_ref().unwrap_or(schema);
+    rows.extend(inner.described_choices().map(|(choice, description)| Row {
+        depth: depth + 1,
+        label: plain(choice),
+        description: description.into(),
+        facts: Vec::new(),
+    }));
+    for field in inner.fields() {
         if depth < MAX_DEPTH && field.schema.is_new(seen) {
             let label = format!("{}: {}", field.name, type_name(&field.schema, 0));
             let facts = facts(&field.schema, field.is_required);
@@ -139,7 +147,8 @@ fn facts(schema: &Schema, is_required: bool) -> Vec<String> {
     facts.extend(default.map(|default| format!("default: {default}")));
     facts.extend(bounds(schema));
     if let Some(inner) = schema.items().or_else(|| schema.values()) {
-        facts.extend(bounds(&inner).iter().map(|bound| format!("each: {bound}")));
+        let each = |b: String| if b.starts_with("choices:") { b } else { format!("each: {b}") };
+        facts.extend(bounds(&inner).into_iter().map(each));
     }
     facts
 }

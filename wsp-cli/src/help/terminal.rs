@@ -28,7 +28,8 @@ pub(super) fn listing(program: &Program, entries: &[Entry], only: Option<Kind>) 
         page.flags(program, program.global_flags());
     }
     page.text.push('\n');
-    page.wrap(&text::line(&format!("See '{name} help METHOD' for a method's params.")), "");
+    let see = format!("See '{} help METHOD' for a method's params.", program.invocation);
+    page.wrap(&text::literal(&see), "");
     page.text
 }
 
@@ -45,7 +46,7 @@ pub(super) fn method(program: &Program, method: &MethodInfo) -> String {
     let mut page = Page::new();
     page.title(&method.name, &format!("({})", outline::nature(method)), &method.description);
     let usage = [&method.name].into_iter().chain(&outline.usage);
-    page.usage(&program.name, &usage.map(String::as_str).collect::<Vec<_>>());
+    page.usage(&program.invocation, &usage.map(String::as_str).collect::<Vec<_>>());
     page.table("Params", outline.params.into_iter().map(cells));
     page.table("Result", outline.result.into_iter().map(cells));
     let steps = method.steps.iter().zip(1..);

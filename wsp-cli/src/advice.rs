@@ -1,0 +1,66 @@
+//! What a person who typed something else most likely meant.
+
+use serde_json::Value;
+
+use crate::flags::{Flag, Form};
+use crate::schema::Schema;
+use crate::target::Entry;
+use crate::value::quote;
+
+/// For a word that follows no flag. `last` is the flag before it, and `missing` a required one.
+pub(crate) fn stray_word(flags: &[Flag], last: Option<&Flag>, missing: Option<&Flag>) -> String {
+    let rest = flags.iter().find(|flag| matches!(flag.form, Form::Rest(_)));
+    let needs_rest = rest.is_some_and(|flag| flag.param.is_required);
+    match (last.map(|flag| (&flag.name, &flag.form)), missing) {
+        (Some((name, Form::Switch)), _) if !needs_rest => {
+            format!("; --{name} takes no value, and its opposite is --no-{name}")
+        }
+        (Some((name, Form::List(_) | Form::Map(_))), _) if !needs_rest => {
+            format!("; repeat --{name} before each of its values")
+        }
+        (_, Some(flag)) => format!("; each value follows its own flag, such as --{}", flag.name),
+        _ if rest.is_some() => "; put '--' before the words that take the rest of the line".into(),
+        _ => "; each value follows its own flag, and one with spaces needs quotes".into(),
+    }
+}
+
+/// For `--address.street` or `--street`, where `street` is a field of the param `address`.
+pub(crate) fn nested_flag(flags: &[Flag], given: &str) -> Option<String> {
+    let given = given.strip_prefix("--")?.replace('-', "_");
+    flags.iter().find_map(|flag| {
+        let rest = given.strip_prefix(&flag.name.replace('-', "_"));
+        let field = rest.and_then(|rest| rest.strip_prefix(['.', '_'])).unwrap_or(&given);
+        flag.word_schema().fields().iter().find(|known| known.name == field)?;
+        Some(format!("; give that field in JSON, as in {}", object_example(flag)?))
+    })
+}
+
+/// The flag with the outline of a value, if it takes an object with named fields.
+pub(crate) fn object_example(flag: &Flag) -> Option<String> {
+    let fields = flag.word_schema().fields();
+    let required = fields.iter().filter(|field| field.is_required).count();
+    let members = fields.iter().take(required.max(1));
+    let members: Vec<_> =
+        members.map(|f| format!("{}: {}", quote(f.name), blank(&f.schema))).collect();
+    let key = if matches!(flag.form, Form::Map(_)) { "KEY=" } else { "" };
+    (!members.is_empty()).then(|| format!("--{} {key}'{{{}}}'", flag.name, members.join(", ")))
+}
+
+fn blank(schema: &Schema) -> String {
+    let by_type = || if schema.only_type() == Some("string") { r#""...""# } else { "..." }.into();
+    schema.choices().next().map_or_else(by_type, Value::to_string)
+}
+
+/// The one method that `environment list`, `environment-list` or a bare `list` stands for.
+pub(crate) fn method<'a>(entries: &[Entry<'a>], name: &str, next: Option<&str>) -> Option<&'a str> {
+    fn parts(name: &str) -> Vec<&str> {
+        name.split(['/', '_', '-', '.', ':']).collect()
+    }
+    let alone = parts(name);
+    let joined = [alone.clone(), next.map(parts).unwrap_or_default()].concat();
+    let mut matches = entries.iter().map(|entry| entry.name).filter(|known| {
+        let known = parts(known);
+        known == joined || known.ends_with(&alone)
+    });
+    matches.next().filter(|_| matches.next().is_none())
+}
