@@ -75,13 +75,13 @@ impl Child {
     }
 
     /// As [`stop`](Self::stop), for a child that ends its own descendants and may first have work
-    /// to undo: only its own group is asked to end, and it gets longer to do so.
+    /// to undo: it alone is asked to end, and it gets longer to do so.
     pub(crate) fn dismiss(&mut self) {
         if self.exit_code.is_some() {
             return;
         }
         let family = Family::of(self.process.id());
-        Family::only(self.process.id()).ask_to_end();
+        group::ask_leader_to_end(self.process.id());
         let _ = self.wait_timeout(signals::CLEAN_UP);
         self.stop();
         family.kill();

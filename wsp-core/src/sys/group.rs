@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
-use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process, kill_process_group};
 
 /// Makes the child the leader of a new group.
 pub(crate) fn isolate(command: &mut Command) {
@@ -15,6 +15,11 @@ pub(crate) fn isolate(command: &mut Command) {
 /// The status, or -N for death by signal N.
 pub(crate) fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or_else(|| -status.signal().unwrap_or(0))
+}
+
+/// Asks one process to end. Its group would include a child that it is just then starting.
+pub(crate) fn ask_leader_to_end(leader: u32) {
+    let _ = Pid::from_raw(leader as i32).map(|leader| kill_process(leader, Signal::TERM));
 }
 
 /// A child's group, and the groups that its descendants have made for themselves.
@@ -30,11 +35,6 @@ impl Family {
         }
         groups.remove(&getpgrp());
         Self(groups)
-    }
-
-    /// The leader's own group, without those of its descendants.
-    pub(crate) fn only(leader: u32) -> Self {
-        Self(HashSet::from_iter(Pid::from_raw(leader as i32)))
     }
 
     pub(crate) fn ask_to_end(&self) {
