@@ -137,3 +137,12 @@ fn a_call_compiles_its_own_filter_before_it_runs_and_no_other() {
     );
     assert!(!folder.path("ran").exists());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_filter_may_recurse_through_the_deepest_value() {
+    let folder = Folder::new();
+    let filter = "def f: if . < 100 then 1 + (. + 1 | f) else 0 end; 0 | f";
+    folder.write("wsp.toml", format!("handlers.it.steps = [{{ transform = '{filter}' }}]"));
+    assert_eq!(crate::answer(folder.wsp().args(["--config", "wsp.toml", "it"])).unwrap(), 100);
+}

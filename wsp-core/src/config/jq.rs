@@ -15,13 +15,16 @@ use jaq_core::{Bind, Ctx, DataT, Lut, Native, ValXs, Vars};
 use jaq_json::Val;
 
 use crate::cancel::Cancel;
+use crate::sys::stack;
 
 /// A filter sees its input and variables only, and cannot end the process.
 const LEFT_OUT: [&str; 3] = ["env", "halt", "halt_error"];
 /// The definitions that may yield without end, by name and number of arguments.
 const GENERATORS: [(&str, usize); 4] = [("range", 3), ("recurse", 1), ("repeat", 1), ("while", 2)];
-/// Half of the stack that a thread has by default.
-const STACK_BYTES: usize = 1 << 20;
+/// A run takes this much stack without asking, and leaves as much. Threads have 2 MiB by default.
+const STACK_MARGIN: usize = 512 << 10;
+/// A main thread's stack may have no limit.
+const MOST_STACK: usize = 64 << 20;
 const STEPS_BETWEEN_LOOKS: u32 = 4096;
 
 pub(super) type Compiled = jaq_core::Filter<Bounded>;
@@ -90,8 +93,15 @@ pub(super) fn run(
     variables: Vec<Val>,
     bounds: &Bounds<'_>,
 ) -> Result<Result<Vec<Val>, Val>, Stop> {
-    let (started, stack, steps) = (Instant::now(), stack_address(), Cell::new(0));
-    let run = Run { terms: &filter.lut, bounds, started, stack, steps };
+    let (started, stack, steps) = (Instant::now(), stack::address(), Cell::new(0));
+    let run = Run {
+        terms: &filter.lut,
+        bounds,
+        started,
+        stack,
+        stack_allowed: Cell::new(STACK_MARGIN),
+        steps,
+    };
     let outputs = || {
         let context = Ctx::<Bounded>::new(&run, Vars::new(variables));
         filter
@@ -117,6 +127,7 @@ pub(super) struct Run<'a> {
     bounds: &'a Bounds<'a>,
     started: Instant,
     stack: usize,
+    stack_allowed: Cell<usize>,
     steps: Cell<u32>,
 }
 
@@ -127,14 +138,24 @@ impl<'a> HasLut<'a, Bounded> for &'a Run<'a> {
         if self.steps.get().is_multiple_of(STEPS_BETWEEN_LOOKS) {
             self.look();
         }
-        if stack_address().abs_diff(self.stack) > STACK_BYTES {
-            stop(Stop::TooDeep);
+        let used = stack::address().abs_diff(self.stack);
+        if used > self.stack_allowed.get() {
+            self.ask_for_stack(used);
         }
         self.terms
     }
 }
 
 impl Run<'_> {
+    #[cold]
+    fn ask_for_stack(&self, used: usize) {
+        let size = stack::remaining().map_or(3 * STACK_MARGIN, |left| used + left);
+        self.stack_allowed.set(size.saturating_sub(STACK_MARGIN).min(MOST_STACK));
+        if used > self.stack_allowed.get() {
+            stop(Stop::TooDeep);
+        }
+    }
+
     #[cold]
     fn look(&self) {
         if self.bounds.cancel.is_cancelled() {
@@ -144,12 +165,6 @@ impl Run<'_> {
             stop(Stop::TimedOut(limit));
         }
     }
-}
-
-#[inline(always)]
-fn stack_address() -> usize {
-    let local = 0_u8;
-    (&raw const local).addr()
 }
 
 /// Unlike a panic, this prints nothing.

@@ -8,4 +8,6 @@ pub mod link;
 pub(crate) mod memory;
 pub(crate) mod pipes;
 pub(crate) mod signal;
+#[cfg(feature = "config")]
+pub(crate) mod stack;
 pub(crate) mod stdio;
