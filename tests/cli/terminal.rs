@@ -74,3 +74,9 @@ fn the_spinner_shows_a_commands_last_line_and_ctrl_c_stops_it() {
     assert_eq!(screen.finished().text(), "");
     eventually("the command has ended", || !is_running(sleeper));
 }
+
+#[test]
+fn a_command_that_prompts_on_the_terminal_fails_and_does_not_hang() {
+    let screen = finished("run -- python3 -c 'import getpass; getpass.getpass()'");
+    assert_has(&screen.text(), r#""exit_code": 1"#);
+}

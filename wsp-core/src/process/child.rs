@@ -32,7 +32,6 @@ impl Child {
             command.get_args().collect::<Vec<_>>()
         );
         signals::arm();
-        group::isolate(&mut command);
         let process = living::start(&mut command)?;
         Ok(Self { notice: ExitNotice::of(&process), process, exit_code: None })
     }

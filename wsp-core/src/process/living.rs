@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use crate::sync::lock;
-use crate::sys::group::Family;
+use crate::sys::group::{self, Family};
 
 static CHILDREN: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 /// Held while a child starts, so that none can slip past [`kill_all`].
@@ -16,7 +16,7 @@ pub(super) fn start(command: &mut Command) -> io::Result<Child> {
     if !*may_start {
         return Err(io::Error::other("this process is exiting"));
     }
-    let child = command.spawn()?;
+    let child = group::spawn(command)?;
     lock(&CHILDREN).push(child.id());
     Ok(child)
 }

@@ -1,15 +1,30 @@
 //! Process groups, so that stopping a child also stops what it started.
 
 use std::collections::HashSet;
-use std::fs;
+use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
+use std::{fs, io};
 
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process, kill_process_group};
 
-/// Makes the child the leader of a new group.
-pub(crate) fn isolate(command: &mut Command) {
-    command.process_group(0);
+/// Starts the child as the leader of a new group.
+///
+/// Such a group is in the terminal's background, where a prompt would stop the child for good. With
+/// these two signals blocked, which the child inherits, its read of the terminal fails instead.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    let [mut blocked, mut before] = [MaybeUninit::<libc::sigset_t>::zeroed(); 2];
+    // SAFETY: both sets are valid for writes, and only this thread's mask changes.
+    unsafe {
+        libc::sigemptyset(blocked.as_mut_ptr());
+        libc::sigaddset(blocked.as_mut_ptr(), libc::SIGTTIN);
+        libc::sigaddset(blocked.as_mut_ptr(), libc::SIGTTOU);
+        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
+    }
+    let child = command.process_group(0).spawn();
+    // SAFETY: `before` was filled in above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    child
 }
 
 /// The status, or -N for death by signal N.
