@@ -101,3 +101,9 @@ fn a_tool_named_without_serve_is_told_to_add_it() {
     let line = format!("--tool {} greet", quoted(program("cli_tool")));
     assert_has(&run(&mut command("wsp", &line)).stderr, "cli_tool serve'");
 }
+
+#[test]
+fn no_result_shape_is_promised_for_a_server_without_list_methods() {
+    let method = through_bare("none", "help environment/list --format json").json();
+    assert_eq!((&method["name"], method.get("output_schema")), (&json!("environment/list"), None));
+}

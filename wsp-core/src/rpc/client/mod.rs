@@ -108,7 +108,7 @@ impl Client {
     /// The server's methods, sorted by name.
     ///
     /// A server without `list_methods` is described from the names in its handshake: WSP's five
-    /// methods get their standard schemas, and any other takes any params.
+    /// methods get their standard params, and any other takes any params.
     pub fn list_methods(&self) -> Result<Vec<MethodInfo>, Error> {
         #[derive(Deserialize)]
         struct Listing {
@@ -119,9 +119,7 @@ impl Client {
             Ok(listing) => listing.methods,
             Err(error) if error.code() == code::METHOD_NOT_FOUND => {
                 let names = self.names.iter().filter(|name| !crate::registry::is_reserved(name));
-                names
-                    .map(|name| environment::method(name).unwrap_or_else(|| opaque(name)))
-                    .collect()
+                names.map(|name| presumed(name)).collect()
             }
             Err(error) => return Err(error),
         };
@@ -221,7 +219,14 @@ impl ClientBuilder {
     }
 }
 
-/// A method of which only the name is known.
-fn opaque(name: &str) -> MethodInfo {
-    MethodInfo { name: name.into(), input_schema: json!({"type": "object"}), ..Default::default() }
+/// A method of which only the name is known. Its result may be some tool's own, of any shape.
+fn presumed(name: &str) -> MethodInfo {
+    match environment::method(name) {
+        Some(standard) => MethodInfo { output_schema: None, ..standard },
+        None => MethodInfo {
+            name: name.into(),
+            input_schema: json!({"type": "object"}),
+            ..Default::default()
+        },
+    }
 }
