@@ -4,6 +4,8 @@
 
 mod bytes;
 mod cancel;
+#[cfg(feature = "client")]
+mod client;
 pub mod code;
 #[cfg(feature = "config")]
 mod config;
@@ -33,6 +35,8 @@ mod wsp;
 
 pub use bytes::Bytes;
 pub use cancel::Cancel;
+#[cfg(feature = "client")]
+pub use client::{Client, ClientBuilder, PendingCall};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigError};
 pub use context::Context;
@@ -44,8 +48,6 @@ pub use openrpc::openrpc;
 pub use process::{Command, Output, Signals};
 pub use progress::{Progress, Stream};
 pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
-#[cfg(feature = "client")]
-pub use rpc::client::{Client, ClientBuilder, PendingCall};
 pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;
 

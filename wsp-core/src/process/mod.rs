@@ -12,5 +12,7 @@ pub use command::Command;
 #[cfg(feature = "config")]
 pub(crate) use command::DEFAULT_TIMEOUT;
 pub use output::Output;
+#[cfg(feature = "client")]
+pub(crate) use output::{TAIL_BYTES, describe_exit};
 pub use signals::Signals;
 pub(crate) use signals::{CLEAN_UP, interrupt, note_clean_up};

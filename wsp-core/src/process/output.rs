@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 
 /// How much of a failed command's stderr goes into the error.
-const TAIL_BYTES: usize = 4096;
+pub(crate) const TAIL_BYTES: usize = 4096;
 
 /// A command's exit status and output.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,16 +28,21 @@ impl Output {
 
     /// The error for a `program` whose exit status does not count as success.
     pub(crate) fn bad_exit(&self, program: &str) -> Error {
-        let message = match self.exit_code {
-            signal @ ..0 => format!("'{program}' was killed by signal {}", -signal),
-            status => format!("'{program}' exited with status {status}"),
-        };
+        let message = format!("'{program}' {}", describe_exit(self.exit_code));
         let mut error = self.failure(program, "non-zero-exit", message);
         // Some programs, such as tox, explain a failure only on stdout.
         if self.stderr.trim().is_empty() && !self.stdout.trim().is_empty() {
             error = error.with_field("stdout", tail(&self.stdout));
         }
         error.with_field("returncode", self.exit_code)
+    }
+}
+
+/// What a program with this exit code did, to follow its name.
+pub(crate) fn describe_exit(exit_code: i32) -> String {
+    match exit_code {
+        signal @ ..0 => format!("was killed by signal {}", -signal),
+        status => format!("exited with status {status}"),
     }
 }
 

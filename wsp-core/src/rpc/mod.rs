@@ -1,7 +1,5 @@
 //! JSON-RPC over a pair of pipes. Nothing here knows WSP or MCP: each is a [`dialect::Dialect`].
 
-#[cfg(feature = "client")]
-pub(crate) mod client;
 pub(crate) mod dialect;
 pub(crate) mod framing;
 pub(crate) mod message;

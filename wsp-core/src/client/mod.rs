@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub use self::call::PendingCall;
 use self::connection::Connection;
-use crate::{Cancel, Error, Limits, MethodInfo, code, context, environment};
+use crate::{Cancel, Error, Limits, MethodInfo, code, context, environment, wsp};
 
 /// How long a server gets to answer `shutdown`, and then again to exit.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
@@ -207,7 +207,7 @@ impl ClientBuilder {
         let connection = Connection::open(self.command, self.limits.message_bytes)?;
         let mut client =
             Client { connection, cancel: self.cancel, names: vec![], is_running: false };
-        let mut hello = json!({"client_name": "wsp", "client_protocol_version": "0.1.0"});
+        let mut hello = json!({"client_name": "wsp", "client_protocol_version": wsp::VERSION});
         if self.wants_progress {
             hello["progress"] = true.into();
         }

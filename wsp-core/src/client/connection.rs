@@ -11,15 +11,13 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::inbox::{Event, Inbox};
-use crate::process::Child;
+use crate::process::{Child, TAIL_BYTES, describe_exit};
 use crate::rpc::framing::{Frame, FrameReader, Framing};
 use crate::sync::lock;
 use crate::{Error, Output};
 
 /// How long after a server's exit, or the end of its output, the other is waited for.
 const LINGER: Duration = Duration::from_secs(1);
-/// How much of the server's stderr is kept.
-const TAIL_BYTES: usize = 4096;
 
 type Tail = Arc<Mutex<VecDeque<u8>>>;
 
@@ -128,10 +126,7 @@ impl Connection {
         while !self.stderr_reader.is_finished() && exited.elapsed() < LINGER {
             thread::sleep(Duration::from_millis(1));
         }
-        let what = match code {
-            ..0 => format!("was killed by signal {} {when}", -code),
-            _ => format!("exited with status {code} {when}"),
-        };
+        let what = format!("{} {when}", describe_exit(code));
         self.failure("server-exited", &what).with_field("returncode", code)
     }
 
