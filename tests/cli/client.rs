@@ -143,7 +143,7 @@ fn a_mute_server_times_out_or_can_be_cancelled() {
     let builder = Client::builder(bare("mute")).handshake_timeout(Duration::from_millis(50));
     assert_eq!(field(&builder.spawn().err().unwrap(), "reason"), "timeout");
     let cancel = Cancel::new();
-    let builder = Client::builder(bare("mute")).cancel(cancel.clone());
+    let builder = Client::builder(bare("mute")).cancel_on(cancel.clone());
     let spawning = std::thread::spawn(|| builder.spawn().err().unwrap());
     cancel.cancel();
     assert_eq!(spawning.join().unwrap().code(), code::CANCELLED);

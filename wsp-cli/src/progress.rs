@@ -96,6 +96,7 @@ impl Status {
                     self.message = String::from_utf8_lossy(last).into();
                 }
             }
+            _ => {}
         }
     }
 

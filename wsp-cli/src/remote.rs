@@ -26,7 +26,7 @@ impl Remote {
         let _spinner = Spinner::start(&format!("starting {}", words[0].display()));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
-        let builder = Client::builder(command).limits(limits.clone()).cancel(cancel.clone());
+        let builder = Client::builder(command).limits(limits.clone()).cancel_on(cancel.clone());
         let client = builder.progress(wants_progress).spawn().map_err(|error| {
             // Run with no arguments, a tool prints its help and leaves.
             let has_left = error.data().is_some_and(|data| data["reason"] == "server-exited");

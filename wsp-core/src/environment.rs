@@ -19,11 +19,6 @@ pub const NAMES: [&str; 5] = [
     "environment/list",
 ];
 
-/// Describes the five methods.
-pub fn methods() -> Vec<MethodInfo> {
-    NAMES.into_iter().filter_map(method).collect()
-}
-
 /// Describes one of the five methods.
 pub fn method(name: &str) -> Option<MethodInfo> {
     fn describe<P: JsonSchema, R: JsonSchema>(description: &str, read_only: bool) -> MethodInfo {

@@ -179,7 +179,7 @@ impl ClientBuilder {
     }
 
     /// Sets a switch that cancels the handshake and every call.
-    pub fn cancel(mut self, cancel: Cancel) -> Self {
+    pub fn cancel_on(mut self, cancel: Cancel) -> Self {
         self.cancel = cancel;
         self
     }
