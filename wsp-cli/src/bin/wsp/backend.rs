@@ -92,7 +92,7 @@ pub(crate) fn locate(ctx: &Context, id: &str) -> Result<PathBuf> {
 
 /// Calls a method that only answers a question, so that its tool's output is not progress.
 pub(crate) fn ask<R: DeserializeOwned>(ctx: &Context, method: &str, params: Value) -> Result<R> {
-    call(&ctx.clone().without_progress(), method, params)
+    call(&ctx.without_progress(), method, params)
 }
 
 /// Calls a method, leaving out the params that are null.

@@ -5,8 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context as _, Result};
 use base64::prelude::{BASE64_URL_SAFE, Engine};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use sha2::Digest;
 use wsp_core::{Context, Error, params, register};
@@ -105,7 +104,7 @@ fn interpreter(params: PythonParams, ctx: &Context) -> Result<Interpreter> {
     python::require(params.python_version.as_deref(), ctx)
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[params]
 #[serde(rename_all = "lowercase")]
 enum Algorithm {
     Md5,

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result};
 use same_file::Handle;
-use wsp_core::{Context, Error, Progress};
+use wsp_core::{Context, Error};
 
 use crate::state;
 
@@ -65,7 +65,7 @@ impl Lock {
                 Attempt::Busy => {}
             }
             if let Some(message) = message.take() {
-                ctx.progress(Progress::Step { message, done: None, total: None });
+                ctx.progress(message);
             }
             thread::sleep(POLL);
         }

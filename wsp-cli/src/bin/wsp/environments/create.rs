@@ -126,7 +126,7 @@ impl<'a> Creation<'a> {
     }
 
     fn undo(&self) -> Result<()> {
-        let ctx = self.ctx.clone().with_cancel(Cancel::new()).without_progress();
+        let ctx = self.ctx.with_cancel(Cancel::new()).without_progress();
         let Some((_, prefix)) = self.place(&ctx)? else { return Ok(()) };
         // A tool that chose the folder may have built inside one that it did not list.
         let is_new = || Some(prefix.symlink_metadata().ok()?.created().ok()? >= self.claim.since());

@@ -56,7 +56,7 @@ pub(crate) fn find(request: Option<&str>, ctx: &Context) -> Result<Option<Interp
         .flat_map(|name| everywhere.iter().map(move |folder| folder.join(name)))
         .chain(plain.iter().map(|folder| folder.join("python3")));
 
-    let (ctx, mut tried) = (ctx.clone().without_progress(), HashSet::new());
+    let (ctx, mut tried) = (ctx.without_progress(), HashSet::new());
     for program in programs.filter(|program| program.is_absolute()) {
         if !program.canonicalize().is_ok_and(|real| tried.insert(real)) {
             continue;

@@ -108,7 +108,7 @@ pub(crate) struct Inspector {
 
 impl Inspector {
     pub(crate) fn new(ctx: &Context) -> Self {
-        Inspector { ctx: ctx.clone().without_progress(), versions: HashMap::new() }
+        Inspector { ctx: ctx.without_progress(), versions: HashMap::new() }
     }
 
     pub(crate) fn health(&mut self, folder: &Folder) -> Result<Health> {
