@@ -194,3 +194,10 @@ fn past_a_thousand_mistakes_the_rest_are_counted() {
     assert_contains(&report, "test.toml:1000:");
     assert!(report.ends_with("\n\nand 2 more"));
 }
+
+#[test]
+fn a_misspelt_back_end_method_is_a_mistake_and_a_helper_is_not() {
+    let entry = |name: &str| format!("[handlers.'backend/{name}']\ncommand = ['true']");
+    assert_contains(report(&entry("delet")), "did you mean 'backend/delete'?");
+    assert!(crate::registry(&entry("root")).method("backend/root").is_some());
+}

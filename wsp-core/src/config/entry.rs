@@ -7,13 +7,14 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::filter::Filter;
 use super::format::{self, Arg, Handler, Mode, Rule, Run, Shape, Timeout};
-use super::params::{CONFIG_DIR, Params};
+use super::params::{BACKEND_VERBS, CONFIG_DIR, Params};
 use super::read::{At, Keys, Named};
 use super::source::Mistakes;
 use super::uses::Uses;
 use crate::environment;
 use crate::registry::is_reserved;
 use crate::schema::bad_pattern;
+use crate::suggest::nearest;
 
 const INHERITED: [&str; 4] = ["timeout", "env", "env_remove", "cwd"];
 const ONLY_FOR_CHILDREN: [&str; 3] = ["env", "env_remove", "cwd"];
@@ -224,6 +225,11 @@ fn check_name(At { value: name, span }: &At<String>, mistakes: &mut Mistakes) {
             .add(*span, format!("WSP has no method '{name}'"))
             .help(format!("its methods are {}", environment::NAMES.join(", ")))
             .suggest(name, environment::NAMES);
+    } else if let Some(verb) = name.strip_prefix("backend/")
+        && let Some(near) = nearest(verb, BACKEND_VERBS).filter(|near| *near != verb)
+    {
+        let help = format!("did you mean 'backend/{near}'? If not, choose a name less like it");
+        mistakes.add(*span, format!("a back end has no method '{name}'")).help(help);
     } else if name.contains(char::is_control) {
         mistakes.add(*span, "a method's name cannot hold a control character");
     }

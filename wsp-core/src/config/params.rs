@@ -34,6 +34,10 @@ pub(super) struct Slot {
     pub(super) used: bool,
 }
 
+/// What follows `backend/` in the names that [`fixed_schema`] knows.
+pub(super) const BACKEND_VERBS: [&str; 7] =
+    ["list", "locate", "plan", "create", "delete", "variables", "execute"];
+
 /// The input schema that a method has by its name alone.
 fn fixed_schema(method: &str) -> Option<Value> {
     // A back end's method has the params of one of WSP's, and some more.
