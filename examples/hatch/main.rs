@@ -46,7 +46,7 @@ fn list(context: &Context) -> Result<Vec<Value>> {
 }
 
 /// Create an environment that the project declares.
-#[register(internal, kind = "composite", steps = ["hatch/declared", "hatch/create", "environment/get"])]
+#[register(internal, kind = "composite", steps = ["hatch/declared", "hatch/find", "hatch/create", "environment/get"])]
 fn create(params: CreateParams, context: &Context) -> Result<Details, Error> {
     let (name, id) = (&params.name, json!({ "id": params.name }));
     if !is_declared(name, context)? {
@@ -54,12 +54,11 @@ fn create(params: CreateParams, context: &Context) -> Result<Details, Error> {
             format!("Hatch creates only declared environments; add [tool.hatch.envs.{name}]");
         return Err(Error::failed("not-declared", message));
     }
-    // Hatch itself would report success for a name in use.
-    if find(name, context)?.is_some() {
-        return Err(Error::new(
-            code::NAME_IN_USE,
-            format!("the environment '{name}' already exists"),
-        ));
+    // Hatch itself would report success for a name in use, or build inside a folder of yours.
+    let folder: PathBuf = context.call("hatch/find", &id)?;
+    if folder.exists() {
+        let message = format!("'{name}' is already in use, by {}", folder.display());
+        return Err(Error::new(code::NAME_IN_USE, message));
     }
     let created = context.call("hatch/create", &params).and_then(|()| {
         let details: Details = context.call("environment/get", &id)?;

@@ -33,6 +33,9 @@ fn the_example_steps_round_hatchs_traps() {
         python-sources = ["external"]
         scripts.echo = "false"
         [tool.hatch.envs.hatch-mine]
+        [tool.hatch.envs.hatch-mine-build]
+        [tool.hatch.envs.misplaced]
+        path = "src"
     "#,
     );
     let inherited = std::env::var_os("PATH").unwrap();
@@ -77,6 +80,9 @@ fn the_example_steps_round_hatchs_traps() {
     );
     assert_eq!(code_of(&["environment/create", "--name", "hatch-mine"]), code::NAME_IN_USE);
 
+    folder.write("src/code.py", "");
+    assert_eq!(code_of(&["environment/create", "--name", "misplaced"]), code::NAME_IN_USE);
+
     let ran = call(&[
         "environment/execute",
         "--id",
@@ -98,4 +104,8 @@ fn the_example_steps_round_hatchs_traps() {
     assert_eq!(code_of(&["environment/delete", "--id", "default"]), code::ENVIRONMENT_NOT_FOUND);
     let listed = json!([{ "id": "hatch-mine", "name": "hatch-mine", "python_version": created["python_version"] }]);
     assert_eq!(call(&["environment/list"]).unwrap(), listed);
+
+    let neighbour = call(&["environment/create", "--name", "hatch-mine-build"]).unwrap();
+    call(&["environment/delete", "--id", "hatch-mine"]).unwrap();
+    assert_eq!(call(&["environment/get", "--id", "hatch-mine-build"]), Ok(neighbour));
 }
