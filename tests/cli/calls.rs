@@ -7,10 +7,9 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::harness::{
-    SLEEPER, assert_has, command, local_and_remote, pid_in, quoted, run, tool, tool_with_stdin,
-    write,
+    SLEEPER, command, local_and_remote, pid_in, quoted, run, tool, tool_with_stdin, write,
 };
-use crate::support::{eventually, is_running};
+use crate::support::{assert_contains, eventually, is_running};
 
 #[test]
 fn stdout_is_the_result_as_the_handler_wrote_it() {
@@ -52,19 +51,19 @@ fn a_result_that_cannot_be_written_is_an_error() {
 #[test]
 fn a_handler_that_prints_or_reads_leaves_the_json_alone() {
     let ran = tool_with_stdin("noisy", "not for the handler");
-    assert_has(&ran.stderr, "a stray line\n");
-    assert_has(&ran.stderr, "and half of one");
+    assert_contains(&ran.stderr, "a stray line\n");
+    assert_contains(&ran.stderr, "and half of one");
     assert_eq!(ran.text(), "\"\"\n");
 }
 
 #[test]
 fn wsp_log_sets_the_level() {
     let log = |level| run(command("cli_tool", "noisy").env("WSP_LOG", level)).stderr;
-    assert_has(&log(""), "warn: a warning\\u001b[2J\n");
+    assert_contains(log(""), "warn: a warning\\u001b[2J\n");
     assert!(!log("").contains("a detail"));
-    assert_has(&log("DEBUG"), "debug: a detail\n");
+    assert_contains(log("DEBUG"), "debug: a detail\n");
     assert!(!log("off").contains("a warning"));
-    assert_has(&log("loud"), "WSP_LOG must be one of");
+    assert_contains(log("loud"), "WSP_LOG must be one of");
 }
 
 #[test]
@@ -74,7 +73,7 @@ fn a_config_adds_to_the_linked_methods() {
     let config = quoted(write(folder.path(), "say.toml", entry));
     assert_eq!(tool(&format!("--config {config} say --word 3.10")).json(), "3.10");
     assert_eq!(tool(&format!("--config={config} greet --name A")).json(), "Hello, A! ");
-    assert_has(&tool(&format!("help --config {config}")).text(), "  say");
+    assert_contains(tool(&format!("help --config {config}")).text(), "  say");
     tool(&format!("--config {config} --config {config} say")).fails(1, "only one source");
 }
 
@@ -117,7 +116,7 @@ fn limits_can_be_changed() {
     let head = "run -- head -c 2048 /dev/zero";
     assert_eq!(tool(&format!("--limit output-bytes=2KiB {head}")).json()["exit_code"], 0);
     tool(&format!("--limit output-bytes=2047 {head}")).fails(1, "output-bytes");
-    assert_has(&tool("--limit nesting=2 echo --grid [[1]]").error(1).to_string(), "nesting");
+    assert_contains(tool("--limit nesting=2 echo --grid [[1]]").error(1).to_string(), "nesting");
     let error = tool("--limit violations=1 echo --offset x --ratio x").error(1);
     assert_eq!(error["data"]["violations"], json!(["offset-type"]));
 }

@@ -4,10 +4,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use wsp_core::{Cancel, Client, Error, Limits, Output, Progress, code};
+use wsp_core::{Cancel, Client, Limits, Output, Progress, code};
 
-use crate::harness::{SLEEPER, assert_has, bare_server, command, pid_in, write};
-use crate::support::{eventually, is_running};
+use crate::harness::{SLEEPER, bare_server, command, pid_in, write};
+use crate::support::{assert_contains, eventually, field, is_running};
 
 fn client() -> Client {
     Client::spawn(command("cli_tool", "serve")).unwrap()
@@ -18,10 +18,6 @@ fn bare(fault: &str) -> Command {
     let mut command = Command::new(program);
     command.args(args);
     command
-}
-
-fn field<'a>(error: &'a Error, key: &str) -> &'a str {
-    error.data().unwrap()[key].as_str().unwrap_or_else(|| panic!("no {key} in {error:?}"))
 }
 
 #[test]
@@ -110,15 +106,15 @@ fn a_servers_death_fails_every_call_with_its_stderr() {
     for error in [crash, waiting.wait_json().unwrap_err(), later] {
         assert_eq!(field(&error, "reason"), "server-exited");
         assert_eq!(error.data().unwrap()["returncode"], 3);
-        assert_has(error.message(), "last words");
+        assert_contains(error.message(), "last words");
     }
 }
 
 #[test]
 fn a_server_that_dies_at_start_has_the_end_of_its_stderr_shown() {
     let error = Client::spawn(bare("flood-and-die")).err().unwrap();
-    assert_has(field(&error, "stderr"), "the end");
-    assert!(field(&error, "stderr").len() < 20_000);
+    assert_contains(field(&error, "stderr").as_str().unwrap(), "the end");
+    assert!(field(&error, "stderr").as_str().unwrap().len() < 20_000);
 }
 
 #[test]
@@ -134,7 +130,7 @@ fn a_megabyte_of_stderr_or_a_banner_does_no_harm() {
 fn a_death_is_noticed_though_a_daemon_keeps_the_pipes_open() {
     let error = Client::spawn(bare("orphan")).unwrap().call::<()>("extra", ()).unwrap_err();
     assert_eq!(field(&error, "reason"), "server-exited");
-    let daemon = field(&error, "stderr").trim();
+    let daemon = field(&error, "stderr").as_str().unwrap().trim();
     assert!(Command::new("kill").arg(daemon).status().unwrap().success());
 }
 
@@ -153,7 +149,7 @@ fn a_mute_server_times_out_or_can_be_cancelled() {
 fn a_server_of_another_protocol_is_refused_at_once() {
     for flags in ["serve --lines", "serve --mcp"] {
         let error = Client::spawn(command("cli_tool", flags)).err().unwrap();
-        assert_has(error.message(), "Content-Length");
+        assert_contains(error.message(), "Content-Length");
     }
 }
 
@@ -178,8 +174,8 @@ fn a_message_over_the_limit_fails_its_call_only() {
     let greet = |length, times| {
         client.call::<String>("greet", json!({"name": "a".repeat(length), "times": times}))
     };
-    assert_has(greet(1000, 1).unwrap_err().message(), "message-bytes");
-    assert_has(greet(200, 10).unwrap_err().message(), "message-bytes");
+    assert_contains(greet(1000, 1).unwrap_err().message(), "message-bytes");
+    assert_contains(greet(200, 10).unwrap_err().message(), "message-bytes");
     assert_eq!(greet(1, 1).unwrap(), "Hello, a! ");
 }
 

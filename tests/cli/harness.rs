@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{self, ROOT, eventually};
+use crate::support::{self, ROOT, assert_contains, eventually};
 
 /// A shell script that writes the id of a sleeping grandchild to the file `$0`.
 pub const SLEEPER: &str = r#"sleep 600 & echo $! > "$0"; wait"#;
@@ -103,11 +103,6 @@ impl Ran {
 
     #[track_caller]
     pub fn fails(self, status: i32, part_of_message: &str) {
-        assert_has(self.error(status)["message"].as_str().unwrap(), part_of_message);
+        assert_contains(self.error(status)["message"].as_str().unwrap(), part_of_message);
     }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
 }

@@ -1,6 +1,7 @@
 //! Help as text.
 
-use crate::harness::{assert_has, command, run, tool, write};
+use crate::harness::{command, run, tool, write};
+use crate::support::assert_contains;
 
 fn squeezed(line: &str) -> String {
     tool(line).text().split_whitespace().collect::<Vec<_>>().join(" ")
@@ -9,9 +10,9 @@ fn squeezed(line: &str) -> String {
 #[test]
 fn the_listing_groups_methods_by_kind() {
     let listing = squeezed("help");
-    assert_has(&listing, "Commands: canned crash db:clash draw echo Return the params");
-    assert_has(&listing, "greet Greet someone. noisy");
-    assert_has(&listing, "Composites: dangling report Greet twice. Built in: help");
+    assert_contains(&listing, "Commands: canned crash db:clash draw echo Return the params");
+    assert_contains(&listing, "greet Greet someone. noisy");
+    assert_contains(&listing, "Composites: dangling report Greet twice. Built in: help");
     assert!(!listing.contains("secret") && !listing.contains("environment/"));
     for line in ["", "--help", "-h"] {
         assert_eq!(squeezed(line), listing);
@@ -61,20 +62,20 @@ fn every_form_of_param_is_described() {
         "x: integer Distance from the left edge. [required; 0 to 99]",
         "children: list of object",
     ] {
-        assert_has(&page, part);
+        assert_contains(&page, part);
     }
 }
 
 #[test]
 fn a_composites_page_has_its_result_fields_and_steps() {
     let page = squeezed("help report");
-    assert_has(&page, "zebra: integer Comes first.");
-    assert_has(&page, "Steps: 1. greet");
+    assert_contains(&page, "zebra: integer Comes first.");
+    assert_contains(&page, "Steps: 1. greet");
 }
 
 #[test]
 fn built_in_commands_have_pages() {
-    assert_has(&squeezed("serve --help"), "--only GLOB");
+    assert_contains(squeezed("serve --help"), "--only GLOB");
     assert_eq!(squeezed("help completions"), squeezed("completions -h"));
     assert_eq!(tool("--version").text(), format!("cli_tool {}\n", env!("CARGO_PKG_VERSION")));
 }
@@ -99,8 +100,8 @@ fn a_reader_that_leaves_is_no_error() {
 
 #[test]
 fn an_enum_shows_its_default_and_what_each_choice_means() {
-    assert_has(
-        &squeezed("help stationery"),
+    assert_contains(
+        squeezed("help stationery"),
         r#"[default: "plain-white"; choices: plain-white, glossy] plain-white For letters. glossy For"#,
     );
 }
@@ -113,6 +114,6 @@ fn commands_that_help_suggests_keep_the_source_flag() {
         let mut help = command("cli_tool", &format!("help {topic} --config 'my tools.toml'"));
         run(help.current_dir(&folder)).text()
     };
-    assert_has(&help("say"), "Usage: cli_tool --config 'my tools.toml' say --word STRING");
-    assert_has(&help(""), "See 'cli_tool --config 'my tools.toml' help METHOD'");
+    assert_contains(help("say"), "Usage: cli_tool --config 'my tools.toml' say --word STRING");
+    assert_contains(help(""), "See 'cli_tool --config 'my tools.toml' help METHOD'");
 }

@@ -5,8 +5,8 @@ use std::process::Command;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::harness::{assert_has, bare_server, command, run, tool, tool_with_stdin};
-use crate::support::install;
+use crate::harness::{bare_server, command, run, tool, tool_with_stdin};
+use crate::support::{assert_contains, install};
 
 fn served(method: &str) -> Value {
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": method});
@@ -45,8 +45,8 @@ fn markdown_describes_every_method_and_shows_text_as_written() {
     let (text, headings) = rendered(&tool("help --format markdown").text());
     let methods = tool("help --format json").json().as_array().unwrap().len();
     assert_eq!(headings, 3 + methods);
-    assert_has(&text, "--times INTEGER (default: 1; 1 to 10): How often.");
-    assert_has(&text, r"Fail with <b>*no*</b> [grace](at) `all` | $(touch hacked) 'ever' \");
+    assert_contains(&text, "--times INTEGER (default: 1; 1 to 10): How often.");
+    assert_contains(&text, r"Fail with <b>*no*</b> [grace](at) `all` | $(touch hacked) 'ever' \");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_servers_text_is_neither_markup_nor_an_escape() {
     let markdown = output(&["help", "--format", "markdown"]);
     let (text, headings) = rendered(&markdown);
     assert_eq!(headings, 3);
-    assert_has(&text, "# heading\n1. item\n");
+    assert_contains(&text, "# heading\n1. item\n");
     let pages = [["help", "bad\x1b[2J"], ["help", "--format=text"], ["completions", "fish"]];
     for page in pages.map(|words| output(&words)).into_iter().chain([markdown]) {
         assert!(!page.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{page:?}");

@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{
-    Ran, assert_has, bare_server, command, file_of, quoted, run, tool, tool_flag,
-};
-use crate::support::program;
+use crate::harness::{Ran, bare_server, command, file_of, quoted, run, tool, tool_flag};
+use crate::support::{assert_contains, program};
 
 fn through_tool(line: &str) -> std::process::Command {
     command("wsp", &format!("{} {line}", tool_flag()))
@@ -43,7 +41,7 @@ fn help_comes_from_the_server() {
     let page = run(&mut through_tool("help echo")).text();
     let params = |page: &str| page.split_once("Params:").unwrap().1.to_owned();
     assert_eq!(params(&page), params(&tool("help echo").text()));
-    assert_has(&page, "wsp --tool '");
+    assert_contains(&page, "wsp --tool '");
 }
 
 #[test]
@@ -74,7 +72,7 @@ fn a_server_that_cannot_start_is_explained() {
     assert_eq!(wsp("--tool no-such-program help").error(1)["data"]["reason"], "spawn-failed");
     wsp("--tool \"a 'b\" help").fails(1, "quotes are closed");
     let error = through_bare("flood-and-die", "help").error(1);
-    assert_has(error["data"]["stderr"].as_str().unwrap(), "the end");
+    assert_contains(error["data"]["stderr"].as_str().unwrap(), "the end");
 }
 
 #[test]
@@ -99,7 +97,7 @@ fn the_stock_server_answers_the_unquoted_form() {
 #[test]
 fn a_tool_named_without_serve_is_told_to_add_it() {
     let line = format!("--tool {} greet", quoted(program("cli_tool")));
-    assert_has(&run(&mut command("wsp", &line)).stderr, "cli_tool serve'");
+    assert_contains(run(&mut command("wsp", &line)).stderr, "cli_tool serve'");
 }
 
 #[test]

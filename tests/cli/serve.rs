@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{assert_has, quoted, tool, tool_with_stdin, write};
+use crate::harness::{quoted, tool, tool_with_stdin, write};
+use crate::support::assert_contains;
 
 /// Sends each call as a line, and returns the replies in the order they came.
 fn serve(flags: &str, calls: &[(&str, Value)]) -> Vec<Value> {
@@ -60,6 +61,6 @@ fn mistakes_are_reported_as_text() {
     ] {
         let ran = tool(&format!("serve {flags}"));
         assert_eq!((ran.status, &*ran.stdout), (status, ""));
-        assert_has(&ran.stderr, message);
+        assert_contains(ran.stderr, message);
     }
 }

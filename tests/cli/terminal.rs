@@ -1,8 +1,8 @@
 //! Results, errors, help and progress on a terminal.
 
-use crate::harness::{SLEEPER, assert_has, command, pid_in, quoted, tool, write};
+use crate::harness::{SLEEPER, command, pid_in, quoted, tool, write};
 use crate::screen::Screen;
-use crate::support::{eventually, is_running};
+use crate::support::{assert_contains, eventually, is_running};
 
 fn finished(line: &str) -> Screen {
     Screen::start(&command("cli_tool", line)).finished()
@@ -30,8 +30,8 @@ fn an_error_is_readable() {
 #[test]
 fn each_violation_and_any_other_detail_has_a_line() {
     let expected = "error: echo:\n  param 'offset' must be an integer or null\n  param 'sizes[0]'";
-    assert_has(&finished("echo --offset x --sizes x").text(), expected);
-    assert_has(&finished("--limit nesting=2 echo --grid [[1]]").text(), "nesting");
+    assert_contains(finished("echo --offset x --sizes x").text(), expected);
+    assert_contains(finished("--limit nesting=2 echo --grid [[1]]").text(), "nesting");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn an_errors_text_is_shown_and_not_obeyed() {
 #[test]
 fn help_has_colour_unless_no_color_is_set() {
     let coloured = finished("help echo");
-    assert_has(&coloured.written(), "\x1b[");
+    assert_contains(coloured.written(), "\x1b[");
     assert_eq!(coloured.text(), tool("help echo").text().trim_end());
     let plain = Screen::start(command("cli_tool", "help echo").env("NO_COLOR", "1")).finished();
     assert_eq!(plain.written().replace("\r\n", "\n"), tool("help echo").text());
@@ -78,5 +78,5 @@ fn the_spinner_shows_a_commands_last_line_and_ctrl_c_stops_it() {
 #[test]
 fn a_command_that_prompts_on_the_terminal_fails_and_does_not_hang() {
     let screen = finished("run -- python3 -c 'import getpass; getpass.getpass()'");
-    assert_has(&screen.text(), r#""exit_code": 1"#);
+    assert_contains(screen.text(), r#""exit_code": 1"#);
 }

@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use serde_json::Value;
+use support::{assert_contains, field};
 use tempfile::TempDir;
 use wsp_core::{Config, Error, Registry};
 
@@ -41,16 +42,6 @@ fn call(keys: &str, params: Value) -> Result<Value, Error> {
 #[track_caller]
 fn report(toml: &str) -> String {
     Config::from_toml("test.toml", toml).unwrap_err().to_string()
-}
-
-#[track_caller]
-fn field<'a>(error: &'a Error, key: &str) -> &'a Value {
-    &error.data().unwrap_or_else(|| panic!("no data in {error:?}"))[key]
-}
-
-#[track_caller]
-fn assert_contains(text: impl AsRef<str>, part: &str) {
-    assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
 }
 
 /// A temporary folder to write files in and run programs from.

@@ -61,3 +61,14 @@ pub fn npm_package(package: &str) -> PathBuf {
     };
     install::once(package.replace(['@', '/'], "-").trim_start_matches('-'), install).unwrap()
 }
+
+/// One key of an error's data.
+#[track_caller]
+pub fn field<'a>(error: &'a wsp_core::Error, key: &str) -> &'a Value {
+    &error.data().unwrap_or_else(|| panic!("no data in {error:?}"))[key]
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+}
