@@ -21,6 +21,7 @@ impl Screen {
         relay.arg(command.get_program()).args(command.get_args());
         relay.env("TERM", "xterm").env_remove("NO_COLOR").env_remove("CLICOLOR");
         relay.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        relay.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
         let mut relay = relay.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, bytes) = (relay.stdout.take().unwrap(), Arc::<Mutex<Vec<u8>>>::default());
         let seen = Arc::clone(&bytes);

@@ -80,3 +80,16 @@ fn a_command_that_prompts_on_the_terminal_fails_and_does_not_hang() {
     let screen = finished("run -- python3 -c 'import getpass; getpass.getpass()'");
     assert_contains(screen.text(), r#""exit_code": 1"#);
 }
+
+#[test]
+fn the_quit_key_leaves_no_command_running() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pid");
+    let mut call = command("cli_tool", "run -- sh -c");
+    // Any core dump goes with the folder.
+    let mut screen = Screen::start(call.arg(SLEEPER).arg(&file).current_dir(folder.path()));
+    let sleeper = pid_in(&file);
+    screen.press("\x1c");
+    screen.finished();
+    eventually("the command has ended", || !is_running(sleeper));
+}

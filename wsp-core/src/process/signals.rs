@@ -19,7 +19,7 @@ static TO_CANCEL: Mutex<Option<Cancel>> = Mutex::new(None);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 
-/// While this lives, SIGINT, SIGTERM and SIGHUP stop our child processes before they end us.
+/// While this lives, SIGINT, SIGQUIT, SIGTERM and SIGHUP stop our children before they end us.
 ///
 /// The command line and [`Server::serve_stdio`](crate::Server::serve_stdio) do this themselves.
 /// Any other program that runs commands should hold one, or cancel from its own signal handler.

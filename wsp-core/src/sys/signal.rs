@@ -3,12 +3,13 @@
 use std::io;
 use std::mem::MaybeUninit;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 /// Catches them from now on. The result gives each as it comes.
 pub(crate) fn catch() -> io::Result<impl FnMut() -> Option<i32> + Send> {
-    let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
+    let wanted =
+        [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
     let mut signals = Signals::new(wanted)?;
     Ok(move || signals.forever().next())
 }
