@@ -111,3 +111,23 @@ fn schema(random: &mut Rng, depth: u8) -> Value {
     }
     keywords.into()
 }
+
+#[test]
+fn every_place_that_the_oracle_blames_in_a_list_is_reported() {
+    let (registry, mut random) = (Registry::linked().unwrap(), Rng::with_seed(7));
+    let schema = registry.find("shape_tree").unwrap().input_schema();
+    let oracle = jsonschema::validator_for(schema).unwrap();
+    fn tree(random: &mut Rng, depth: u8) -> Value {
+        let children: Value = (0..random.u8(..=depth)).map(|_| tree(random, depth - 1)).collect();
+        json!({ "a": if random.u8(..8) == 0 { json!("x") } else { json!(1) }, "b": children })
+    }
+    for params in (0..500).map(|_| tree(&mut random, 4)) {
+        let mut expected: Vec<_> =
+            oracle.iter_errors(&params).map(|error| error.instance_path().to_string()).collect();
+        let error = json!(registry.dispatch("shape_tree", params).err());
+        let details = error["data"]["details"].as_array().into_iter().flatten();
+        let reported: Vec<_> = details.map(|detail| detail["pointer"].as_str().unwrap()).collect();
+        expected.sort();
+        assert_eq!(reported, expected);
+    }
+}

@@ -395,6 +395,7 @@ fn a_schema_that_cannot_be_enforced_is_refused() {
     for (schema, reason) in [
         (json!({ "properties": { "n": { "multipleOf": 2 } } }), "cannot enforce 'multipleOf'"),
         (json!({ "properties": { "s": { "pattern": "(" } } }), "'(' is not a valid pattern"),
+        (json!({ "properties": { "n": { "minimum": 1, "default": 0 } } }), "default of 'n' breaks"),
         (json!({ "$ref": "#/nowhere" }), "leads nowhere"),
         (json!({ "allOf": [{ "$ref": "#" }] }), "leads back to itself"),
     ] {

@@ -16,5 +16,6 @@ pages! {
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",
     clients: "../../docs/clients.md",
+    performance: "../../docs/performance.md",
     architecture: "../../docs/architecture.md",
 }

@@ -38,5 +38,7 @@ pub(crate) fn as_text(written: &[u8]) -> &str {
 
 /// As [`as_text`], keeping the allocation.
 pub(crate) fn into_text(written: Vec<u8>) -> String {
-    String::from_utf8(written).expect("the writer writes UTF-8")
+    as_text(&written);
+    // SAFETY: `as_text` has just checked it, several times faster than `String::from_utf8` would.
+    unsafe { String::from_utf8_unchecked(written) }
 }

@@ -5,7 +5,7 @@
 pub(crate) enum Number {
     /// Up to 18 digits and nothing else.
     Integer(i64),
-    /// Up to 15 digits with a point among them, and no exponent.
+    /// Digits that a float holds exactly, with a point among them, and no exponent.
     Decimal(f64),
     /// Any other, and `-0`. Its value must be had from its text.
     Long,
@@ -30,7 +30,8 @@ impl Number {
                 // Both operands are exact, so the quotient is correctly rounded.
                 let quotient =
                     |power: &f64| if negative { -(value as f64) } else { value as f64 } / power;
-                let power = POWERS.get(end - point - 1).filter(|_| end - first <= 16);
+                let power =
+                    POWERS.get(end - point - 1).filter(|_| end - first <= 19 && value <= 1 << 53);
                 (power.map(quotient).map_or(Self::Long, Self::Decimal), end)
             }
             _ if point - first > 18 || (negative && value == 0) => (Self::Long, point),

@@ -7,7 +7,7 @@ use super::compile::compile;
 use super::de::{Next, Params};
 use super::node::{ANY, Node};
 use super::report::violations;
-use super::walker::{Fault, Finding, Rule, Walker};
+use super::walker::{FIRST_WALK, Fault, Finding, Rule, Walker};
 use crate::error::Violation;
 use crate::json::{Reader, Syntax};
 use crate::limits::Limits;
@@ -111,9 +111,14 @@ pub fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> 
         Ok(value) => Ok(value),
         Err(Refusal::Syntax(fault)) => Err(reader.explain(fault, NESTING)),
         Err(Refusal::Invalid(violations)) => {
-            Err(violations.iter().map(|v| v.message().replacen("param", "value", 1)).collect())
+            Err(violations.iter().map(|v| as_value(v.message())).collect())
         }
     }
+}
+
+/// A sentence about params, said of any value.
+fn as_value(sentence: &str) -> String {
+    sentence.replacen("invalid params: ", "", 1).replacen("param", "value", 1)
 }
 
 #[inline]
@@ -123,7 +128,7 @@ fn read_by<'de, T>(
     most_violations: usize,
     read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
 ) -> Result<T, Refusal> {
-    let mut walker = Walker::new(*reader, roots, 0);
+    let mut walker = Walker::new(*reader, roots, FIRST_WALK);
     match read(Params(Next { walker: &mut walker, node: &roots[0] })) {
         // A type may swallow an error, but it cannot take back a finding.
         Ok(value) if walker.findings.is_empty() => {
@@ -157,7 +162,7 @@ fn refuse<'de>(
     }
     let more = walker.findings.len() > most;
     walker.findings.truncate(most);
-    let mut violations = violations(start, walker.findings);
+    let mut violations = violations(start, walker.findings, &walker.shortcuts);
     if let Some(last) = violations.last_mut().filter(|_| more) {
         last.append(&format!(" (and more, past the limit 'violations' of {most})"));
     }

@@ -10,6 +10,8 @@ use super::node::{
     STRING, Types, Union,
 };
 use super::pattern::pattern;
+use super::walker::Walker;
+use crate::json::Reader;
 use crate::names::Names;
 
 type Compiled<T> = Result<T, String>;
@@ -169,12 +171,26 @@ impl<'a> Compiler<'a> {
                 return Err(format!("'{name}' is required but not declared in 'properties'"));
             }
             let property = self.node(schema.unwrap_or(&Value::Bool(true)))?;
+            if schema.is_some_and(|schema| !allows_default(&property, &schema["default"])) {
+                return Err(format!(
+                    "the default of '{name}' breaks its own rules; change it, or make the param optional without one"
+                ));
+            }
             node.properties.push(Property { name: name.into(), node: property });
         }
         node.names = Names::new(names.into_iter());
         let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());
         node.form = declared.map_or(Form::Map, |_| if lone_tag { Form::Tag } else { Form::Struct });
         Ok(())
+    }
+}
+
+/// A handler must never see a value that the schema forbids, even one that the caller did not send.
+fn allows_default(node: &Node, default: &Value) -> bool {
+    // The targets of references are still to be compiled.
+    default.is_null() || node.refers || {
+        let default = default.to_string();
+        Walker::new(Reader::new(&default, usize::MAX), &[], 0).check(node).is_ok()
     }
 }
 

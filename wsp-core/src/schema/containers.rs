@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 
 use super::node::{ANY, ARRAY, Form, Node, OBJECT};
-use super::walker::{Rule, Step, Walker, within};
+use super::walker::{FIRST_WALK, Rule, Shortcut, Step, Walker, within};
+
+/// No nesting that is allowed by default needs more.
+const MOST_SHORTCUTS: usize = 128;
 
 /// An array being read.
 pub(super) struct Items<'s> {
-    node: &'s Node,
-    start: usize,
+    /// As it was before the current item.
+    behind: Shortcut<'s>,
     count: usize,
     pub(super) closed: bool,
 }
@@ -17,9 +20,16 @@ impl<'s> Items<'s> {
     #[inline]
     pub(super) fn open(walker: &mut Walker<'_, 's>, node: &'s Node) -> Step<Self> {
         let node = walker.admit(node, ARRAY)?;
-        let start = walker.reader.offset();
+        let (start, mut count) = (walker.reader.offset(), 0);
         walker.reader.open()?;
-        Ok(Self { node, start, count: 0, closed: false })
+        let fits = |known: &&Shortcut<'_>| known.start == start && std::ptr::eq(known.node, node);
+        if let Some(known) =
+            walker.shortcuts.iter().find(fits).filter(|_| walker.stop_at != FIRST_WALK)
+        {
+            (count, walker.reader) = (known.count, walker.reader.at(known.end));
+        }
+        let behind = Shortcut { node, start, count, end: walker.reader.offset() };
+        Ok(Self { behind, count, closed: false })
     }
 
     /// The node of the next item.
@@ -28,26 +38,32 @@ impl<'s> Items<'s> {
         if self.closed {
             return Ok(None);
         }
-        let (allowed, index) = (&self.node.item_count, self.count);
+        let (node, index) = (self.behind.node, self.count);
+        (self.behind.count, self.behind.end) = (index, walker.reader.offset());
         if !walker.reader.next_item(index == 0)? {
             self.closed = true;
-            return if index < *allowed.start() {
-                self.bad_length(walker).map(|()| None)
-            } else {
-                Ok(None)
-            };
+            let is_short = index < *node.item_count.start();
+            return if is_short { self.bad_length(walker).map(|()| None) } else { Ok(None) };
         }
         // Reported at once, so that a list far too long is never built.
-        if index == *allowed.end() {
+        if index == *node.item_count.end() {
             self.bad_length(walker)?;
         }
         self.count += 1;
-        Ok(Some(self.node.item(index)))
+        Ok(Some(node.item(index)))
+    }
+
+    /// Notes how far the array was good, when the walk stops inside it.
+    #[cold]
+    pub(super) fn abandon(&self, walker: &mut Walker<'_, 's>) {
+        if walker.stop_at == FIRST_WALK && walker.shortcuts.len() < MOST_SHORTCUTS {
+            walker.shortcuts.push(self.behind);
+        }
     }
 
     #[cold]
     fn bad_length(&self, walker: &mut Walker<'_, 's>) -> Step {
-        walker.report(self.start, Rule::Length(&self.node.item_count, "item"))
+        walker.report(self.behind.start, Rule::Length(&self.behind.node.item_count, "item"))
     }
 }
 

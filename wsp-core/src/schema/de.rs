@@ -61,7 +61,8 @@ impl<'de, 's> Walker<'de, 's> {
     #[inline]
     fn visit_array<V: Visitor<'de>>(&mut self, node: &'s Node, visitor: V) -> Step<V::Value> {
         let mut array = Array { items: Items::open(self, node)?, walker: self };
-        let value = visitor.visit_seq(&mut array)?;
+        let value =
+            visitor.visit_seq(&mut array).inspect_err(|_| array.items.abandon(array.walker))?;
         if !array.items.closed {
             array.finish()?;
         }

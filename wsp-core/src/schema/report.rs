@@ -6,16 +6,20 @@ use std::iter::Peekable;
 use std::ops::RangeInclusive;
 
 use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
-use super::walker::{Finding, Rule};
+use super::walker::{Finding, Rule, Shortcut};
 use crate::error::{Violation, clip};
 use crate::json::{Reader, Syntax};
 use crate::suggest;
 
 /// Describes `findings`, which were made in the value that `reader` is about to read.
-pub(super) fn violations(mut reader: Reader<'_>, mut findings: Vec<Finding<'_>>) -> Vec<Violation> {
+pub(super) fn violations<'s>(
+    mut reader: Reader<'_>,
+    mut findings: Vec<Finding<'s>>,
+    shortcuts: &'s [Shortcut<'s>],
+) -> Vec<Violation> {
     findings.sort_by_key(|finding| finding.at);
     let mut report =
-        Report { findings: findings.into_iter().peekable(), path: vec![], made: vec![] };
+        Report { findings: findings.into_iter().peekable(), shortcuts, path: vec![], made: vec![] };
     // The search ends with an error as soon as no finding is left.
     let _ = report.search(&mut reader);
     report.made
@@ -23,6 +27,7 @@ pub(super) fn violations(mut reader: Reader<'_>, mut findings: Vec<Finding<'_>>)
 
 struct Report<'de, 's> {
     findings: Peekable<std::vec::IntoIter<Finding<'s>>>,
+    shortcuts: &'s [Shortcut<'s>],
     path: Vec<Segment<'de>>,
     made: Vec<Violation>,
 }
@@ -43,13 +48,22 @@ impl<'de> Report<'de, '_> {
                 self.made.push(violation);
             }
         }
-        self.findings.peek().ok_or(Syntax::Trailing)?;
-        let mut indices = 0..;
+        let next = self.findings.peek().ok_or(Syntax::Trailing)?.at;
         match reader.peek() {
             b'{' => reader.members(|reader, key| self.search_in(Segment::Key(key), reader)),
-            b'[' => reader.items(|reader| {
-                self.search_in(Segment::Index(indices.next().unwrap_or(0)), reader)
-            }),
+            b'[' => {
+                reader.open()?;
+                let known =
+                    self.shortcuts.iter().find(|known| known.start == here && known.end <= next);
+                let (mut index, end) =
+                    known.map_or((0, reader.offset()), |known| (known.count, known.end));
+                *reader = reader.at(end);
+                while reader.next_item(index == 0)? {
+                    self.search_in(Segment::Index(index), reader)?;
+                    index += 1;
+                }
+                Ok(())
+            }
             _ => reader.skip(),
         }
     }

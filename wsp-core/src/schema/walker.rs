@@ -23,9 +23,23 @@ pub(super) struct Walker<'de, 's> {
     pub(super) trials: Option<Trials<'s>>,
     /// The offset of the last value that was read without a type being asked for.
     pub(super) untyped_at: usize,
+    pub(super) shortcuts: Vec<Shortcut<'s>>,
 }
 
 pub(super) type Trials<'s> = HashMap<(*const Node, usize), Option<Vec<&'s Node>>>;
+
+/// How much of an array the first walk had found good when it stopped. Later walks skip that part.
+#[derive(Clone, Copy)]
+pub(super) struct Shortcut<'s> {
+    pub(super) node: &'s Node,
+    pub(super) start: usize,
+    pub(super) count: usize,
+    /// The offset after those items.
+    pub(super) end: usize,
+}
+
+/// The `stop_at` of the first walk, which builds a value. A trial's is less, and a later walk's more.
+pub(super) const FIRST_WALK: usize = 1;
 
 /// A rule broken by the value at an offset. The path to it is worked out only for a report.
 pub(super) struct Finding<'s> {
@@ -98,7 +112,15 @@ impl std::error::Error for Fault {}
 impl<'de, 's> Walker<'de, 's> {
     #[inline]
     pub(super) fn new(reader: Reader<'de>, roots: &'s [Node], stop_at: usize) -> Self {
-        Self { reader, roots, findings: Vec::new(), stop_at, trials: None, untyped_at: 0 }
+        Self {
+            reader,
+            roots,
+            findings: Vec::new(),
+            stop_at,
+            trials: None,
+            untyped_at: 0,
+            shortcuts: Vec::new(),
+        }
     }
 
     #[cold]
