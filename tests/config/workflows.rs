@@ -208,3 +208,25 @@ fn a_very_long_chain_of_calls_loads_and_meets_the_nesting_limit() {
     assert_eq!(registry.dispatch("m19950", json!({})).unwrap(), 1);
     assert_contains(registry.dispatch("m0", json!({})).unwrap_err().message(), "limit 'nesting'");
 }
+
+#[test]
+fn stdout_that_a_later_step_reads_is_not_sent_as_progress() {
+    let registry = registry(
+        "
+        handlers.token = { command = ['echo', 'secret'], result = 'text' }
+        handlers.it.steps = [
+          { command = ['sh', '-c', 'echo secret; echo a >&2'], result = 'text', as = 'first' },
+          { call = 'token', as = 'second' },
+          { command = ['echo', 'b'] },
+          { command = ['echo', '{first}{second}'], result = 'text', transform = 'length' },
+        ]",
+    );
+    let (sender, heard) = std::sync::mpsc::channel();
+    let context = registry.context().with_progress(move |progress| {
+        if let Progress::Output { bytes, .. } = progress {
+            sender.send(bytes.clone()).unwrap();
+        }
+    });
+    assert_eq!(context.call("it", ()), Ok(12));
+    assert_eq!(heard.try_iter().flatten().collect::<Vec<_>>(), b"a\nb\n");
+}

@@ -1,5 +1,7 @@
 //! One call of an entry, from checked params to its result.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::command::{Invocation, check_forwarded, requested_timeout};
@@ -10,7 +12,7 @@ use super::format::{Mode, Run, Timeout};
 use super::link::Bound;
 use super::scope::Scope;
 use crate::process::DEFAULT_TIMEOUT;
-use crate::{Context, Error, Progress, Violation};
+use crate::{Context, Error, Progress, Stream, Violation};
 
 impl Bound<'_> {
     /// Gives the result as JSON.
@@ -67,7 +69,9 @@ impl Bound<'_> {
     fn import(self, scope: &Scope<'_>, context: &Context) -> Result<Data, Error> {
         let params = to_json(scope.params());
         let result = match (&self.link.function, self.callable(requested_timeout(scope))) {
-            (Some(function), _) => Data::Json(function.invoke(&params, context)?),
+            (Some(function), _) => Data::Json(
+                function.invoke(&params, &withholding(reshapes(&self.entry.outer), context))?,
+            ),
             (None, Some(callable)) => callable.call(params, context)?,
             (None, None) => unreachable!("linking refuses any other import"),
         };
@@ -88,13 +92,13 @@ impl Bound<'_> {
             Action::Command(mode) => {
                 let invocation = Invocation::new(step, &mut filler)?;
                 filler.finish()?;
-                invocation.run(step, *mode, is_result, scope, context)?
+                let is_data = !is_result && !matches!(mode, Mode::None | Mode::Template);
+                invocation.run(step, *mode, is_result, scope, &withholding(is_data, context))?
             }
             Action::Call(method, with) => {
                 let params = to_json(&filler.with(with)?.0);
                 filler.finish()?;
-                let context = if is_result { context.clone() } else { not_for_result(context) };
-                Data::Json(context.call_json(&method.value, &params)?)
+                Data::Json(withholding(!is_result, context).call_json(&method.value, &params)?)
             }
             Action::Transform => return reshape(&step.run, scope.previous(), scope, context),
         };
@@ -234,13 +238,17 @@ fn reshape(run: &Run, input: &Data, scope: &Scope<'_>, context: &Context) -> Res
     filter.apply(input, |name| scope.variable(name), time, context)
 }
 
-/// Keeps a step's output from being taken for the workflow's own.
-fn not_for_result(context: &Context) -> Context {
-    let Some(listener) = context.listener.clone() else { return context.clone() };
-    context.with_progress(move |progress| match progress {
+/// If `is_data`, keeps stdout out of the caller's progress: what a later step or a filter reads,
+/// such as a token, is not the caller's to see.
+fn withholding(is_data: bool, context: &Context) -> Cow<'_, Context> {
+    let Some(listener) = context.listener.clone().filter(|_| is_data) else {
+        return Cow::Borrowed(context);
+    };
+    Cow::Owned(context.with_progress(move |progress| match progress {
+        Progress::Output { stream: Stream::Stdout, .. } => {}
         Progress::Output { stream, bytes, is_result: true } => {
             listener(&Progress::Output { stream: *stream, bytes: bytes.clone(), is_result: false });
         }
         _ => listener(progress),
-    })
+    }))
 }
