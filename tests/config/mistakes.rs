@@ -129,7 +129,7 @@ fn the_check_finds_what_loading_leaves() {
         ("command = ['ls']\nparams.a.pattern = '['", "test.toml:3:20"),
         (
             "command = ['ls']\nparams.a = { type = 'int', min = 1, default = 0 }",
-            "the default is refused",
+            "breaks its own rules",
         ),
         ("command = ['ls -l']", "no shell splits it"),
         ("steps = [{ call = 'scale', with.nubmers = [] }]", "did you mean 'numbers'?"),

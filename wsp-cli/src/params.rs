@@ -218,7 +218,8 @@ impl<'a> Params<'a> {
     }
 
     fn invalid(&self, flag: &Flag, rule: &'static str, problem: fmt::Arguments) -> Failure {
-        let pointer = format!("/{}", flag.param.name.replace('~', "~0").replace('/', "~1"));
+        let mut pointer = String::new();
+        wsp_core::__private::push_to_pointer(&mut pointer, flag.param.name);
         let violation = Violation::new(pointer, rule, format!("--{} {problem}", flag.name));
         Error::invalid_params(self.method, vec![violation]).into()
     }

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::sync::Arc;
 
-use serde_json::Value;
 use wsp_core::{Cancel, Client, Context, Error, Limits, Method, MethodInfo, Registry};
 
 use crate::progress::Spinner;
@@ -50,7 +49,9 @@ impl Remote {
             let (client, name) = (Arc::clone(&self.client), info.name.clone());
             let method = Method::new(info.name, move |params, context: &Context| {
                 let call = client.start(&name, params)?.cancel_when(|| context.is_cancelled());
-                call.on_progress(|progress| context.progress(progress.clone())).wait::<Value>()
+                call.on_progress(|progress| context.progress(progress.clone()))
+                    .wait_json()
+                    .map(Verbatim)
             });
             let method = method
                 .with_kind(info.kind)
@@ -65,5 +66,14 @@ impl Remote {
         };
         let methods: Vec<_> = self.methods.into_iter().map(forward).collect();
         Registry::new().with_limits(self.limits).with_methods(methods)
+    }
+}
+
+/// A result as the server wrote it, to its last digit.
+struct Verbatim(String);
+
+impl serde::Serialize for Verbatim {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        wsp_core::__private::Raw(&self.0).serialize(serializer)
     }
 }

@@ -188,3 +188,9 @@ pub(crate) fn decode<R: DeserializeOwned>(name: &str, result: &str) -> Result<R,
         )
     })
 }
+
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Context").field("cancel", &self.cancel).finish_non_exhaustive()
+    }
+}

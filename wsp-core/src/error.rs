@@ -204,6 +204,18 @@ impl Violation {
     }
 }
 
+/// Appends `key` to a JSON pointer.
+pub fn push_to_pointer(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    for character in clip(key).chars() {
+        match character {
+            '~' => pointer.push_str("~0"),
+            '/' => pointer.push_str("~1"),
+            other => pointer.push(other),
+        }
+    }
+}
+
 /// The start of a caller's text, so that an error which quotes it stays small.
 pub(crate) fn clip(text: &str) -> &str {
     &text[..text.floor_char_boundary(256)]

@@ -16,8 +16,10 @@ mod handler;
 mod info;
 mod json;
 mod limits;
+mod linked;
 mod mcp;
 mod method;
+mod middleware;
 mod names;
 mod openrpc;
 mod process;
@@ -43,11 +45,13 @@ pub use context::Context;
 pub use error::{Error, Violation};
 pub use info::{Kind, MethodInfo};
 pub use limits::Limits;
+pub use linked::{call, dispatch, list_methods};
 pub use method::Method;
+pub use middleware::{Call, Reply};
 pub use openrpc::openrpc;
 pub use process::{Command, Output, Signals};
 pub use progress::{Progress, Stream};
-pub use registry::{Call, Registry, Reply, call, dispatch, list_methods};
+pub use registry::Registry;
 pub use server::{Protocol, Server, Session};
 pub use sys::stdio::Stdio;
 
@@ -129,6 +133,7 @@ pub use wsp_macros::output;
 pub mod __private {
     pub use {inventory, schemars, serde, serde_json};
 
+    pub use crate::error::push_to_pointer;
     pub use crate::handler::*;
     pub use crate::method::Registration;
     pub use crate::schema::{Constraint, Fault, Params, Raw, from_json};

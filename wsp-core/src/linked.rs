@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Registry;
 use crate::error::Error;
 use crate::info::{Kind, MethodInfo};
 use crate::method::{Method, Registration};
+use crate::registry::Registry;
 
 inventory::collect!(Registration);
 

@@ -377,3 +377,9 @@ impl Method {
 pub(crate) fn parse_error(detail: String) -> Error {
     Error::new(code::PARSE_ERROR, "Parse error").with_field("detail", detail)
 }
+
+impl std::fmt::Debug for Method {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Method").field("name", &self.name).finish_non_exhaustive()
+    }
+}

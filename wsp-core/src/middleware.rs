@@ -11,15 +11,15 @@ use crate::handler::{Job, Success};
 use crate::method::Method;
 use crate::{json, schema};
 
-pub(super) type Middleware = Arc<dyn Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync>;
+pub(crate) type Middleware = Arc<dyn Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync>;
 
 /// A call on its way to a handler, as [middleware](crate::Registry::with_middleware) sees it.
 pub struct Call<'a> {
-    pub(super) method: &'a Method,
-    pub(super) params: &'a str,
-    pub(super) context: &'a Context,
-    pub(super) job: Result<Job<'a>, Error>,
-    pub(super) rest: &'a [Middleware],
+    pub(crate) method: &'a Method,
+    pub(crate) params: &'a str,
+    pub(crate) context: &'a Context,
+    pub(crate) job: Result<Job<'a>, Error>,
+    pub(crate) rest: &'a [Middleware],
 }
 
 impl<'a> Call<'a> {
@@ -49,7 +49,7 @@ impl<'a> Call<'a> {
 }
 
 /// The result of a call that succeeded.
-pub struct Reply(pub(super) Vec<u8>);
+pub struct Reply(pub(crate) Vec<u8>);
 
 impl Reply {
     /// A result to give in place of the handler's.

@@ -1,8 +1,5 @@
 //! The one set of methods, and the one way from a name and params to a result.
 
-mod linked;
-mod middleware;
-
 use std::any::{Any, TypeId};
 use std::sync::{Arc, OnceLock};
 
@@ -10,16 +7,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use linked::{call, dispatch, list_methods};
-use middleware::Middleware;
-pub use middleware::{Call, Reply};
-
 use crate::context::{Context, Host};
 use crate::error::Error;
 use crate::handler::Job;
 use crate::info::{Kind, MethodInfo};
 use crate::limits::Limits;
 use crate::method::Method;
+use crate::middleware::{Call, Middleware, Reply};
 use crate::names::Names;
 
 /// Methods, with the state, middleware and limits that they run under. Cloning is cheap.
@@ -333,4 +327,10 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 fn joined(errors: Vec<Error>) -> Result<(), Error> {
     let message = errors.iter().map(Error::message).collect::<Vec<_>>().join("\n");
     errors.into_iter().next().map_or(Ok(()), |first| Err(first.with_message(message)))
+}
+
+impl std::fmt::Debug for Registry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Registry").field("methods", &self.methods()).finish_non_exhaustive()
+    }
 }

@@ -38,7 +38,7 @@ pub enum Protocol {
 ///     Ok(server.identity("my-tool", "1.0.0").serve_stdio()?.into())
 /// }
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Server {
     registry: Registry,

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::data::to_json;
 use super::format::{Param, Type};
 use super::read::{At, Named};
 use super::source::Mistakes;
@@ -134,13 +133,10 @@ impl Params {
                 && let Err(why) = pattern(value)
             {
                 mistakes.add(*span, why);
-            } else if let Some(default) = default
-                && let Ok(checker) = Checker::new(&json!({ "properties": { name: slot.schema() } }))
+            } else if default.is_some()
+                && let Err(why) = Checker::new(&json!({ "properties": { name: slot.schema() } }))
             {
-                for violation in checker.violations(&to_json(&json!({ name: default }))) {
-                    let message = format!("the default is refused: {}", violation.message());
-                    mistakes.add(keys.place("default"), message);
-                }
+                mistakes.add(keys.place("default"), why);
             }
         }
     }
@@ -234,6 +230,10 @@ impl Slot {
         // To many programs, no argument means "everything" and an empty one "here".
         if self.required && self.in_command && matches!(kind, Type::Str | Type::List) {
             schema[least] = 1.into();
+        }
+        // A wider integer could not be passed on without losing digits.
+        if kind == Type::Int {
+            (schema[least], schema[most]) = (i64::MIN.into(), u64::MAX.into());
         }
         for (key, bound) in [(least, min), (most, max)] {
             if let Some(bound) = bound {

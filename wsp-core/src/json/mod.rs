@@ -12,33 +12,4 @@ mod writer;
 pub(crate) use number::Number;
 pub(crate) use reader::{Reader, Syntax};
 pub(crate) use string::write_string;
-pub(crate) use writer::{Unwritable, to_string, write};
-
-use crate::error::Error;
-
-/// Struct names under which serde_json passes JSON text through serde.
-pub(crate) const RAW_VALUE: &str = "$serde_json::private::RawValue";
-const EXACT_NUMBER: &str = "$serde_json::private::Number";
-
-/// A result as JSON text.
-pub(crate) fn result(value: &impl serde::Serialize) -> Result<String, Error> {
-    Ok(to_string(value)?)
-}
-
-impl From<Unwritable> for Error {
-    fn from(reason: Unwritable) -> Self {
-        Self::internal(format!("the result is not JSON: {reason}"))
-    }
-}
-
-/// The bytes that [`write()`] produced, as text.
-pub(crate) fn as_text(written: &[u8]) -> &str {
-    simdutf8::basic::from_utf8(written).expect("the writer writes UTF-8")
-}
-
-/// As [`as_text`], keeping the allocation.
-pub(crate) fn into_text(written: Vec<u8>) -> String {
-    as_text(&written);
-    // SAFETY: `as_text` has just checked it, several times faster than `String::from_utf8` would.
-    unsafe { String::from_utf8_unchecked(written) }
-}
+pub(crate) use writer::{RAW_VALUE, Unwritable, as_text, into_text, result, to_string, write};

@@ -6,7 +6,7 @@ use serde::ser::{self, Serialize};
 
 use super::reader::Reader;
 use super::string::{write_key, write_string};
-use super::{EXACT_NUMBER, RAW_VALUE, into_text};
+use crate::error::Error;
 
 /// Appends `value` as compact JSON. After an error, `out` holds part of it.
 #[inline]
@@ -18,6 +18,33 @@ pub(crate) fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String, Unwr
     let mut out = Vec::with_capacity(128);
     write(value, &mut out)?;
     Ok(into_text(out))
+}
+
+/// Struct names under which serde_json passes JSON text through serde.
+pub(crate) const RAW_VALUE: &str = "$serde_json::private::RawValue";
+const EXACT_NUMBER: &str = "$serde_json::private::Number";
+
+/// A result as JSON text.
+pub(crate) fn result(value: &impl serde::Serialize) -> Result<String, Error> {
+    Ok(to_string(value)?)
+}
+
+impl From<Unwritable> for Error {
+    fn from(reason: Unwritable) -> Self {
+        Self::internal(format!("the result is not JSON: {reason}"))
+    }
+}
+
+/// The bytes that [`write()`] produced, as text.
+pub(crate) fn as_text(written: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(written).expect("the writer writes UTF-8")
+}
+
+/// As [`as_text`], keeping the allocation.
+pub(crate) fn into_text(written: Vec<u8>) -> String {
+    as_text(&written);
+    // SAFETY: `as_text` has just checked it, several times faster than `String::from_utf8` would.
+    unsafe { String::from_utf8_unchecked(written) }
 }
 
 type Written = Result<(), Unwritable>;

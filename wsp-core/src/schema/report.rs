@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
 use super::walker::{Finding, Rule, Shortcut};
-use crate::error::{Violation, clip};
+use crate::error::{Violation, clip, push_to_pointer};
 use crate::json::{Reader, Syntax};
 use crate::suggest;
 
@@ -85,14 +85,7 @@ impl<'de> Report<'de, '_> {
                     let _ = (write!(pointer, "/{index}"), write!(name, "[{index}]"));
                 }
                 Segment::Key(key) => {
-                    pointer.push('/');
-                    for character in clip(key).chars() {
-                        match character {
-                            '~' => pointer += "~0",
-                            '/' => pointer += "~1",
-                            other => pointer.push(other),
-                        }
-                    }
+                    push_to_pointer(&mut pointer, key);
                     name.extend([if name.is_empty() { "" } else { "." }, clip(key)]);
                 }
             }
