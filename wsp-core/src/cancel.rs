@@ -54,9 +54,8 @@ impl Cancel {
     /// Makes this a switch that has not been thrown and that nobody else holds.
     #[inline]
     pub(crate) fn renew(&mut self) {
-        match Arc::get_mut(&mut self.0) {
-            Some(switch) => *switch = Switch::default(),
-            None => *self = Self::new(),
+        if Arc::strong_count(&self.0) > 1 || self.is_cancelled() || self.ran_command() {
+            *self = Self::new();
         }
     }
 

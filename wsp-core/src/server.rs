@@ -12,7 +12,7 @@ use crate::rpc::dialect::Dialect;
 use crate::rpc::framing::Framing;
 use crate::rpc::service::Service;
 use crate::rpc::supervisor::{self, Settings};
-use crate::sys::stdio::Stdio;
+use crate::sys::stdio::{Elastic, Stdio};
 use crate::wsp::Wsp;
 
 /// What a [`Server`] speaks.
@@ -80,8 +80,8 @@ impl Server {
         let (service, stdio) = (self.service()?, Stdio::take()?);
         let status = supervisor::serve(
             service,
-            Box::new(stdio.input),
-            Box::new(stdio.output),
+            Box::new(Elastic::new(stdio.input)),
+            Box::new(Elastic::new(stdio.output)),
             self.settings(interrupt),
         );
         living::kill_all();

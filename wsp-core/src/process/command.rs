@@ -12,6 +12,7 @@ use super::output::Output;
 use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::progress::Listener;
+use crate::sys::group;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -126,13 +127,20 @@ impl Command {
 
     fn spawn(&self) -> io::Result<Child> {
         let (name, arguments) = self.argv.split_first().ok_or(io::Error::other("argv is empty"))?;
-        let moves_search = self.cwd.is_some() || self.env.iter().any(|(name, _)| name == "PATH");
-        let mut command = if moves_search {
-            let found = which::which(name).map_err(|_| io::Error::from(io::ErrorKind::NotFound));
-            process::Command::new(std::path::absolute(found.map_err(explain)?)?)
-        } else {
-            process::Command::new(name)
-        };
+        // Found here, which is also quicker than the child trying each folder of PATH.
+        let found = which::which(name).map_err(|_| {
+            io::Error::other(
+                match Path::new(name).is_file() && Path::new(name).components().count() > 1 {
+                    true => "it is not executable",
+                    false => "no such program; install it or put it on PATH",
+                },
+            )
+        })?;
+        let mut command = process::Command::new(std::path::absolute(found)?);
+        // A program such as Python looks for itself by that name, so it must lead the same way.
+        if self.cwd.is_none() && self.env.iter().all(|(name, _)| name != "PATH") {
+            group::set_name(&mut command, name);
+        }
         for (name, value) in &self.env {
             if name.is_empty() || name.as_encoded_bytes().contains(&b'=') {
                 return Err(io::Error::other(format!(
@@ -153,15 +161,6 @@ impl Command {
         }
         let stdin = if self.terms.stdin.is_empty() { Stdio::null() } else { Stdio::piped() };
         command.args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Child::spawn(command).map_err(explain)
-    }
-}
-
-fn explain(error: io::Error) -> io::Error {
-    match error.kind() {
-        io::ErrorKind::NotFound => {
-            io::Error::other("no such program; install it or put it on PATH")
-        }
-        _ => error,
+        Child::spawn(command)
     }
 }

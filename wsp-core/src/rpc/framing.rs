@@ -127,7 +127,8 @@ impl<R: Read> FrameReader<R> {
                     (self.state, self.unread.start) = (BETWEEN_FRAMES, start + left)
                 }
                 State::Header { .. } | State::Lost => {
-                    let Some(end) = memchr::memchr(b'\n', unread) else {
+                    let empty = unread.starts_with(b"\r\n").then_some(1);
+                    let Some(end) = empty.or_else(|| memchr::memchr(b'\n', unread)) else {
                         if unread.len() > LONGEST_HEADER {
                             // Its last bytes may be the start of the next frame.
                             (self.state, self.unread.start) =
@@ -226,7 +227,7 @@ impl<R: Read> FrameReader<R> {
 
 impl State {
     /// The state after one line of a header.
-    #[inline]
+    #[inline(always)]
     fn after(self, line: &[u8]) -> Self {
         let line = line.trim_ascii_end();
         let Self::Header { length, begun } = self else { return Self::recover(line) };

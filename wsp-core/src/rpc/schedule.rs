@@ -14,16 +14,19 @@ use crate::process::CLEAN_UP;
 
 #[derive(Default)]
 pub(super) struct Schedule {
-    running: Vec<Account>,
+    running: Vec<Boxed>,
     /// How many of those count towards the limit on jobs.
     slots_taken: usize,
     waiting: VecDeque<Waiting>,
     waiting_requests: usize,
     waiting_bytes: usize,
     /// Closed accounts, kept for their allocations.
-    spare: Vec<Account>,
+    spare: Vec<Boxed>,
     next_serial: u64,
 }
+
+/// An account moves between the lists on every request, so it is kept behind a pointer.
+type Boxed = Box<Account>;
 
 /// What one message is owed.
 #[derive(Default)]
@@ -51,7 +54,7 @@ struct Ticket {
 }
 
 struct Waiting {
-    account: Account,
+    account: Boxed,
     tasks: Vec<Task<'static>>,
     bytes: usize,
 }
@@ -62,7 +65,7 @@ impl Schedule {
         &mut self,
         is_batch: bool,
         ids: impl Iterator<Item = Option<&'a str>>,
-    ) -> Account {
+    ) -> Boxed {
         let mut account = self.spare.pop().unwrap_or_default();
         self.next_serial += 1;
         (account.serial, account.is_batch, account.settled) = (self.next_serial, is_batch, 0);
@@ -81,7 +84,7 @@ impl Schedule {
     }
 
     #[inline]
-    pub(super) fn start(&mut self, mut account: Account, takes_slot: bool) {
+    pub(super) fn start(&mut self, mut account: Boxed, takes_slot: bool) {
         account.has_slot = takes_slot;
         self.slots_taken += usize::from(takes_slot);
         self.running.push(account);
@@ -90,7 +93,7 @@ impl Schedule {
     /// Queues a message of `bytes` bytes, or refuses it if too much waits already.
     pub(super) fn defer(
         &mut self,
-        mut account: Account,
+        mut account: Boxed,
         tasks: impl Iterator<Item = Task<'static>>,
         bytes: usize,
         limits: &Limits,

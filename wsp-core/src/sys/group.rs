@@ -27,6 +27,11 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     child
 }
 
+/// Sets the name that the child sees as its own.
+pub(crate) fn set_name(command: &mut Command, name: &std::ffi::OsStr) {
+    command.arg0(name);
+}
+
 /// The status, or -N for death by signal N.
 pub(crate) fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or_else(|| -status.signal().unwrap_or(0))
