@@ -8,7 +8,9 @@ const VALUES: [(&str, &str); 2] = [("a", "{b}"), ("b", "}}{{")];
 
 pub fn fuzz(choice: u8, data: &[u8]) {
     // A NUL is refused in any string, before the syntax is looked at.
-    let Some(template) = str::from_utf8(data).ok().filter(|text| !text.contains('\0')) else { return };
+    let Some(template) = str::from_utf8(data).ok().filter(|text| !text.contains('\0')) else {
+        return;
+    };
     let (params, steps) = (
         json!({ "a": { "required": true }, "b": { "required": true } }),
         json!([{ "transform": "." }]),

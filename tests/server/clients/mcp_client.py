@@ -10,7 +10,9 @@ LAB, MODE, VERSION = sys.argv[1:]
 
 
 def is_running(pid):
-    ps = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, check=False)
+    ps = subprocess.run(
+        ["ps", "-o", "stat=", "-p", pid], capture_output=True, check=False
+    )
     return ps.stdout.strip()[:1] not in (b"", b"Z")
 
 
