@@ -289,6 +289,15 @@ fn a_tagged_enum_is_checked_as_the_variant_that_it_names() {
 }
 
 #[test]
+fn stray_content_beside_a_unit_variant_is_ignored_or_refused_clearly() {
+    let stray = json!({ "t": "A", "c": {} });
+    assert_eq!(dispatch("shape_enums", json!({ "b": stray })).unwrap()["b"], json!({ "t": "A" }));
+    // With its content before its tag, serde buffers the outer variant and judges it later itself.
+    let buffered = json!({ "b": { "c": { "a": [stray] }, "t": "C" } });
+    assert_eq!(violations("shape_enums", &buffered.to_string()), ["b-format"]);
+}
+
+#[test]
 fn a_deep_union_whose_branches_all_recurse_is_refused_promptly() {
     let branch = |other| json!({ "properties": { "a": { "$ref": "#" } }, "required": [other] });
     let schema = json!({ "type": "object", "oneOf": [branch("x"), branch("y"), branch("z")] });
