@@ -73,7 +73,12 @@ impl Context {
         name: &str,
         params: impl Serialize,
     ) -> Result<R, Error> {
-        decode(name, &self.call_json(name, &encode(name, &params)?)?)
+        // Each form is let go as soon as the next is made, which can then have its memory.
+        let json = encode(name, &params)?;
+        drop(params);
+        let result = self.call_json(name, &json)?;
+        drop(json);
+        decode(name, &result)
     }
 
     /// As [`call`](Self::call), without blocking the task that awaits it: the method runs on a

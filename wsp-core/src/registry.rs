@@ -163,10 +163,14 @@ impl Registry {
 
     /// Describes the methods that are not internal, or those of one kind, sorted by name.
     pub fn list_methods(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
+        self.describe(kind).collect()
+    }
+
+    /// As [`Self::list_methods`], one at a time.
+    pub(crate) fn describe(&self, kind: Option<Kind>) -> impl Iterator<Item = MethodInfo> {
         self.served()
-            .filter(|method| kind.is_none_or(|kind| kind == method.kind()))
+            .filter(move |method| kind.is_none_or(|kind| kind == method.kind()))
             .map(Method::info)
-            .collect()
     }
 
     /// Runs a method: looks it up, checks `params`, calls it and serialises its result.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::info::{Kind, MethodInfo};
+use crate::info::Kind;
 use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
 use crate::openrpc::openrpc;
@@ -98,11 +98,6 @@ impl Wsp {
             kind: Option<Kind>,
         }
 
-        #[derive(Serialize)]
-        struct Listed {
-            methods: Vec<MethodInfo>,
-        }
-
         let checker = Checker::new(&input_schema::<Filter>()).expect("the schema is our own");
         let mut reader = Reader::new(params, usize::MAX);
         let kind =
@@ -115,7 +110,8 @@ impl Wsp {
             };
         let registry = self.registry.clone();
         Action::Describe(Box::new(move || {
-            json::result(&Listed { methods: registry.list_methods(kind) })
+            let methods = registry.describe(kind).map(|info| json::result(&info));
+            Ok(format!(r#"{{"methods":[{}]}}"#, methods.collect::<Result<Vec<_>, _>>()?.join(",")))
         }))
     }
 

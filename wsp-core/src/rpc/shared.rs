@@ -14,6 +14,7 @@ use super::outbox::Outbox;
 use super::schedule::Schedule;
 use super::service::Service;
 use crate::sync::lock;
+use crate::sys::memory::Heap;
 
 pub(super) type Input = Box<FrameReader<Box<dyn Read + Send>>>;
 
@@ -47,8 +48,8 @@ pub(super) struct State {
     pub(super) idle_workers: usize,
     /// Whether a worker has been sent for and has yet to arrive.
     pub(super) recruiting: bool,
-    /// Whether a large message or reply has passed since memory was last given back.
-    pub(super) bloated: bool,
+    /// Where large calls have run since memory was last given back.
+    pub(super) bloated: Vec<Heap>,
     pub(super) shutdown: Shutdown,
     /// Why and when reading stopped.
     pub(super) ending: Option<(Ending, Instant)>,

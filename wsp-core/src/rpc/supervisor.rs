@@ -99,9 +99,10 @@ fn watch_over<'s>(shared: &'s Arc<Shared>, mut state: Locked<'s>) -> Locked<'s> 
         }
         if quiet < QUIET_TICKS {
             state = wait(shared, state, Some(last_tick + TICK));
-        } else if std::mem::take(&mut state.bloated) {
+        } else if !state.bloated.is_empty() {
+            let heaps = std::mem::take(&mut state.bloated);
             drop(state);
-            sys::memory::release();
+            sys::memory::release(heaps);
             (state, quiet) = (shared.lock(), 0);
         } else {
             state.dozing = true;

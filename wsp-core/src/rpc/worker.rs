@@ -13,6 +13,7 @@ use super::shared::{Ending, Input, Shared, Shutdown, State};
 use crate::cancel::Cancel;
 use crate::context::Context;
 use crate::sync::lock;
+use crate::sys::memory::Heap;
 use crate::task;
 
 /// Workers beyond these end when they run out of work.
@@ -196,13 +197,17 @@ impl<'s> Worker<'s> {
             if wanted {
                 self.perform(request);
             }
+            let params = request.task.call.as_ref().map_or(0, |call| call.params.len());
+            let heap = (params.max(self.reply.len()) > LARGE).then(Heap::of_this_thread);
             state = shared.lock();
             state.schedule.end_task(serial, &self.reply, &shared.outbox);
             if is_shutdown && wanted {
                 state.shutdown = Shutdown::Answered;
             }
-            if self.reply.len() > LARGE {
-                state.bloated = true;
+            if let Some(heap) = heap {
+                // A server that is never idle must not gather these without end.
+                state.bloated.truncate(shared.jobs);
+                state.bloated.insert(0, heap);
                 shared.rouse_supervisor(&mut state);
             }
             recycle(&mut self.reply);
@@ -258,7 +263,6 @@ fn enter(
     bytes: usize,
 ) -> Option<u64> {
     let (service, mut serial) = (&shared.service, None);
-    state.bloated |= bytes > LARGE;
     let work = requests.iter().map(|request| &request.task).filter(|task| task.is_work());
     if work.clone().any(|task| matches!(task.action, Action::Shutdown)) {
         state.shutdown = Shutdown::Asked;
