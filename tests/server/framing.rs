@@ -82,3 +82,13 @@ fn memory_is_given_back_after_a_huge_message() {
     assert_eq!(peer.receive()["result"]["text"].as_str().unwrap().len(), 60 << 20);
     crate::support::eventually("the memory is back", || peer.status("VmRSS") < 40_000);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_is_given_back_after_a_message_of_many_small_values() {
+    let mut peer = Peer::ready();
+    // The first call raises the size above which the allocator gives memory back by itself.
+    peer.call("echo", json!({ "text": "x".repeat(30 << 20) }));
+    peer.call("echo", json!({ "text": "", "extra": vec!["small"; 1_500_000] }));
+    crate::support::eventually("the memory is back", || peer.status("VmRSS") < 40_000);
+}

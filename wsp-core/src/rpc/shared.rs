@@ -112,11 +112,17 @@ impl Shared {
         state.parked.is_some() && state.ending.is_none() && may_read
     }
 
-    /// Writes pending replies, and ends the server if the client has gone.
-    pub(super) fn flush(&self) {
+    /// Writes pending replies, ends the server if the client has gone, and gives the state.
+    pub(super) fn flush(&self) -> MutexGuard<'_, State> {
         self.outbox.flush();
+        let mut state = self.lock();
         if self.outbox.is_broken() {
-            self.end(&mut self.lock(), Ending::Abandoned);
+            self.end(&mut state, Ending::Abandoned);
         }
+        // Memory is given back only once the large reply has gone too.
+        if !state.bloated.is_empty() {
+            self.rouse_supervisor(&mut state);
+        }
+        state
     }
 }

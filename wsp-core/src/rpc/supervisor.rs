@@ -99,7 +99,7 @@ fn watch_over<'s>(shared: &'s Arc<Shared>, mut state: Locked<'s>) -> Locked<'s> 
         }
         if quiet < QUIET_TICKS {
             state = wait(shared, state, Some(last_tick + TICK));
-        } else if !state.bloated.is_empty() {
+        } else if !state.bloated.is_empty() && shared.outbox.unfinished().is_none() {
             let heaps = std::mem::take(&mut state.bloated);
             drop(state);
             sys::memory::release(heaps);

@@ -63,8 +63,7 @@ impl<'s> Worker<'s> {
                 // The write may block, so another worker must be able to take over what is due.
                 shared.rouse_supervisor(&mut state);
                 drop(state);
-                shared.flush();
-                (state, flushed) = (shared.lock(), true);
+                (state, flushed) = (shared.flush(), true);
                 shared.note_settled(&state);
                 continue;
             }
@@ -122,8 +121,7 @@ impl<'s> Worker<'s> {
     fn flush(&self, input: Input) -> Option<Input> {
         self.shared.flush_due.store(false, Relaxed);
         self.park(&mut self.shared.lock(), input, None);
-        self.shared.flush();
-        self.regain(&mut self.shared.lock())
+        self.regain(&mut self.shared.flush())
     }
 
     #[inline]

@@ -15,9 +15,16 @@ impl Heap {
 /// Returns freed memory to the system.
 pub(crate) fn release(heaps: Vec<Heap>) {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` has no preconditions and takes the allocator's own locks.
+    // SAFETY: these calls have no preconditions, and take the allocator's own locks.
     unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
         libc::malloc_trim(0);
+        drop(heaps);
+        // Setting a threshold stops glibc from raising both as large blocks are freed, so they go
+        // to where that would have taken them.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
     }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     drop(heaps);
 }
