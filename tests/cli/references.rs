@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
 use crate::harness::{bare_server, command, run, tool, tool_with_stdin};
-use crate::support::{assert_contains, install};
+use crate::support::{assert_contains, npm_packages};
 
 fn served(method: &str) -> Value {
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": method});
@@ -67,10 +67,7 @@ fn a_servers_text_is_neither_markup_nor_an_escape() {
 #[ignore = "needs Node.js and npm"]
 fn openrpc_is_valid_against_the_official_meta_schema() {
     let packages = ["@open-rpc/meta-schema@1.14.9", "@json-schema-tools/meta-schema@1.8.3"];
-    let folder = install::once("openrpc-meta-schema-1.14.9", |folder| {
-        install::run(Command::new("npm").args(["install", "--prefix"]).arg(folder).args(packages))
-    })
-    .unwrap();
+    let folder = npm_packages(&packages);
     let load = |module: &str| {
         let script = format!("console.log(JSON.stringify(require('{module}').default))");
         let mut schema =

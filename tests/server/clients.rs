@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{ROOT, install, npm_package, program};
+use crate::support::{ROOT, install, npm_packages, program};
 
 /// Runs a script that drives `lab`, and asserts for itself.
 fn drive(mut interpreter: Command, script: &Path, arguments: &[&str]) {
@@ -14,7 +14,7 @@ fn drive(mut interpreter: Command, script: &Path, arguments: &[&str]) {
 }
 
 fn drive_with_node(package: &str, script: &str) {
-    let folder = npm_package(package);
+    let folder = npm_packages(&[package]);
     let mut node = Command::new("node");
     node.env("PACKAGES", folder);
     drive(node, &Path::new(ROOT).join("tests/server/clients").join(script), &[]);

@@ -54,12 +54,13 @@ pub fn is_running(pid: u32) -> bool {
     output.stdout.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }
 
-/// Installs a pinned npm package, and returns the folder that holds its `node_modules`.
-pub fn npm_package(package: &str) -> PathBuf {
+/// Installs pinned npm packages, and returns the folder that holds their `node_modules`.
+pub fn npm_packages(packages: &[&str]) -> PathBuf {
     let install = |folder: &std::path::Path| {
-        install::run(Command::new("npm").args(["install", "--prefix"]).arg(folder).arg(package))
+        install::run(Command::new("npm").args(["install", "--prefix"]).arg(folder).args(packages))
     };
-    install::once(package.replace(['@', '/'], "-").trim_start_matches('-'), install).unwrap()
+    install::once(packages.join("+").replace(['@', '/'], "-").trim_start_matches('-'), install)
+        .unwrap()
 }
 
 /// One key of an error's data.

@@ -17,6 +17,7 @@ use crate::sync::lock;
 use crate::sys::memory::Heap;
 
 pub(super) type Input = Box<FrameReader<Box<dyn Read + Send>>>;
+pub(super) type Locked<'s> = MutexGuard<'s, State>;
 
 pub(super) struct Shared {
     pub(super) service: Service,
@@ -75,7 +76,7 @@ pub(super) enum Ending {
 
 impl Shared {
     #[inline]
-    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
+    pub(super) fn lock(&self) -> Locked<'_> {
         lock(&self.state)
     }
 
@@ -113,7 +114,7 @@ impl Shared {
     }
 
     /// Writes pending replies, ends the server if the client has gone, and gives the state.
-    pub(super) fn flush(&self) -> MutexGuard<'_, State> {
+    pub(super) fn flush(&self) -> Locked<'_> {
         self.outbox.flush();
         let mut state = self.lock();
         if self.outbox.is_broken() {

@@ -3,14 +3,14 @@
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Wake;
 use std::time::{Duration, Instant};
 
 use super::framing::{FrameReader, Framing};
 use super::outbox::Outbox;
 use super::service::Service;
-use super::shared::{Ending, Shared, Shutdown, State};
+use super::shared::{Ending, Locked, Shared, Shutdown, State};
 use super::worker::recruit;
 use crate::cancel::Cancel;
 use crate::sys;
@@ -70,8 +70,6 @@ impl Wake for Shared {
         self.end(&mut self.lock(), Ending::Abandoned);
     }
 }
-
-type Locked<'s> = MutexGuard<'s, State>;
 
 /// Keeps requests moving until it is time to cancel those that are left.
 fn watch_over<'s>(shared: &'s Arc<Shared>, mut state: Locked<'s>) -> Locked<'s> {

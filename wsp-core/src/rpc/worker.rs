@@ -2,14 +2,14 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::framing::Frame;
 use super::outbox::recycle;
 use super::request::{Action, Call, Request, Task};
 use super::service::Errand;
-use super::shared::{Ending, Input, Shared, Shutdown, State};
+use super::shared::{Ending, Input, Locked, Shared, Shutdown, State};
 use crate::cancel::Cancel;
 use crate::context::Context;
 use crate::sync::lock;
@@ -46,8 +46,6 @@ struct Worker<'s> {
     reply: Vec<u8>,
 }
 
-type Locked<'s> = MutexGuard<'s, State>;
-
 impl<'s> Worker<'s> {
     fn new(shared: &'s Arc<Shared>) -> Self {
         Self { shared, context: shared.service.registry.handler_context(), reply: Vec::new() }
@@ -68,10 +66,9 @@ impl<'s> Worker<'s> {
                 continue;
             }
             flushed = false;
-            if shared.lead_is_vacant(&state) && !state.schedule.has_due(shared.jobs) {
-                let input = state.parked.take();
+            if let Some(input) = self.take_lead(&mut state) {
                 drop(state);
-                self.lead(input);
+                self.lead(Some(input));
                 state = shared.lock();
             } else if let Some((serial, tasks)) = state.schedule.start_due(shared.jobs) {
                 let unprepared = |task| Request { task, ..Request::default() };
@@ -121,7 +118,7 @@ impl<'s> Worker<'s> {
     fn flush(&self, input: Input) -> Option<Input> {
         self.shared.flush_due.store(false, Relaxed);
         self.park(&mut self.shared.lock(), input, None);
-        self.regain(&mut self.shared.flush())
+        self.take_lead(&mut self.shared.flush())
     }
 
     #[inline]
@@ -132,7 +129,7 @@ impl<'s> Worker<'s> {
     }
 
     #[inline]
-    fn regain(&self, state: &mut State) -> Option<Input> {
+    fn take_lead(&self, state: &mut State) -> Option<Input> {
         let free = self.shared.lead_is_vacant(state) && !state.schedule.has_due(self.shared.jobs);
         state.parked.take_if(|_| free)
     }
@@ -170,7 +167,7 @@ impl<'s> Worker<'s> {
                 slow.store(start.elapsed() > QUICK, Relaxed);
             }
         }
-        let lead = self.regain(&mut state);
+        let lead = self.take_lead(&mut state);
         // Dropping params that no handler took runs the author's code, so the lock goes first.
         drop(state);
         lead
