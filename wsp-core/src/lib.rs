@@ -2,58 +2,44 @@
 // Some internals serve only the client or the config loader.
 #![cfg_attr(not(all(feature = "client", feature = "config")), allow(dead_code, unused_imports))]
 
-mod bytes;
-mod cancel;
 #[cfg(feature = "client")]
 mod client;
-pub mod code;
 #[cfg(feature = "config")]
 mod config;
-mod context;
 pub mod environment;
 mod error;
-mod handler;
-mod info;
 mod json;
-mod limits;
-mod linked;
-mod mcp;
 mod method;
-mod middleware;
-mod names;
-mod openrpc;
 mod process;
-mod progress;
-mod registry;
+mod protocol;
 mod rpc;
+mod runtime;
 mod schema;
-mod server;
-mod suggest;
-mod sync;
 #[doc(hidden)]
 pub mod sys;
 mod task;
-mod wsp;
+mod transport;
+mod util;
 
-pub use bytes::Bytes;
-pub use cancel::Cancel;
 #[cfg(feature = "client")]
 pub use client::{Client, ClientBuilder, PendingCall};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigError};
-pub use context::Context;
-pub use error::{Error, Violation};
-pub use info::{Kind, MethodInfo};
-pub use limits::Limits;
-pub use linked::{call, dispatch, list_methods};
+pub use error::{Error, Violation, code};
 pub use method::Method;
-pub use middleware::{Call, Reply};
-pub use openrpc::openrpc;
+pub use method::bytes::Bytes;
+pub use method::context::Context;
+pub use method::info::{Kind, MethodInfo};
 pub use process::{Command, Output, Signals};
-pub use progress::{Progress, Stream};
-pub use registry::Registry;
-pub use server::{Protocol, Server, Session};
+pub use protocol::openrpc::openrpc;
+pub use runtime::linked::{call, dispatch, list_methods};
+pub use runtime::middleware::{Call, Reply};
+pub use runtime::registry::Registry;
 pub use sys::stdio::Stdio;
+pub use task::cancel::Cancel;
+pub use task::limits::Limits;
+pub use task::progress::{Progress, Stream};
+pub use transport::{Protocol, Server, Session};
 
 /// Makes a function a method. It stays an ordinary function too.
 ///
@@ -134,8 +120,8 @@ pub mod __private {
     pub use {inventory, schemars, serde, serde_json};
 
     pub use crate::error::push_to_pointer;
-    pub use crate::handler::*;
     pub use crate::method::Registration;
+    pub use crate::method::handler::*;
     pub use crate::schema::{Constraint, Fault, Params, Raw, from_json};
-    pub use crate::suggest::nearest;
+    pub use crate::util::suggest::nearest;
 }

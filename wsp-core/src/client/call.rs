@@ -7,7 +7,10 @@ use serde::de::DeserializeOwned;
 
 use super::connection::Connection;
 use super::inbox::Event;
-use crate::{Cancel, Error, Progress, context};
+use crate::error::Error;
+use crate::method::context;
+use crate::task::cancel::Cancel;
+use crate::task::progress::Progress;
 
 /// How soon a waiting call notices that it is cancelled, or that the server has gone.
 const POLL: Duration = Duration::from_millis(20);

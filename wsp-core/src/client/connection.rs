@@ -11,10 +11,11 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::inbox::{Event, Inbox};
+use crate::error::Error;
+use crate::process::Output;
 use crate::process::{Child, TAIL_BYTES, describe_exit};
 use crate::rpc::framing::{Frame, FrameReader, Framing};
-use crate::sync::lock;
-use crate::{Error, Output};
+use crate::util::sync::lock;
 
 /// How long after a server's exit, or the end of its output, the other is waited for.
 const LINGER: Duration = Duration::from_secs(1);

@@ -7,9 +7,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
+use crate::error::Error;
 use crate::schema::{Raw, from_json};
-use crate::sync::lock;
-use crate::{Error, Progress};
+use crate::task::progress::Progress;
+use crate::util::sync::lock;
 
 pub(super) enum Event {
     Progress(Progress),

@@ -13,7 +13,14 @@ use serde_json::json;
 
 pub use self::call::PendingCall;
 use self::connection::Connection;
-use crate::{Cancel, Error, Limits, MethodInfo, code, context, environment, wsp};
+use crate::environment;
+use crate::error::Error;
+use crate::error::code;
+use crate::method::context;
+use crate::method::info::MethodInfo;
+use crate::protocol::wsp;
+use crate::task::cancel::Cancel;
+use crate::task::limits::Limits;
 
 /// How long a server gets to answer `shutdown`, and then again to exit.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
@@ -118,7 +125,8 @@ impl Client {
         let mut methods = match self.call::<Listing>("list_methods", ()) {
             Ok(listing) => listing.methods,
             Err(error) if error.code() == code::METHOD_NOT_FOUND => {
-                let names = self.names.iter().filter(|name| !crate::registry::is_reserved(name));
+                let names =
+                    self.names.iter().filter(|name| !crate::runtime::registry::is_reserved(name));
                 names.map(|name| presumed(name)).collect()
             }
             Err(error) => return Err(error),

@@ -11,8 +11,12 @@ use super::fill::Filler;
 use super::format::{Mode, Run, Timeout};
 use super::link::Bound;
 use super::scope::Scope;
+use crate::error::Error;
+use crate::error::Violation;
+use crate::method::context::Context;
 use crate::process::DEFAULT_TIMEOUT;
-use crate::{Context, Error, Progress, Stream, Violation};
+use crate::task::progress::Progress;
+use crate::task::progress::Stream;
 
 impl Bound<'_> {
     /// Gives the result as JSON.
@@ -68,11 +72,15 @@ impl Bound<'_> {
 
     fn import(self, scope: &Scope<'_>, context: &Context) -> Result<Data, Error> {
         let params = to_json(scope.params());
-        let result = match (&self.link.function, self.callable(requested_timeout(scope))) {
+        let result = match (&self.link.function, self.python_path()) {
             (Some(function), _) => Data::Json(
                 function.invoke(&params, &withholding(reshapes(&self.entry.outer), context))?,
             ),
-            (None, Some(callable)) => callable.call(params, context)?,
+            (None, Some(path)) => {
+                let timeout = requested_timeout(scope).or(self.entry.timeout(None));
+                let time = timeout.map_or(Some(DEFAULT_TIMEOUT), |Timeout(time)| time);
+                Data::Json(self.linked.python.call(&path.value, &params, time, context)?)
+            }
             (None, None) => unreachable!("linking refuses any other import"),
         };
         reshape_own(&self.entry.outer, result, scope, context)
@@ -177,7 +185,7 @@ impl Bound<'_> {
     }
 
     fn in_step(self, index: usize, error: Error) -> Error {
-        if error.code() == crate::code::CANCELLED {
+        if error.code() == crate::error::code::CANCELLED {
             return error;
         }
         let step = &self.entry.steps()[index];
@@ -232,10 +240,10 @@ fn reshape(run: &Run, input: &Data, scope: &Scope<'_>, context: &Context) -> Res
     let Some(filter) = &run.transform else {
         return Ok(filled.unwrap_or(Data::Value(Value::Null)));
     };
-    let input = filled.as_ref().unwrap_or(input).to_jq()?;
+    let input = filled.as_ref().unwrap_or(input).as_json();
     let timeout = run.timeout.or(scope.entry.timeout(None));
     let time = timeout.map_or(Some(DEFAULT_TIMEOUT), |Timeout(time)| time);
-    filter.apply(input, |name| scope.variable(name), time, context)
+    filter.value.apply(&input, |name| scope.variable(name), time, context).map(Data::Json)
 }
 
 /// If `is_data`, keeps stdout out of the caller's progress: what a later step or a filter reads,

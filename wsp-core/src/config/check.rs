@@ -8,10 +8,12 @@ use super::entry::Step;
 use super::format::{Shape, Text};
 use super::link::Bound;
 use super::params::CONFIG_DIR;
+use super::python::ImportError;
 use super::read::{At, Named};
 use super::scope::Scope;
 use super::source::{Mistakes, Span};
-use crate::{Context, Error};
+use crate::error::Error;
+use crate::method::context::Context;
 
 impl Bound<'_> {
     /// Everything that serving the entry needs. It runs no configured command.
@@ -31,8 +33,13 @@ impl Bound<'_> {
                 check_with(callee, with, &schema, mistakes);
             }
         }
-        if let Some(callable) = self.callable(None) {
-            callable.check(context, mistakes);
+        if let Some(At { value: path, span }) = self.python_path()
+            && let Err(ImportError { reason, known }) = self.linked.python.check(path, context)
+        {
+            mistakes
+                .add(*span, format!("cannot import '{path}' in Python: {reason}"))
+                .help("modules are found beside this file, in python3 (or $WSP_PYTHON), then in the working directory")
+                .suggest(path, known.iter().map(String::as_str));
         }
     }
 
@@ -73,9 +80,7 @@ impl Bound<'_> {
     }
 
     fn compile(self, mistakes: &mut Mistakes) {
-        for found in self.entry.filters().filter_map(|filter| filter.mistakes()) {
-            mistakes.include(found);
-        }
+        self.entry.filters().for_each(|filter| filter.check(mistakes));
         for (rule, regex) in self.entry.steps().iter().flat_map(Step::rules) {
             if let (Some(source), Some(Err(why))) = (&rule.pattern, regex) {
                 mistakes.add(source.span, why);

@@ -10,7 +10,9 @@ use super::fill::{Filler, NOT_VARIABLES, as_variables};
 use super::format::{Mode, Timeout};
 use super::scope::Scope;
 use crate::error::Error;
-use crate::{Context, Output, code};
+use crate::error::code;
+use crate::method::context::Context;
+use crate::process::Output;
 
 /// A command with its placeholders filled.
 pub(super) struct Invocation {
@@ -179,7 +181,7 @@ fn judge(
 fn result(mut output: Output, program: &str, mode: Mode, nesting: usize) -> Result<Data, Error> {
     let mut stdout = std::mem::take(&mut output.stdout);
     Ok(match mode {
-        Mode::Json => Data::parse(stdout, nesting).map_err(|why| {
+        Mode::Json => crate::json::one_line(stdout, nesting).map(Data::Json).map_err(|why| {
             let message =
                 format!("'{program}' did not print JSON ({why}); for other output, set 'result'");
             output.failure(program, "invalid-json-output", message)

@@ -5,16 +5,16 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::filter::Filter;
 use super::format::{self, Arg, Handler, Mode, Rule, Run, Shape, Timeout};
+use super::jq::Filter;
 use super::params::{BACKEND_VERBS, CONFIG_DIR, Params};
 use super::read::{At, Keys, Named};
 use super::source::Mistakes;
 use super::uses::Uses;
 use crate::environment;
-use crate::registry::is_reserved;
+use crate::runtime::registry::is_reserved;
 use crate::schema::bad_pattern;
-use crate::suggest::nearest;
+use crate::util::suggest::nearest;
 
 const INHERITED: [&str; 4] = ["timeout", "env", "env_remove", "cwd"];
 const ONLY_FOR_CHILDREN: [&str; 3] = ["env", "env_remove", "cwd"];
@@ -94,7 +94,7 @@ impl Entry {
             }
             if let Some(filter) = &mut outer.transform {
                 // The function's own params are not known until it is found.
-                filter.bind(|name| name == "params");
+                filter.value.bind(|name| name == "params");
             }
             Body::Import(import)
         } else {
@@ -154,7 +154,7 @@ impl Entry {
         })
     }
 
-    pub(super) fn filters(&self) -> impl Iterator<Item = &Filter> {
+    pub(super) fn filters(&self) -> impl Iterator<Item = &At<Filter>> {
         let runs = self.steps().iter().map(|step| &step.run).chain([&self.outer]);
         runs.filter_map(|run| run.transform.as_ref())
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Number, Value, json};
 
 use super::document::{Item, Member, Node};
-use super::filter::Filter;
+use super::jq::Filter;
 use super::read::{
     At, Keys, Named, Read, Several, Table, expected, property, read_table, read_word, table, words,
 };
@@ -58,7 +58,7 @@ table! {
         /// The result, for result = "template". Strings at any depth take placeholders.
         template: Shape,
         /// A jq filter over the result, with $params. It must yield exactly one value.
-        transform: Filter,
+        transform: At<Filter>,
         /// Seconds that a command, Python import or filter may take, or "none". The default is 30.
         timeout: Timeout,
         /// Variables to set: a table, a placeholder for a dict, or an array of those.
@@ -291,9 +291,21 @@ impl Read for Timeout {
     }
 }
 
+impl At<Filter> {
+    /// Compiles the filter, and adds what is wrong with it.
+    pub(super) fn check(&self, mistakes: &mut Mistakes) {
+        for found in self.value.diagnostics() {
+            let mistake = mistakes.add(self.span.part(found.range.clone()), &found.message);
+            if let Some(help) = &found.help {
+                mistake.help(help);
+            }
+        }
+    }
+}
+
 impl Read for Filter {
     fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-        At::read(node, mistakes).map(|At { value, span }| Self::new(value, span))
+        String::read(node, mistakes).map(Self::new)
     }
 
     fn schema() -> Value {

@@ -9,12 +9,14 @@ use serde_json::{Value, json};
 
 use super::entry::{Body, Entry};
 use super::file::File;
-use super::format::{Mode, Timeout};
-use super::python::{Callable, is_dotted_path};
+use super::format::Mode;
+use super::python::{Python, is_dotted_path};
 use super::read::At;
 use super::source::Mistakes;
+use crate::environment;
+use crate::method::Method;
+use crate::runtime::registry::Registry;
 use crate::schema::Checker;
-use crate::{Method, Registry, environment};
 
 pub(super) struct Linked {
     pub(super) file: Arc<File>,
@@ -22,6 +24,7 @@ pub(super) struct Linked {
     links: Vec<Link>,
     /// The methods from elsewhere that steps call.
     outside: HashMap<String, Method>,
+    pub(super) python: Python,
 }
 
 #[derive(Default)]
@@ -77,7 +80,8 @@ impl Linked {
             }
             links.push(Link { function, ..Link::default() });
         }
-        Self { file, links, outside }
+        let python = Python::new(file.folder.as_str().unwrap_or_default());
+        Self { file, links, outside, python }
     }
 
     pub(super) fn at(&self, position: usize) -> Bound<'_> {
@@ -143,12 +147,10 @@ impl<'a> Bound<'a> {
         environment::NAMES.contains(&self.entry.name.value.as_str())
     }
 
-    /// The Python callable that the entry imports.
-    pub(super) fn callable(self, timeout: Option<Timeout>) -> Option<Callable<'a>> {
+    /// The path of the Python callable that the entry imports.
+    pub(super) fn python_path(self) -> Option<&'a At<String>> {
         let Body::Import(path) = &self.entry.body else { return None };
-        let folder = self.linked.file.folder.as_str()?;
-        let is_python = self.link.function.is_none() && is_dotted_path(&path.value);
-        is_python.then(|| Callable { folder, path, timeout: timeout.or(self.entry.timeout(None)) })
+        (self.link.function.is_none() && is_dotted_path(&path.value)).then_some(path)
     }
 
     pub(super) fn input_schema(self) -> Value {

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use super::entry::{Body, Step};
 use super::format::Mode;
 use super::link::{Bound, Linked};
+use crate::environment;
+use crate::method::Method;
+use crate::method::info::Kind;
+use crate::process::Output;
 use crate::schema::output_schema;
-use crate::{Kind, Method, Output, environment};
 
 pub(super) fn method(linked: &Arc<Linked>, position: usize) -> Method {
     let bound = linked.at(position);

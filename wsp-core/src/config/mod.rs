@@ -12,7 +12,6 @@ mod document;
 mod entry;
 mod file;
 mod fill;
-mod filter;
 mod format;
 mod jq;
 mod link;
@@ -34,7 +33,7 @@ use serde_json::Value;
 use self::file::{File, Parser};
 use self::link::Linked;
 use self::source::{Mistakes, Source};
-use crate::Registry;
+use crate::runtime::registry::Registry;
 
 /// Methods described in TOML or JSON: commands, workflows and imports. Cloning is cheap.
 ///

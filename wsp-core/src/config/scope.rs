@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use jaq_json::Val;
 use serde_json::Value;
 
 use super::data::{Data, extract, to_json};
@@ -62,8 +61,8 @@ impl<'a> Scope<'a> {
     }
 
     /// A filter's `$name`.
-    pub(super) fn variable(&self, name: &str) -> Result<Val, Error> {
-        self.entry.named.get(name).map_or(&self.params, |&index| &self.results[index]).to_jq()
+    pub(super) fn variable(&self, name: &str) -> Cow<'_, str> {
+        self.entry.named.get(name).map_or(&self.params, |&index| &self.results[index]).as_json()
     }
 
     pub(super) fn is_pending(&self, placeholder: &Placeholder) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use crate::suggest::nearest;
+use crate::util::suggest::nearest;
 
 /// Past this many mistakes, a report only counts them, so that its cost stays in step with the file.
 const MOST_SHOWN: usize = 1000;
@@ -123,10 +123,6 @@ impl Mistakes {
 
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub(super) fn include(&mut self, others: &Self) {
-        self.0.extend_from_slice(&others.0);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::filter::Filter;
 use super::format::{Arg, Run, Shape, Text, Type, Variables};
+use super::jq::Filter;
 use super::params::{CONFIG_DIR, Params, Slot};
 use super::read::{At, Named};
 use super::source::Mistakes;
@@ -134,26 +134,25 @@ impl Uses<'_> {
         });
     }
 
-    pub(super) fn filter(&mut self, filter: &mut Filter) {
-        filter.bind(|name| name == "params" || self.earlier.contains(name));
-        for name in filter.words_after("$params.") {
+    pub(super) fn filter(&mut self, filter: &mut At<Filter>) {
+        filter.value.bind(|name| name == "params" || self.earlier.contains(name));
+        for (name, range) in filter.value.params() {
             if self.params.open {
                 self.params.by_name.entry(name.into()).or_default();
             }
             if let Some(slot) = self.params.by_name.get_mut(name) {
                 slot.used = true;
             } else {
-                let mistake =
-                    self.mistakes.add(filter.place(name), format!("no param is called '{name}'"));
+                let mistake = self
+                    .mistakes
+                    .add(filter.span.part(range), format!("no param is called '{name}'"));
                 mistake.suggest(name, self.params.names());
             }
         }
         // The filter may bind that name itself, which only compiling can tell.
         let is_later = |name| self.steps.contains(name) && !self.earlier.contains(name);
-        if filter.words_after("$").any(is_later)
-            && let Some(mistakes) = filter.mistakes()
-        {
-            self.mistakes.include(mistakes);
+        if filter.value.variables().any(is_later) {
+            filter.check(self.mistakes);
         }
     }
 

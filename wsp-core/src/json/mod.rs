@@ -4,11 +4,13 @@
 //! result's NaN must be an error and not `null`; and floats must round-trip without a Cargo feature
 //! that would change the author's own build.
 
+mod line;
 mod number;
 mod reader;
 mod string;
 mod writer;
 
+pub(crate) use line::one_line;
 pub(crate) use number::Number;
 pub(crate) use reader::{Reader, Syntax};
 pub(crate) use string::write_string;

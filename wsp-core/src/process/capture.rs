@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::child::Child;
 use super::output::Output;
-use crate::cancel::Cancel;
-use crate::progress::{Listener, Progress, Stream};
+use crate::task::cancel::Cancel;
+use crate::task::progress::{Listener, Progress, Stream};
 
 /// The most to read between looks at the clock. No pipe holds more.
 const GULP: u64 = 1 << 20;

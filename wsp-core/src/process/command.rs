@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::capture::{Ending, Terms, capture};
 use super::child::Child;
 use super::output::Output;
-use crate::cancel::Cancel;
 use crate::error::Error;
-use crate::progress::Listener;
 use crate::sys::group;
+use crate::task::cancel::Cancel;
+use crate::task::progress::Listener;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -31,6 +31,7 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Command {
     argv: Vec<OsString>,
     env: Vec<(OsString, Option<OsString>)>,
+    inherits_env: bool,
     cwd: Option<PathBuf>,
     terms: Terms,
 }
@@ -45,7 +46,7 @@ impl Command {
         let timeout = Some(DEFAULT_TIMEOUT);
         let terms =
             Terms { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
-        Self { argv, env: Vec::new(), cwd: None, terms }
+        Self { argv, env: Vec::new(), inherits_env: true, cwd: None, terms }
     }
 
     /// Sets the child's folder. The program is still found from ours.
@@ -63,6 +64,13 @@ impl Command {
     /// Keeps one of our variables from the child.
     pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
         self.env.push((name.as_ref().into(), None));
+        self
+    }
+
+    /// Keeps all our variables from the child, and forgets those set so far.
+    pub fn env_clear(mut self) -> Self {
+        self.env.clear();
+        self.inherits_env = false;
         self
     }
 
@@ -137,8 +145,14 @@ impl Command {
             )
         })?;
         let mut command = process::Command::new(std::path::absolute(found)?);
+        if !self.inherits_env {
+            command.env_clear();
+        }
         // A program such as Python looks for itself by that name, so it must lead the same way.
-        if self.cwd.is_none() && self.env.iter().all(|(name, _)| name != "PATH") {
+        if self.cwd.is_none()
+            && self.inherits_env
+            && self.env.iter().all(|(name, _)| name != "PATH")
+        {
             group::set_name(&mut command, name);
         }
         for (name, value) in &self.env {

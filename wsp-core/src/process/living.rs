@@ -4,8 +4,8 @@ use std::io;
 use std::process::{Child, Command};
 use std::sync::{Mutex, PoisonError, RwLock};
 
-use crate::sync::lock;
 use crate::sys::group::{self, Family};
+use crate::util::sync::lock;
 
 static CHILDREN: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 /// Held while a child starts, so that none can slip past [`kill_all`].

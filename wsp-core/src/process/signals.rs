@@ -6,9 +6,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::living;
-use crate::cancel::Cancel;
-use crate::sync::lock;
 use crate::sys::signal;
+use crate::task::cancel::Cancel;
+use crate::util::sync::lock;
 
 /// How long a cancelled call that ran commands has to undo its work.
 pub(crate) const CLEAN_UP: Duration = Duration::from_secs(5);

@@ -3,7 +3,7 @@
 use super::request::{Action, Call, Request};
 use crate::error::Error;
 use crate::json::{Reader, Syntax, Unwritable};
-use crate::progress::Progress;
+use crate::task::progress::Progress;
 
 pub(crate) trait Dialect: Send + Sync {
     /// Reads the params of `request`, whose method is known. It must change nothing else, since

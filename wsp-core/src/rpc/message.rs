@@ -2,8 +2,8 @@
 
 use super::dialect::Dialect;
 use super::request::{Action, Request};
-use crate::code;
 use crate::error::Error;
+use crate::error::code;
 use crate::json::{self, Number, Reader, Syntax};
 
 /// The id of a reply to a message whose own is unknown.

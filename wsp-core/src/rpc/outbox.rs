@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::framing::{Framing, KEPT};
-use crate::sync::lock;
+use crate::util::sync::lock;
 
 /// With this much unsent, whoever would add more waits for the client to read.
 const BACKLOG: usize = 4 << 20;

@@ -4,9 +4,9 @@
 use std::borrow::Cow;
 
 use crate::error::Error;
-use crate::handler::Job;
 use crate::json::{Reader, Syntax};
-use crate::registry::Registry;
+use crate::method::handler::Job;
+use crate::runtime::registry::Registry;
 
 #[derive(Default)]
 pub(crate) struct Request<'a> {

@@ -7,10 +7,10 @@ use super::message::{self, same_id};
 use super::outbox::Outbox;
 use super::request::Task;
 use super::service::too_many;
-use crate::cancel::Cancel;
 use crate::error::Error;
-use crate::limits::Limits;
 use crate::process::CLEAN_UP;
+use crate::task::cancel::Cancel;
+use crate::task::limits::Limits;
 
 #[derive(Default)]
 pub(super) struct Schedule {

@@ -5,12 +5,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::dialect::Dialect;
 use super::message::{self, NO_ID, invalid_request};
 use super::request::{Action, Request, Task};
-use crate::code;
-use crate::context::Context;
 use crate::error::Error;
+use crate::error::code;
 use crate::json::{Reader, Syntax};
+use crate::method::context::Context;
 use crate::method::parse_error;
-use crate::registry::Registry;
+use crate::runtime::registry::Registry;
 
 pub(crate) struct Service {
     pub(crate) registry: Registry,

@@ -13,8 +13,8 @@ use super::framing::FrameReader;
 use super::outbox::Outbox;
 use super::schedule::Schedule;
 use super::service::Service;
-use crate::sync::lock;
 use crate::sys::memory::Heap;
+use crate::util::sync::lock;
 
 pub(super) type Input = Box<FrameReader<Box<dyn Read + Send>>>;
 pub(super) type Locked<'s> = MutexGuard<'s, State>;

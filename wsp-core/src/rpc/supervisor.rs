@@ -12,8 +12,8 @@ use super::outbox::Outbox;
 use super::service::Service;
 use super::shared::{Ending, Locked, Shared, Shutdown, State};
 use super::worker::recruit;
-use crate::cancel::Cancel;
 use crate::sys;
+use crate::task::cancel::Cancel;
 
 const TICK: Duration = Duration::from_millis(1);
 /// After this many ticks in which nothing happened, ticking stops until something does.

@@ -10,11 +10,11 @@ use super::outbox::recycle;
 use super::request::{Action, Call, Request, Task};
 use super::service::Errand;
 use super::shared::{Ending, Input, Locked, Shared, Shutdown, State};
-use crate::cancel::Cancel;
-use crate::context::Context;
-use crate::sync::lock;
+use crate::method::context::Context;
 use crate::sys::memory::Heap;
-use crate::task;
+use crate::task::cancel::Cancel;
+use crate::task::executor;
+use crate::util::sync::lock;
 
 /// Workers beyond these end when they run out of work.
 const IDLE_WORKERS: usize = 2;
@@ -34,7 +34,9 @@ pub(super) fn recruit(shared: &Arc<Shared>, state: &mut State) -> io::Result<()>
         shared.wake_worker.notify_one();
     } else {
         let shared = shared.clone();
-        task::spawn(shared.service.registry.limits().nesting, move || Worker::new(&shared).work())?;
+        executor::spawn(shared.service.registry.limits().nesting, move || {
+            Worker::new(&shared).work()
+        })?;
     }
     state.recruiting = true;
     Ok(())

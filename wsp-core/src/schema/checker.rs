@@ -10,7 +10,7 @@ use super::report::violations;
 use super::walker::{FIRST_WALK, Fault, Finding, Rule, Walker};
 use crate::error::Violation;
 use crate::json::{Reader, Syntax};
-use crate::limits::Limits;
+use crate::task::limits::Limits;
 
 /// How many findings [`Checker::unquote`] looks at, which bounds its memory.
 const MOST_UNQUOTED: usize = 100_000;

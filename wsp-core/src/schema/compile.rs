@@ -12,7 +12,7 @@ use super::node::{
 use super::pattern::pattern;
 use super::walker::Walker;
 use crate::json::Reader;
-use crate::names::Names;
+use crate::util::names::Names;
 
 type Compiled<T> = Result<T, String>;
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde_json::Value;
 
 use super::pattern::Regex;
-use crate::names::Names;
+use crate::util::names::Names;
 
 /// A set of JSON types.
 pub(super) type Types = u8;

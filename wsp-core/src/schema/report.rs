@@ -9,7 +9,7 @@ use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
 use super::walker::{Finding, Rule, Shortcut};
 use crate::error::{Violation, clip, push_to_pointer};
 use crate::json::{Reader, Syntax};
-use crate::suggest;
+use crate::util::suggest;
 
 /// Describes `findings`, which were made in the value that `reader` is about to read.
 pub(super) fn violations<'s>(

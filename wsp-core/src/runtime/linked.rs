@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::info::{Kind, MethodInfo};
+use crate::method::info::{Kind, MethodInfo};
 use crate::method::{Method, Registration};
-use crate::registry::Registry;
+use crate::runtime::registry::Registry;
 
 inventory::collect!(Registration);
 

@@ -1,12 +1,14 @@
 //! The error that every call can end in.
 
+pub mod code;
+
 use std::fmt;
 
 use heck::ToKebabCase;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{code, suggest};
+use crate::util::suggest;
 
 /// A failed call: a JSON-RPC [code](crate::code), a message and optional data.
 ///

@@ -11,14 +11,15 @@ use serde::Serialize;
 use serde_json::json;
 use tools::Tools;
 
+use crate::error::code;
 use crate::error::{Error, clip};
 use crate::json::{Reader, Syntax};
-use crate::progress::Progress;
-use crate::registry::Registry;
 use crate::rpc::dialect::{Dialect, Reporter};
 use crate::rpc::message::{read_id, write_notification};
 use crate::rpc::request::{Action, Call, Request};
-use crate::{code, suggest};
+use crate::runtime::registry::Registry;
+use crate::task::progress::Progress;
+use crate::util::suggest;
 
 /// Newest first. Only the first has no handshake.
 const VERSIONS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

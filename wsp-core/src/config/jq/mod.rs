@@ -1,5 +1,10 @@
 //! jq filters, compiled by jaq when first needed.
 
+mod run;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
@@ -9,11 +14,11 @@ use jaq_core::load::lex::{Lexer, StrPart, Tok, Token};
 use jaq_core::load::{self, Arena, File, Loader};
 use jaq_json::Val;
 
-use super::data::Data;
-use super::jq::{self, Bounds, Compiled, DEFINITIONS, Stop, natives};
-use super::source::{Mistakes, Span};
+use self::run::{Bounds, Compiled, DEFINITIONS, Stop, natives};
 use crate::error::{Error, clip};
-use crate::{Cancel, Context};
+use crate::method::context::Context;
+use crate::task::cancel::Cancel;
+use crate::util::suggest::nearest;
 
 /// A generator may yield one value for each this many bytes of the limit on output.
 const BYTES_PER_VALUE: usize = 16;
@@ -21,19 +26,36 @@ const TAKE_A_REGEX: [&str; 7] = ["test", "match", "capture", "scan", "splits", "
 
 pub(super) struct Filter {
     code: String,
-    span: Span,
     /// The outer variables that it mentions, each with its `$`.
     variables: Vec<String>,
-    compiled: OnceLock<Box<Result<Compiled, Mistakes>>>,
+    compiled: OnceLock<Box<Result<Compiled, Vec<Diagnostic>>>>,
+}
+
+/// A mistake in a filter's code.
+pub(super) struct Diagnostic {
+    /// Where in the code it is.
+    pub(super) range: Range<usize>,
+    pub(super) message: String,
+    pub(super) help: Option<String>,
 }
 
 impl Filter {
-    pub(super) fn new(code: String, span: Span) -> Self {
-        Self { code, span, variables: Vec::new(), compiled: OnceLock::new() }
+    pub(super) fn new(code: String) -> Self {
+        Self { code, variables: Vec::new(), compiled: OnceLock::new() }
+    }
+
+    /// The outer variables that it reads, each without its `$`.
+    pub(super) fn variables(&self) -> impl Iterator<Item = &str> {
+        self.words_after("$")
+    }
+
+    /// The keys of `$params` that it reads, and where in the code each is.
+    pub(super) fn params(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.words_after("$params.").map(|name| (name, load::span(&self.code, name)))
     }
 
     /// The word after each `prefix`, found without the cost of parsing.
-    pub(super) fn words_after<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+    fn words_after<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
         let words = self.code.split(prefix).skip(1).map(|rest| {
             &rest[..rest
                 .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -42,9 +64,8 @@ impl Filter {
         words.filter(|word| !word.is_empty())
     }
 
-    /// The place of a slice of the code.
-    pub(super) fn place(&self, part: &str) -> Span {
-        self.span.part(load::span(&self.code, part))
+    fn diagnostic(&self, part: &str, message: String, help: Option<String>) -> Diagnostic {
+        Diagnostic { range: load::span(&self.code, part), message, help }
     }
 
     /// Declares those of the variables it mentions that exist.
@@ -56,20 +77,20 @@ impl Filter {
         self.variables = variables;
     }
 
-    pub(super) fn mistakes(&self) -> Option<&Mistakes> {
-        self.compiled().as_ref().err()
+    pub(super) fn diagnostics(&self) -> &[Diagnostic] {
+        self.compiled().as_ref().err().map_or(&[], Vec::as_slice)
     }
 
-    fn compiled(&self) -> &Result<Compiled, Mistakes> {
+    fn compiled(&self) -> &Result<Compiled, Vec<Diagnostic>> {
         self.compiled.get_or_init(|| {
-            let mut mistakes = Mistakes::default();
+            let mut mistakes = Vec::new();
             let compiled = self.compile(&mut mistakes);
             self.check_regexes(&Lexer::new(&self.code).lex().unwrap_or_default(), &mut mistakes);
             Box::new(compiled.filter(|_| mistakes.is_empty()).ok_or(mistakes))
         })
     }
 
-    fn compile(&self, mistakes: &mut Mistakes) -> Option<Compiled> {
+    fn compile(&self, mistakes: &mut Vec<Diagnostic>) -> Option<Compiled> {
         let arena = Arena::default();
         let loader = Loader::new(DEFINITIONS.iter().cloned());
         let modules = loader.load(&arena, File { code: &*self.code, path: () }).map_err(|errors| {
@@ -85,7 +106,7 @@ impl Filter {
         compiled.ok()
     }
 
-    fn report_syntax(&self, error: load::Error<&str>, mistakes: &mut Mistakes) {
+    fn report_syntax(&self, error: load::Error<&str>, mistakes: &mut Vec<Diagnostic>) {
         // Later errors tend to follow from the first.
         let first = match &error {
             load::Error::Io(errors) => errors.first().map(|(path, _)| ("no import", *path)),
@@ -95,30 +116,34 @@ impl Filter {
             load::Error::Parse(errors) => errors.first().map(|(wanted, at)| (wanted.as_str(), *at)),
         };
         let (wanted, found) = first.unwrap_or(("term", &self.code));
-        mistakes.add(self.place(found), format!("syntax error in a filter: expected {wanted}"));
+        mistakes.push(self.diagnostic(
+            found,
+            format!("syntax error in a filter: expected {wanted}"),
+            None,
+        ));
     }
 
-    fn report_undefined(&self, name: &str, what: &Undefined, mistakes: &mut Mistakes) {
-        let span = self.place(name);
-        match what {
+    fn report_undefined(&self, name: &str, what: &Undefined, mistakes: &mut Vec<Diagnostic>) {
+        let meant = |near| format!("did you mean '{near}'?");
+        mistakes.push(match what {
             Undefined::Filter(arity) => {
                 let defined = DEFINITIONS.iter().map(|definition| definition.name);
                 let known = defined.chain(natives().map(|(name, ..)| name));
-                mistakes
-                    .add(span, format!("jq has no function '{name}' with {arity} argument(s)"))
-                    .suggest(name, known.filter(|known| *known != name && !known.starts_with('_')));
+                let known = known.filter(|known| *known != name && !known.starts_with('_'));
+                let message = format!("jq has no function '{name}' with {arity} argument(s)");
+                self.diagnostic(name, message, nearest(name, known).map(meant))
             }
             _ => {
-                mistakes
-                    .add(span, format!("undefined {} '{name}' in a filter", what.as_str()))
-                    .help("a filter has $params, and $name for each earlier step with 'as'")
-                    .suggest(name, ["$params"]);
+                let general = "a filter has $params, and $name for each earlier step with 'as'";
+                let help = nearest(name, ["$params"]).map_or(general.into(), meant);
+                let message = format!("undefined {} '{name}' in a filter", what.as_str());
+                self.diagnostic(name, message, Some(help))
             }
-        }
+        });
     }
 
     /// jaq compiles a regex only when it reaches it, so try each literal one now.
-    fn check_regexes(&self, tokens: &[Token<&str>], mistakes: &mut Mistakes) {
+    fn check_regexes(&self, tokens: &[Token<&str>], mistakes: &mut Vec<Diagnostic>) {
         for (index, Token(_, token)) in tokens.iter().enumerate() {
             let Tok::Block(inside) = token else { continue };
             self.check_regexes(inside, mistakes);
@@ -127,28 +152,29 @@ impl Filter {
                 && let [Token(written, Tok::Str(parts)), Token(";" | ")", _), ..] = &inside[..]
                 && let Some(why) = literal(parts).and_then(regex_fault)
             {
-                mistakes.add(self.place(written), why);
+                mistakes.push(self.diagnostic(written, why, None));
             }
         }
     }
 
-    /// `variable` gives the value of a variable, named without its `$`.
-    pub(super) fn apply(
+    /// Takes and gives JSON text. `variable` gives a variable, named without its `$`.
+    pub(super) fn apply<'a>(
         &self,
-        input: Val,
-        variable: impl Fn(&str) -> Result<Val, Error>,
+        input: &str,
+        variable: impl Fn(&str) -> Cow<'a, str>,
         time: Option<Duration>,
         context: &Context,
-    ) -> Result<Data, Error> {
+    ) -> Result<String, Error> {
         let compiled = self
             .compiled()
             .as_ref()
-            .map_err(|mistakes| failed(format!("does not compile: {}", mistakes.0[0].message)))?;
-        let variables = self.variables.iter().map(|name| variable(&name[1..]));
+            .map_err(|mistakes| failed(format!("does not compile: {}", mistakes[0].message)))?;
+        let variables = self.variables.iter().map(|name| value::from_json(&variable(&name[1..])));
+        let input = value::from_json(input)?;
         let (nesting, values) =
             (context.limits().nesting, context.limits().output_bytes / BYTES_PER_VALUE);
         let bounds = Bounds { values, time, cancel: &context.cancel };
-        let outputs = jq::run(compiled, input, variables.collect::<Result<_, _>>()?, &bounds)
+        let outputs = run::run(compiled, input, variables.collect::<Result<_, _>>()?, &bounds)
             .map_err(|why| stopped(why, &bounds))?
             .map_err(|thrown| {
                 own_error(&thrown, nesting)
@@ -156,7 +182,7 @@ impl Filter {
             })?;
         match &outputs[..] {
             [] => Err(failed("gave no value; end it with `// null` to allow that")),
-            [value] => Data::from_jq(value, nesting)
+            [value] => value::to_json(value, nesting)
                 .map_err(|what| failed(format!("gave {what}, which JSON cannot hold"))),
             _ => Err(failed("gave more than one value; wrap it in [ ] to get a list")),
         }
@@ -186,7 +212,7 @@ fn stopped(why: Stop, bounds: &Bounds<'_>) -> Error {
 /// The error that `error({code, message, data})` asks for.
 fn own_error(thrown: &Val, nesting: usize) -> Option<Error> {
     let Val::Obj(_) = thrown else { return None };
-    crate::schema::from_json(&Data::from_jq(thrown, nesting).ok()?.into_json()).ok()
+    crate::schema::from_json(&value::to_json(thrown, nesting).ok()?).ok()
 }
 
 fn describe(thrown: &Val) -> String {
@@ -212,9 +238,8 @@ fn literal<T>(parts: &[StrPart<&str, T>]) -> Option<String> {
 fn regex_fault(regex: String) -> Option<String> {
     // The flag `x` changes what is valid.
     const CODE: &str = r#". as $regex | "" | try test($regex; "x") catch ("" | test($regex))"#;
-    static PROBE: LazyLock<Option<Compiled>> = LazyLock::new(|| {
-        Filter::new(CODE.into(), Span::default()).compile(&mut Mistakes::default())
-    });
+    static PROBE: LazyLock<Option<Compiled>> =
+        LazyLock::new(|| Filter::new(CODE.into()).compile(&mut Vec::new()));
     let bounds = Bounds { values: usize::MAX, time: None, cancel: &Cancel::new() };
-    jq::run(PROBE.as_ref()?, regex.into(), Vec::new(), &bounds).ok()?.err().as_ref().map(describe)
+    run::run(PROBE.as_ref()?, regex.into(), Vec::new(), &bounds).ok()?.err().as_ref().map(describe)
 }

@@ -7,10 +7,11 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::context::Context;
 use crate::error::Error;
+use crate::json;
+use crate::method::context::Context;
 use crate::schema::{self, Fault, Params};
-use crate::{json, task};
+use crate::task::executor;
 
 /// A handler with its params checked and in hand. Running it appends the result, as JSON.
 pub type Job<'de> = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de>;
@@ -216,7 +217,7 @@ pub fn reply<T: Success, E: Failure<Route>, Route>(
 
 /// Runs an async handler.
 pub fn block_on<F: Future>(future: F, context: &Context) -> Result<F::Output, Error> {
-    task::block_on(future, &context.cancel).ok_or_else(Error::cancelled)
+    executor::block_on(future, &context.cancel).ok_or_else(Error::cancelled)
 }
 
 /// What `#[param(default = …)]` accepts for a field of type `T`. `Route` is as in [`Failure`].

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
-use crate::cancel::Cancel;
-use crate::sync::lock;
+use crate::task::cancel::Cancel;
+use crate::util::sync::lock;
 
 /// Runs `future` on this thread. On cancellation it is dropped, and the result is `None`.
 pub(crate) fn block_on<F: Future>(future: F, cancel: &Cancel) -> Option<F::Output> {

@@ -6,17 +6,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::info::Kind;
+use crate::error::code;
 use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
-use crate::openrpc::openrpc;
-use crate::progress::Progress;
-use crate::registry::Registry;
+use crate::method::info::Kind;
+use crate::protocol::openrpc::openrpc;
 use crate::rpc::dialect::{Dialect, Reporter};
 use crate::rpc::message::{invalid_request, write_notification};
 use crate::rpc::request::{Action, Request};
+use crate::runtime::registry::Registry;
 use crate::schema::{Checker, Refusal, input_schema};
-use crate::{Limits, code};
+use crate::task::limits::Limits;
+use crate::task::progress::Progress;
 
 /// The version of WSP that we speak.
 pub(crate) const VERSION: &str = "0.1.0";

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::info::MethodInfo;
+use crate::method::info::MethodInfo;
 use crate::schema::{members, rebase};
 
 /// The OpenRPC document of a tool: what `rpc.discover` answers.

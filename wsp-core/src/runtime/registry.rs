@@ -7,14 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::context::{Context, Host};
 use crate::error::Error;
-use crate::handler::Job;
-use crate::info::{Kind, MethodInfo};
-use crate::limits::Limits;
 use crate::method::Method;
-use crate::middleware::{Call, Middleware, Reply};
-use crate::names::Names;
+use crate::method::context::{Context, Host};
+use crate::method::handler::Job;
+use crate::method::info::{Kind, MethodInfo};
+use crate::runtime::middleware::{Call, Middleware, Reply};
+use crate::task::limits::Limits;
+use crate::util::names::Names;
 
 /// Methods, with the state, middleware and limits that they run under. Cloning is cheap.
 ///

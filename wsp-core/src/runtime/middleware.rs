@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::context::Context;
 use crate::error::Error;
-use crate::handler::{Job, Success};
+use crate::json;
 use crate::method::Method;
-use crate::{json, schema};
+use crate::method::context::Context;
+use crate::method::handler::{Job, Success};
+use crate::schema;
 
 pub(crate) type Middleware = Arc<dyn Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync>;
 

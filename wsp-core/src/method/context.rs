@@ -7,12 +7,14 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cancel::Cancel;
 use crate::error::{Error, Violation};
-use crate::limits::Limits;
+use crate::json;
 use crate::process::Command;
-use crate::progress::{Listener, Progress};
-use crate::{json, schema, task};
+use crate::schema;
+use crate::task::cancel::Cancel;
+use crate::task::executor;
+use crate::task::limits::Limits;
+use crate::task::progress::{Listener, Progress};
 
 /// What a context needs of the registry that is serving.
 pub(crate) trait Host: Send + Sync {
@@ -95,7 +97,7 @@ impl Context {
             let (context, callee, params) =
                 (this.with_cancel(cancel.clone()), name.clone(), params?);
             let call = move || context.call_json(&callee, &params);
-            decode(&name, &task::unblock(nesting, cancel, call).await??)
+            decode(&name, &executor::unblock(nesting, cancel, call).await??)
         }
     }
 

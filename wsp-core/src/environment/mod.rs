@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::info::MethodInfo;
+use crate::method::info::MethodInfo;
 use crate::process::Output;
 use crate::schema::{input_schema, output_schema};
 

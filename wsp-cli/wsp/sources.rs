@@ -11,13 +11,13 @@ use crate::backend;
 const AUTO: &str = "auto";
 
 const ADAPTERS: &[(&str, &str)] = &[
-    (AUTO, include_str!("../../../adapters/auto.toml")),
-    ("conda", include_str!("../../../adapters/conda.toml")),
-    ("hatch", include_str!("../../../adapters/hatch.toml")),
-    ("pdm", include_str!("../../../adapters/pdm.toml")),
-    ("poetry", include_str!("../../../adapters/poetry.toml")),
-    ("tox", include_str!("../../../adapters/tox.toml")),
-    ("uv", include_str!("../../../adapters/uv.toml")),
+    (AUTO, include_str!("adapters/auto.toml")),
+    ("conda", include_str!("adapters/conda.toml")),
+    ("hatch", include_str!("adapters/hatch.toml")),
+    ("pdm", include_str!("adapters/pdm.toml")),
+    ("poetry", include_str!("adapters/poetry.toml")),
+    ("tox", include_str!("adapters/tox.toml")),
+    ("uv", include_str!("adapters/uv.toml")),
 ];
 
 pub(crate) fn adapter_names() -> Vec<&'static str> {

@@ -1,5 +1,10 @@
 //! A method: a name, a schema and a handler, wherever they came from.
 
+pub(crate) mod bytes;
+pub(crate) mod context;
+pub(crate) mod handler;
+pub(crate) mod info;
+
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -7,14 +12,14 @@ use std::sync::{Arc, OnceLock};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::code;
-use crate::context::Context;
 use crate::error::Error;
-use crate::handler::{Job, Prepare, Success};
-use crate::info::{Kind, MethodInfo};
+use crate::error::code;
 use crate::json::{Reader, Syntax};
-use crate::limits::Limits;
+use crate::method::context::Context;
+use crate::method::handler::{Job, Prepare, Success};
+use crate::method::info::{Kind, MethodInfo};
 use crate::schema::{self, Checker, Fault, Params, Refusal};
+use crate::task::limits::Limits;
 
 /// What `#[register]` leaves for [`Registry::linked`](crate::Registry::linked) to find.
 #[expect(missing_docs, reason = "only the macro fills this in")]

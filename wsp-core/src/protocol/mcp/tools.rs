@@ -9,8 +9,8 @@ use super::schemas::{self, Shape};
 use crate::error::Error;
 use crate::json::{self, write_string};
 use crate::method::Method;
-use crate::names::Names;
-use crate::registry::Registry;
+use crate::runtime::registry::Registry;
+use crate::util::names::Names;
 
 const LONGEST_NAME: usize = 64;
 

@@ -14,8 +14,8 @@ use jaq_core::native::Fun;
 use jaq_core::{Bind, Ctx, DataT, Lut, Native, ValXs, Vars};
 use jaq_json::Val;
 
-use crate::cancel::Cancel;
 use crate::sys::stack;
+use crate::task::cancel::Cancel;
 
 /// A filter sees its input and variables only, and cannot end the process.
 const LEFT_OUT: [&str; 3] = ["env", "halt", "halt_error"];

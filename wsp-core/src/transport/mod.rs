@@ -2,18 +2,18 @@
 
 use std::io::{Read, Write};
 
-use crate::cancel::Cancel;
-use crate::context::Context;
 use crate::error::Error;
-use crate::mcp::Mcp;
+use crate::method::context::Context;
 use crate::process::{Signals, living};
-use crate::registry::Registry;
+use crate::protocol::mcp::Mcp;
+use crate::protocol::wsp::Wsp;
 use crate::rpc::dialect::Dialect;
 use crate::rpc::framing::Framing;
 use crate::rpc::service::Service;
 use crate::rpc::supervisor::{self, Settings};
+use crate::runtime::registry::Registry;
 use crate::sys::stdio::{Elastic, Stdio};
-use crate::wsp::Wsp;
+use crate::task::cancel::Cancel;
 
 /// What a [`Server`] speaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,15 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::data::Data;
-use super::format::Timeout;
-use super::read::At;
-use super::source::Mistakes;
 use crate::error::Error;
-use crate::{Context, Progress, Stream};
+use crate::method::context::Context;
+use crate::task::progress::Progress;
+use crate::task::progress::Stream;
 
 const RUNNER: &str = include_str!("runner.py");
 
@@ -23,10 +22,16 @@ struct Raised {
     known: Option<Vec<String>>,
 }
 
-pub(super) struct Callable<'a> {
-    pub(super) folder: &'a str,
-    pub(super) path: &'a At<String>,
-    pub(super) timeout: Option<Timeout>,
+/// Runs the Python imports of one config.
+pub(super) struct Python {
+    folder: String,
+}
+
+/// Why a dotted path names no callable.
+pub(super) struct ImportError {
+    pub(super) reason: String,
+    /// The paths that it could have been.
+    pub(super) known: Vec<String>,
 }
 
 pub(super) fn is_dotted_path(path: &str) -> bool {
@@ -35,15 +40,27 @@ pub(super) fn is_dotted_path(path: &str) -> bool {
     path.contains('.') && path.split('.').all(is_identifier)
 }
 
-impl Callable<'_> {
-    pub(super) fn call(&self, params: String, context: &Context) -> Result<Data, Error> {
+impl Python {
+    /// `folder` is where modules are looked for first.
+    pub(super) fn new(folder: &str) -> Self {
+        Self { folder: folder.into() }
+    }
+
+    /// Takes JSON text, and gives it on one line.
+    pub(super) fn call(
+        &self,
+        path: &str,
+        params: &str,
+        timeout: Option<Duration>,
+        context: &Context,
+    ) -> Result<String, Error> {
         let context = context.with_progress(|progress| {
             if let Progress::Output { stream: Stream::Stderr, bytes, .. } = progress {
                 // A closed stderr is no reason to fail the call.
                 let _ = std::io::stderr().write_all(bytes);
             }
         });
-        self.run("call", params, &context)?.map_err(
+        self.run("call", path, params, timeout, &context)?.map_err(
             |Raised { exception, message, code, .. }| {
                 let message = if message.is_empty() { exception.clone() } else { message };
                 let error = match code {
@@ -56,46 +73,44 @@ impl Callable<'_> {
     }
 
     /// Imports the callable without calling it.
-    pub(super) fn check(&self, context: &Context, mistakes: &mut Mistakes) {
-        let At { value: path, span } = self.path;
-        let (why, known) = match self.run("check", "null".into(), context) {
-            Ok(Ok(_)) => return,
-            Ok(Err(Raised { message, known: Some(known), .. })) => (message, known),
-            Ok(Err(Raised { exception, message, .. })) => {
-                (format!("{exception}: {message}"), Vec::new())
-            }
-            Err(error) => (error.message().into(), Vec::new()),
-        };
-        mistakes
-            .add(*span, format!("cannot import '{path}' in Python: {why}"))
-            .help("modules are found beside this file, in python3 (or $WSP_PYTHON), then in the working directory")
-            .suggest(path, known.iter().map(String::as_str));
+    pub(super) fn check(&self, path: &str, context: &Context) -> Result<(), ImportError> {
+        let (reason, known) =
+            match self.run("check", path, "null", Some(crate::process::DEFAULT_TIMEOUT), context) {
+                Ok(Ok(_)) => return Ok(()),
+                Ok(Err(Raised { message, known: Some(known), .. })) => (message, known),
+                Ok(Err(Raised { exception, message, .. })) => {
+                    (format!("{exception}: {message}"), Vec::new())
+                }
+                Err(error) => (error.message().into(), Vec::new()),
+            };
+        Err(ImportError { reason, known })
     }
 
     fn run(
         &self,
         mode: &str,
-        params: String,
+        path: &str,
+        params: &str,
+        timeout: Option<Duration>,
         context: &Context,
-    ) -> Result<Result<Data, Raised>, Error> {
+    ) -> Result<Result<String, Raised>, Error> {
         let python = std::env::var_os("WSP_PYTHON").filter(|python| !python.is_empty());
         let python = python.unwrap_or_else(|| "python3".into());
         let program = python.to_string_lossy().into_owned();
-        let args = ["-u", "-c", RUNNER, self.folder, &self.path.value, mode].map(OsString::from);
-        let mut command = context.command([python].into_iter().chain(args)).stdin(params);
-        // A limit meant for the call may be too short for Python to start in.
-        if let (Some(Timeout(timeout)), "call") = (self.timeout, mode) {
-            command = command.timeout(timeout);
-        }
+        let args = ["-u", "-c", RUNNER, &self.folder, path, mode].map(OsString::from);
+        let command =
+            context.command([python].into_iter().chain(args)).stdin(params).timeout(timeout);
         let mut output = command.run()?;
         let reply = std::mem::take(&mut output.stdout);
         let answer = match reply.split_at_checked(1) {
-            Some(("R", result)) => Data::parse(result.into(), context.limits().nesting).map(Ok),
+            Some(("R", result)) => {
+                crate::json::one_line(result.into(), context.limits().nesting).map(Ok)
+            }
             Some(("E", raised)) => crate::schema::from_json(raised).map(Err),
             _ => Err("it ended without answering".into()),
         };
         answer.map_err(|why| {
-            output.failure(&program, "invalid-json-output", format!("{}: {why}", self.path.value))
+            output.failure(&program, "invalid-json-output", format!("{}: {why}", path))
         })
     }
 }

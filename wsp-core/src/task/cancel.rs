@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Wake, Waker};
 
-use crate::sync::lock;
+use crate::util::sync::lock;
 
 /// A switch that cancels the calls made [with it](crate::Context::with_cancel). Clones share it.
 ///

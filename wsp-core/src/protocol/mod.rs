@@ -1,0 +1,5 @@
+//! What the messages mean. Nothing here knows of threads or pipes.
+
+pub(crate) mod mcp;
+pub(crate) mod openrpc;
+pub(crate) mod wsp;

@@ -1,0 +1,5 @@
+//! Lookup and dispatch.
+
+pub(crate) mod linked;
+pub(crate) mod middleware;
+pub(crate) mod registry;

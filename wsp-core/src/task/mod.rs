@@ -1,0 +1,6 @@
+//! What controls a running call: its cancellation, its progress, its limits and its thread.
+
+pub(crate) mod cancel;
+pub(crate) mod executor;
+pub(crate) mod limits;
+pub(crate) mod progress;

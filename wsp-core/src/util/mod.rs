@@ -1,0 +1,5 @@
+//! Small helpers that know nothing of wsp.
+
+pub(crate) mod names;
+pub(crate) mod suggest;
+pub(crate) mod sync;
