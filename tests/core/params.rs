@@ -6,7 +6,9 @@ use std::net::IpAddr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wsp_core::{Bytes, Limits, Method, Registry, code, dispatch, output, params, register};
+use wsp_core::{
+    Bytes, Error, Limits, Method, Registry, Subject, code, dispatch, output, params, register,
+};
 
 use crate::{call_text, violations};
 
@@ -75,7 +77,7 @@ fn a_missing_param_gives_the_literal_message() {
         "message": "identify: missing required param 'path'",
         "data": {
             "violations": ["path-required"],
-            "details": [{ "pointer": "/path", "message": "missing required param 'path'" }],
+            "details": [{ "pointer": "/path", "path": "path", "rule": "required", "message": "missing required param 'path'" }],
         },
     });
     assert_eq!(json!(error), expected);
@@ -184,6 +186,16 @@ fn every_violation_is_reported_with_its_path() {
     let expected =
         ["count-type", "owners-name-length", "owners-name-required", "python-version-format"];
     assert_eq!(violations("nested", params), expected);
+}
+
+#[test]
+fn a_violation_from_the_wire_is_worded_for_any_subject() {
+    let error = call_text("nested", r#"{"owners": [{"name": "a"}, {}]}"#).unwrap_err();
+    let received: Error = serde_json::from_str(&json!(error).to_string()).unwrap();
+    let [short, missing] = &received.violations()[..] else { panic!("{received:?}") };
+    assert_eq!(short.describe(Subject::Param), short.message());
+    assert_eq!(short.describe(Subject::Named("--name")), "--name must have 2 to 4 characters");
+    assert_eq!(missing.describe(Subject::Field), "missing required field 'owners[1].name'");
 }
 
 #[test]

@@ -25,7 +25,7 @@ mod util;
 pub use client::{Client, ClientBuilder, PendingCall};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigError};
-pub use error::{Error, Violation, code};
+pub use error::{Error, Subject, Violation, code};
 pub use method::Method;
 pub use method::bytes::Bytes;
 pub use method::context::Context;

@@ -1,13 +1,15 @@
 //! The error that every call can end in.
 
 pub mod code;
+mod violation;
 
 use std::fmt;
 
-use heck::ToKebabCase;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+pub(crate) use self::violation::Segment;
+pub use self::violation::{Subject, Violation};
 use crate::util::suggest;
 
 /// A failed call: a JSON-RPC [code](crate::code), a message and optional data.
@@ -113,6 +115,12 @@ impl Error {
         self.0.data.as_ref()
     }
 
+    /// The violations that `data.details` lists, also in an error that came from another process.
+    pub fn violations(&self) -> Vec<Violation> {
+        let details = self.data().and_then(|data| data["details"].as_array());
+        details.into_iter().flatten().filter_map(|one| Violation::deserialize(one).ok()).collect()
+    }
+
     /// Joins the messages of a chain of causes, keeping the code of the first [`Error`] in it.
     pub(crate) fn from_chain(error: &(dyn std::error::Error + 'static)) -> Self {
         let chain = || std::iter::successors(Some(error), |error| error.source());
@@ -155,56 +163,6 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// One rule that one param broke. See [`Error::invalid_params`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Violation {
-    pointer: String,
-    rule: &'static str,
-    message: String,
-}
-
-impl Violation {
-    /// `pointer` is a JSON pointer into the params, `rule` a word such as `required`, `type`,
-    /// `length`, `range` or `format`, and `message` a sentence that names the param.
-    pub fn new(pointer: impl Into<String>, rule: &'static str, message: impl Into<String>) -> Self {
-        Self { pointer: pointer.into(), rule, message: message.into() }
-    }
-
-    /// Where the param is, as a JSON pointer.
-    pub fn pointer(&self) -> &str {
-        &self.pointer
-    }
-
-    /// What is wrong with it.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    pub(crate) fn append(&mut self, remark: &str) {
-        self.message += remark;
-    }
-
-    /// The form that `data.violations` lists, such as `python-version-format`.
-    fn tag(&self) -> String {
-        let mut tag = String::new();
-        for name in self.pointer.split('/').filter(|s| !s.bytes().all(|b| b.is_ascii_digit())) {
-            tag += &name.to_kebab_case();
-            tag.push('-');
-        }
-        if tag.is_empty() {
-            tag += "params-";
-        }
-        tag + self.rule
-    }
-
-    fn into_detail(self) -> Value {
-        let mut detail = Map::new();
-        detail.insert("pointer".into(), self.pointer.into());
-        detail.insert("message".into(), self.message.into());
-        detail.into()
-    }
-}
 
 /// Appends `key` to a JSON pointer.
 pub fn push_to_pointer(pointer: &mut String, key: &str) {

@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value};
 
-use super::generate::MISUSE;
 use super::node::{
     ARRAY, BOOLEAN, Compound, Form, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern, Property,
     STRING, Types, Union,
@@ -12,6 +11,7 @@ use super::node::{
 use super::pattern::pattern;
 use super::walker::Walker;
 use crate::json::Reader;
+use crate::schema::generate::MISUSE;
 use crate::util::names::Names;
 
 type Compiled<T> = Result<T, String>;

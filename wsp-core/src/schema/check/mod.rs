@@ -1,14 +1,34 @@
-//! A compiled schema, and the ways to put JSON text to it.
+//! Enforces a schema while params are deserialised.
+//!
+//! A schema is compiled to a tree of `Node`s. A `Walker` goes through JSON text beside that tree,
+//! and is itself a serde deserialiser, so one pass both checks the text and builds the params.
+//! When that pass meets a fault, the same walker goes round again to find all the others.
+
+mod combine;
+mod compile;
+mod containers;
+mod de;
+mod key;
+mod node;
+mod pattern;
+mod raw;
+mod report;
+mod scalars;
+mod walker;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::compile::compile;
-use super::de::{Next, Params};
-use super::node::{ANY, Node};
-use super::report::violations;
-use super::walker::{FIRST_WALK, Fault, Finding, Rule, Walker};
-use crate::error::Violation;
+use self::compile::compile;
+use self::de::Next;
+pub use self::de::Params;
+use self::node::{ANY, Node};
+pub(crate) use self::pattern::{bad_pattern, pattern};
+pub use self::raw::Raw;
+use self::report::violations;
+pub use self::walker::Fault;
+use self::walker::{FIRST_WALK, Finding, Rule, Walker};
+use crate::error::{Subject, Violation};
 use crate::json::{Reader, Syntax};
 use crate::task::limits::Limits;
 
@@ -48,7 +68,11 @@ impl Checker {
 
     /// Everything wrong with `json`, up to the default limit.
     pub(crate) fn violations(&self, json: &str) -> Vec<Violation> {
-        let limits = Limits::default();
+        self.violations_within(json, &Limits::default())
+    }
+
+    /// Everything wrong with `json`, up to `limits`.
+    pub(crate) fn violations_within(&self, json: &str, limits: &Limits) -> Vec<Violation> {
         let mut reader = Reader::new(json, limits.nesting);
         let ignore = |params: Params<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
         match read_by(&self.roots, &mut reader, limits.violations, ignore) {
@@ -111,14 +135,9 @@ pub fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> 
         Ok(value) => Ok(value),
         Err(Refusal::Syntax(fault)) => Err(reader.explain(fault, NESTING)),
         Err(Refusal::Invalid(violations)) => {
-            Err(violations.iter().map(|v| as_value(v.message())).collect())
+            Err(violations.iter().map(|violation| violation.describe(Subject::Value)).collect())
         }
     }
-}
-
-/// A sentence about params, said of any value.
-fn as_value(sentence: &str) -> String {
-    sentence.replacen("invalid params: ", "", 1).replacen("param", "value", 1)
 }
 
 #[inline]
@@ -164,10 +183,10 @@ fn refuse<'de>(
     walker.findings.truncate(most);
     let mut violations = violations(start, walker.findings, &walker.shortcuts);
     if let Some(last) = violations.last_mut().filter(|_| more) {
-        last.append(&format!(" (and more, past the limit 'violations' of {most})"));
+        last.add_note(format!("and more, past the limit 'violations' of {most}"));
     }
     if violations.is_empty() {
-        violations.push(Violation::new("", "format", "params could not be read"));
+        violations.push(Violation::at([""; 0], "format", "could not be read"));
     }
     Refusal::Invalid(violations)
 }

@@ -1,13 +1,11 @@
 //! From findings to violations: where each is, and a sentence for it.
 
-use std::borrow::Cow;
-use std::fmt::Write;
 use std::iter::Peekable;
 use std::ops::RangeInclusive;
 
 use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
 use super::walker::{Finding, Rule, Shortcut};
-use crate::error::{Violation, clip, push_to_pointer};
+use crate::error::{Segment, Violation};
 use crate::json::{Reader, Syntax};
 use crate::util::suggest;
 
@@ -32,17 +30,12 @@ struct Report<'de, 's> {
     made: Vec<Violation>,
 }
 
-enum Segment<'de> {
-    Key(Cow<'de, str>),
-    Index(usize),
-}
-
 impl<'de> Report<'de, '_> {
     fn search(&mut self, reader: &mut Reader<'de>) -> Result<(), Syntax> {
         let here = reader.position();
         let first_here = self.made.len();
         while let Some(finding) = self.findings.next_if(|finding| finding.at <= here) {
-            let violation = self.describe(finding.rule);
+            let violation = self.describe(finding.rule).worded();
             // Two subschemas may make one complaint.
             if !self.made[first_here..].contains(&violation) {
                 self.made.push(violation);
@@ -76,37 +69,24 @@ impl<'de> Report<'de, '_> {
     }
 
     fn describe(&self, rule: Rule<'_>) -> Violation {
-        let missing =
-            if let Rule::Required(key) = rule { Some(Segment::Key(key.into())) } else { None };
-        let (mut pointer, mut name) = (String::new(), String::new());
-        for segment in self.path.iter().chain(&missing) {
-            match segment {
-                Segment::Index(index) => {
-                    let _ = (write!(pointer, "/{index}"), write!(name, "[{index}]"));
-                }
-                Segment::Key(key) => {
-                    push_to_pointer(&mut pointer, key);
-                    name.extend([if name.is_empty() { "" } else { "." }, clip(key)]);
-                }
+        let here = |rule| Violation::bare(&self.path, rule);
+        let must = |rule, what: &str| here(rule).with_predicate(["must ", what].concat());
+        match rule {
+            Rule::Required(key) => {
+                Violation::bare(self.path.iter().chain([&Segment::Key(key.into())]), "required")
             }
-        }
-        let subject =
-            if pointer.is_empty() { "params".into() } else { ["param '", &name, "'"].concat() };
-        let must = |what: &str| [&subject, " must ", what].concat();
-        let (word, sentence) = match rule {
-            Rule::Required(_) => ("required", ["missing required ", &subject].concat()),
-            Rule::Type(0) => ("type", must("be left out")),
-            Rule::Type(types) => ("type", must(&["be ", &type_names(types)].concat())),
-            Rule::Range("") => ("range", must("fit a 64-bit float")),
-            Rule::Range(range) => ("range", must(&["be ", range].concat())),
-            Rule::Length(range, unit) => ("length", must(&length(range, unit))),
-            Rule::Pattern(pattern) => ("format", must(&["match ", &pattern.source].concat())),
+            Rule::Type(0) => must("type", "be left out"),
+            Rule::Type(types) => must("type", &["be ", &type_names(types)].concat()),
+            Rule::Range("") => must("range", "fit a 64-bit float"),
+            Rule::Range(range) => must("range", &["be ", range].concat()),
+            Rule::Length(range, unit) => must("length", &length(range, unit)),
+            Rule::Pattern(pattern) => must("format", &["match ", &pattern.source].concat()),
             Rule::Choice(choices) => {
-                ("choice", must(&format!("be one of '{}'", choices.join("', '"))))
+                must("choice", &format!("be one of '{}'", choices.join("', '")))
             }
             Rule::Allowed(values) => {
                 let values: Vec<_> = values.iter().map(ToString::to_string).collect();
-                ("choice", must(&format!("be one of {}", values.join(", "))))
+                must("choice", &format!("be one of {}", values.join(", ")))
             }
             Rule::Unknown(object) => {
                 let key = match self.path.last() {
@@ -114,17 +94,14 @@ impl<'de> Report<'de, '_> {
                     _ => "",
                 };
                 let near = suggest::nearest(key, object.properties.iter().map(|p| p.name.as_str()));
-                let hint =
-                    near.map(|near| format!(" (did you mean '{near}'?)")).unwrap_or_default();
-                ("unknown", format!("unknown {subject}{hint}"))
+                here("unknown").with_suggestion(near)
             }
-            Rule::Alias => ("alias", must("go by the name that the method's schema gives it")),
-            Rule::Twice => ("duplicate", format!("{subject} is given twice")),
-            Rule::RepeatedItem => ("unique", format!("{subject} repeats an earlier item")),
-            Rule::Shape => ("shape", must("have one of the forms that the method's schema lists")),
-            Rule::Other(complaint) => ("format", format!("invalid {subject}: {complaint}")),
-        };
-        Violation::new(pointer, word, sentence)
+            Rule::Alias => must("alias", "go by the name that the method's schema gives it"),
+            Rule::Twice => here("duplicate").with_predicate("is given twice"),
+            Rule::RepeatedItem => here("unique").with_predicate("repeats an earlier item"),
+            Rule::Shape => must("shape", "have one of the forms that the method's schema lists"),
+            Rule::Other(reason) => here("format").with_reason(reason),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use schemars::transform::Transform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use super::reshape::each_schema;
+use crate::schema::each_schema;
 
 /// A keyword that makes a schema be refused, with its value as the reason.
 pub(super) const MISUSE: &str = "x-wsp-misuse";
