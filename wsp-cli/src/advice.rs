@@ -1,9 +1,8 @@
 //! What a person who typed something else most likely meant.
 
-use serde_json::Value;
+use wsp_core::{JsonType, SchemaView};
 
 use crate::flags::{Flag, Form};
-use crate::schema::Schema;
 use crate::target::Entry;
 use crate::value::quote;
 
@@ -46,9 +45,10 @@ pub(crate) fn object_example(flag: &Flag) -> Option<String> {
     (!members.is_empty()).then(|| format!("--{} {key}'{{{}}}'", flag.name, members.join(", ")))
 }
 
-fn blank(schema: &Schema) -> String {
-    let by_type = || if schema.only_type() == Some("string") { r#""...""# } else { "..." }.into();
-    schema.choices().next().map_or_else(by_type, Value::to_string)
+fn blank(schema: &SchemaView) -> String {
+    let by_type =
+        || if schema.only_type() == Some(JsonType::String) { r#""...""# } else { "..." }.into();
+    schema.choices().first().map_or_else(by_type, |choice| choice.value.to_string())
 }
 
 /// The one method that `environment list`, `environment-list` or a bare `list` stands for.

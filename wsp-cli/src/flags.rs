@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use heck::ToKebabCase;
 use serde_json::Value;
-
-use crate::schema::{Field, Schema};
+use wsp_core::{Field, JsonType, SchemaView};
 
 pub(crate) struct Flag<'a> {
     /// Without its dashes.
@@ -21,15 +20,15 @@ pub(crate) enum Form<'a> {
     /// `--flag VALUE`.
     Single,
     /// `--flag ITEM`, repeated.
-    List(Schema<'a>),
+    List(SchemaView<'a>),
     /// `--flag KEY=VALUE`, repeated.
-    Map(Schema<'a>),
+    Map(SchemaView<'a>),
     /// `--argv ITEM…` or `-- ITEM…`, to the end of the line.
-    Rest(Schema<'a>),
+    Rest(SchemaView<'a>),
 }
 
 pub(crate) fn of(input_schema: &Value) -> Vec<Flag<'_>> {
-    let params = Schema::new(input_schema).fields();
+    let params = SchemaView::new(input_schema).fields();
     let names: Vec<_> = params.iter().map(|param| param.name.to_kebab_case()).collect();
     let mut uses = BTreeMap::<&str, usize>::new();
     names.iter().for_each(|name| *uses.entry(name).or_default() += 1);
@@ -45,13 +44,13 @@ pub(crate) fn of(input_schema: &Value) -> Vec<Flag<'_>> {
 impl<'a> Form<'a> {
     fn of(param: &Field<'a>) -> Self {
         let schema = &param.schema;
-        if schema.only_type() == Some("boolean") {
+        if schema.only_type() == Some(JsonType::Boolean) {
             return Self::Switch;
         }
         match schema.items() {
             Some(item) if param.name == "argv" => Self::Rest(item),
             // `[1, 2]` could be one item of such a list, or all of it.
-            Some(item) if item.only_type() == Some("array") => Self::Single,
+            Some(item) if item.only_type() == Some(JsonType::Array) => Self::Single,
             Some(item) => Self::List(item),
             None => schema.values().map_or(Self::Single, Self::Map),
         }
@@ -60,7 +59,7 @@ impl<'a> Form<'a> {
 
 impl<'a> Flag<'a> {
     /// The schema of one word given to this flag.
-    pub(crate) fn word_schema(&self) -> &Schema<'a> {
+    pub(crate) fn word_schema(&self) -> &SchemaView<'a> {
         match &self.form {
             Form::Switch | Form::Single => &self.param.schema,
             Form::List(word) | Form::Map(word) | Form::Rest(word) => word,

@@ -57,7 +57,6 @@ mod params_json;
 mod progress;
 mod raw;
 mod remote;
-mod schema;
 mod serve;
 mod target;
 mod text;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lexopt::{Arg, Parser, ValueExt};
-use wsp_core::{Error, Violation};
+use wsp_core::{Error, JsonType, Violation};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{Flag, Form};
@@ -101,7 +101,7 @@ impl<'a> Params<'a> {
             }
             Form::Single => self.set(flag, self.convert(flag, &self.word(&flag.name, parser)?)?),
             Form::Rest(item) => {
-                let is_text = item.types().contains(&"string");
+                let is_text = item.allows(JsonType::String);
                 let words = parser.optional_value().into_iter().chain(parser.raw_args()?);
                 let items = words.map(|word| match word.string()? {
                     word if is_text => Ok(quote(&word)),
@@ -113,7 +113,7 @@ impl<'a> Params<'a> {
             Form::List(item) => {
                 let word = self.word(&flag.name, parser)?;
                 // Where no item could start with a bracket, the word is the whole list.
-                let is_ambiguous = item.types().iter().any(|&t| matches!(t, "string" | "array"));
+                let is_ambiguous = item.allows(JsonType::String) || item.allows(JsonType::Array);
                 if word.starts_with('[') && !is_ambiguous {
                     return self.set_whole(flag, &word);
                 }

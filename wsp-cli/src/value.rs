@@ -2,37 +2,35 @@
 
 use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
-
-use crate::schema::{Schema, type_of};
+use wsp_core::{JsonType, SchemaView};
 
 /// A word of the wrong type is passed on as a string, so that the method's own check reports it
 /// together with every other mistake. Only broken JSON is an error here.
-pub(crate) fn from_word(word: &str, schema: &Schema) -> serde_json::Result<String> {
-    if schema.only_type() == Some("string") {
+pub(crate) fn from_word(word: &str, schema: &SchemaView) -> serde_json::Result<String> {
+    if schema.only_type() == Some(JsonType::String) {
         return Ok(quote(word));
     }
-    let types = schema.types();
-    let allows = |name| types.contains(&name);
+    let allows = |kind| schema.allows(kind);
     let is_nested = match word.trim_start().bytes().next() {
-        Some(b'[') => allows("array"),
-        Some(b'{') => allows("object"),
+        Some(b'[') => allows(JsonType::Array),
+        Some(b'{') => allows(JsonType::Object),
         _ => false,
     };
-    if is_nested || matches!(schema.only_type(), Some("array" | "object")) {
+    if is_nested || matches!(schema.only_type(), Some(JsonType::Array | JsonType::Object)) {
         return json(word);
     }
-    if !allows("string") {
+    if !allows(JsonType::String) {
         return Ok(json(word).ok().or_else(|| number(word)).unwrap_or_else(|| quote(word)));
     }
     // It may be a string, so it is anything else only if it would be written back the same way.
-    let is_faithful = |value: Value| match type_of(&value) {
-        "string" => false,
-        "number" => {
+    let is_faithful = |value: Value| match JsonType::of(&value) {
+        JsonType::String => false,
+        JsonType::Number => {
             let is_plain =
                 value.as_f64().is_some_and(|n| n.fract() != 0.0 && n.to_string() == word);
-            allows("number") && is_plain
+            allows(JsonType::Number) && is_plain
         }
-        name => (allows(name) || name == "integer" && allows("number")) && word == word.trim(),
+        kind => allows(kind) && word == word.trim(),
     };
     Ok(if serde_json::from_str(word).is_ok_and(is_faithful) { word.into() } else { quote(word) })
 }

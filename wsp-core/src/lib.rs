@@ -35,6 +35,7 @@ pub use protocol::openrpc::openrpc;
 pub use runtime::linked::{call, dispatch, list_methods};
 pub use runtime::middleware::{Call, Reply};
 pub use runtime::registry::Registry;
+pub use schema::view::{Choice, Field, JsonType, SchemaView};
 pub use sys::stdio::Stdio;
 pub use task::cancel::Cancel;
 pub use task::limits::Limits;

@@ -4,7 +4,6 @@ mod scripts;
 
 use std::io;
 
-use serde_json::Value;
 use wsp_core::MethodInfo;
 
 use self::scripts::{Offer, Rule};
@@ -68,7 +67,8 @@ fn method_rules(method: &MethodInfo) -> Vec<Rule> {
             Form::Switch => offers.push(Offer::new(&format!("--no-{}", flag.name), about)),
             Form::Map(_) => rules.push(rule(Some(spelled), Vec::new())),
             _ => {
-                let choices = flag.word_schema().choices().filter_map(Value::as_str);
+                let choices =
+                    flag.word_schema().choices().into_iter().filter_map(|c| c.value.as_str());
                 rules.push(rule(Some(spelled), bare(choices)));
             }
         }

@@ -1,12 +1,11 @@
 //! What help says of a method, before it is laid out. Nothing here is escaped yet.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde_json::Value;
-use wsp_core::{Kind, MethodInfo};
+use wsp_core::{JsonType, Kind, MethodInfo, SchemaView};
 
 use crate::flags::{self, Flag, Form};
-use crate::schema::Schema;
 use crate::text::plain;
 
 /// How deep fields and types are spelled out. `--format json` has the rest.
@@ -45,12 +44,12 @@ impl Outline {
                 }
                 Form::Single | Form::Switch => {}
             }
-            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut BTreeSet::new());
+            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut HashSet::new());
         }
         let mut result = Vec::new();
-        if let Some(schema) = method.output_schema.as_ref().map(Schema::new) {
+        if let Some(schema) = method.output_schema.as_ref().map(SchemaView::new) {
             let (label, facts) = (type_name(&schema, 0), facts(&schema, false));
-            add_rows(&mut result, 0, label, &schema, facts, &mut BTreeSet::new());
+            add_rows(&mut result, 0, label, &schema, facts, &mut HashSet::new());
         }
         Self { usage: usage(&flags), params, result }
     }
@@ -84,36 +83,37 @@ fn label(flag: &Flag) -> String {
     }
 }
 
-fn placeholder(schema: &Schema) -> String {
+fn placeholder(schema: &SchemaView) -> String {
     match schema.only_type() {
-        Some(name @ ("string" | "integer" | "number" | "boolean")) => name.to_uppercase(),
         _ if schema.is_anything() => "VALUE".into(),
-        _ if schema.types().iter().any(|&name| matches!(name, "array" | "object")) => "JSON".into(),
-        _ => "VALUE".into(),
+        _ if schema.allows(JsonType::Array) || schema.allows(JsonType::Object) => "JSON".into(),
+        Some(JsonType::Null) | None => "VALUE".into(),
+        Some(kind) => kind.name().to_uppercase(),
     }
 }
 
 /// Adds a row for `schema`, and below it one for each of its, or its items', fields and
 /// described choices.
-fn add_rows(
+fn add_rows<'a>(
     rows: &mut Vec<Row>,
     depth: usize,
     label: String,
-    schema: &Schema,
+    schema: &SchemaView<'a>,
     own_facts: Vec<String>,
-    seen: &mut BTreeSet<*const Value>,
+    seen: &mut HashSet<SchemaView<'a>>,
 ) {
     rows.push(Row { depth, label, description: schema.description().into(), facts: own_facts });
     let inner = schema.items().or_else(|| schema.values());
     let inner = inner.as_ref().unwrap_or(schema);
-    rows.extend(inner.described_choices().map(|(choice, description)| Row {
+    let described = inner.choices().into_iter().filter(|choice| !choice.description.is_empty());
+    rows.extend(described.map(|choice| Row {
         depth: depth + 1,
-        label: plain(choice),
-        description: description.into(),
+        label: plain(choice.value),
+        description: choice.description.into(),
         facts: Vec::new(),
     }));
     for field in inner.fields() {
-        if depth < MAX_DEPTH && field.schema.is_new(seen) {
+        if depth < MAX_DEPTH && seen.insert(field.schema.clone()) {
             let label = format!("{}: {}", field.name, type_name(&field.schema, 0));
             let facts = facts(&field.schema, field.is_required);
             add_rows(rows, depth + 1, label, &field.schema, facts, seen);
@@ -121,26 +121,26 @@ fn add_rows(
     }
 }
 
-fn type_name(schema: &Schema, depth: usize) -> String {
+fn type_name(schema: &SchemaView, depth: usize) -> String {
     if schema.is_anything() {
         return "any".into();
     }
-    let name = |name: &str| match (name, schema.items(), schema.values(), schema.tuple()) {
-        _ if depth >= MAX_DEPTH => name.into(),
-        ("array", Some(item), ..) => format!("list of {}", type_name(&item, depth + 1)),
-        ("array", .., Some(items)) => {
+    let name = |kind: JsonType| match (kind, schema.items(), schema.values(), schema.tuple()) {
+        _ if depth >= MAX_DEPTH => kind.to_string(),
+        (JsonType::Array, Some(item), ..) => format!("list of {}", type_name(&item, depth + 1)),
+        (JsonType::Array, .., Some(items)) => {
             let items: Vec<_> = items.iter().map(|item| type_name(item, MAX_DEPTH)).collect();
             format!("[{}]", items.join(", "))
         }
-        ("object", _, Some(value), _) if !value.is_anything() => {
+        (JsonType::Object, _, Some(value), _) if !value.is_anything() => {
             format!("map of {}", type_name(&value, depth + 1))
         }
-        _ => name.into(),
+        _ => kind.to_string(),
     };
     schema.types().into_iter().map(name).collect::<Vec<_>>().join(" or ")
 }
 
-fn facts(schema: &Schema, is_required: bool) -> Vec<String> {
+fn facts(schema: &SchemaView, is_required: bool) -> Vec<String> {
     let default = schema.keyword("default").map(Value::to_string);
     let default = default.filter(|json| !matches!(json.as_str(), "null" | "[]" | "{}"));
     let mut facts = Vec::from_iter(is_required.then(|| "required".into()));
@@ -153,9 +153,9 @@ fn facts(schema: &Schema, is_required: bool) -> Vec<String> {
     facts
 }
 
-fn bounds(schema: &Schema) -> Vec<String> {
+fn bounds(schema: &SchemaView) -> Vec<String> {
     let mut bounds = Vec::new();
-    let choices: Vec<_> = schema.choices().filter(|value| !value.is_null()).map(plain).collect();
+    let choices: Vec<_> = schema.choices().iter().map(|choice| plain(choice.value)).collect();
     if !choices.is_empty() {
         bounds.push(format!("choices: {}", choices.join(", ")));
     }

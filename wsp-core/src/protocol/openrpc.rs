@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use crate::method::info::MethodInfo;
-use crate::schema::{members, rebase};
+use crate::schema::rebase;
+use crate::schema::view::{Field, SchemaView};
 
 /// The OpenRPC document of a tool: what `rpc.discover` answers.
 pub fn openrpc(name: &str, version: &str, methods: &[MethodInfo]) -> Value {
@@ -18,19 +19,22 @@ pub fn openrpc(name: &str, version: &str, methods: &[MethodInfo]) -> Value {
 }
 
 fn describe(method: &MethodInfo, schemas: &mut Map<String, Value>) -> Value {
-    let input = embed(&method.input_schema, schemas);
-    let param = |(name, (schema, required)): (String, (Value, bool))| {
-        let mut param = json!({ "name": name, "required": required });
-        if let Some(description) = schema.get("description") {
-            param["description"] = description.clone();
+    let home = store(&method.input_schema, schemas);
+    let param = |field: Field| {
+        let mut param = json!({ "name": field.name, "required": field.is_required });
+        if !field.schema.description().is_empty() {
+            param["description"] = field.schema.description().into();
         }
-        param["schema"] = schema;
+        param["schema"] = field.schema.to_json();
+        rebase(&mut param["schema"], &home);
         param
     };
-    let mut params: Vec<_> = members(&input).into_iter().map(param).collect();
-    // OpenRPC wants the required ones first.
-    params.sort_by_key(|param| param["required"] == false);
-    let output = method.output_schema.as_ref().map_or(json!({}), |schema| embed(schema, schemas));
+    // The required ones come first, as OpenRPC wants.
+    let params: Value =
+        SchemaView::new(&method.input_schema).fields().into_iter().map(param).collect();
+    let mut output = method.output_schema.clone().unwrap_or_else(|| json!({}));
+    let home = store(&output, schemas);
+    rebase(&mut output, &home);
     let mut described = json!({
         "name": method.name,
         "description": method.description,
@@ -38,16 +42,16 @@ fn describe(method: &MethodInfo, schemas: &mut Map<String, Value>) -> Value {
         "paramStructure": "by-name",
         "result": { "name": "result" },
     });
-    (described["params"], described["result"]["schema"]) = (params.into(), output);
+    (described["params"], described["result"]["schema"]) = (params, output);
     described
 }
 
-/// `schema`, fit to stand inside the document. One with references also goes into `schemas`.
-fn embed(schema: &Value, schemas: &mut Map<String, Value>) -> Value {
+/// Puts a schema that has references into `schemas`, and gives the pointer that they now start at.
+fn store(schema: &Value, schemas: &mut Map<String, Value>) -> String {
     let key = format!("schema{}", schemas.len() + 1);
-    let mut schema = schema.clone();
-    if rebase(&mut schema, &format!("/components/schemas/{key}")) {
-        schemas.insert(key, schema.clone());
+    let (home, mut schema) = (format!("/components/schemas/{key}"), schema.clone());
+    if rebase(&mut schema, &home) {
+        schemas.insert(key, schema);
     }
-    schema
+    home
 }

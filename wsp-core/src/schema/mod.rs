@@ -3,9 +3,10 @@
 mod check;
 mod generate;
 mod reshape;
+pub(crate) mod view;
 
 pub(crate) use check::{Checker, Refusal, bad_pattern, pattern};
 pub use check::{Fault, Params, Raw, from_json};
 pub use generate::Constraint;
 pub(crate) use generate::{input_schema, no_params, output_schema};
-pub(crate) use reshape::{each_schema, members, rebase};
+pub(crate) use reshape::{each_schema, rebase};

@@ -3,7 +3,8 @@
 use schemars::Schema;
 use serde_json::{Value, json};
 
-use crate::schema::{each_schema, members, rebase};
+use crate::schema::view::SchemaView;
+use crate::schema::{each_schema, rebase};
 
 const COMBINATORS: [&str; 3] = ["oneOf", "anyOf", "allOf"];
 /// The formats that clients' validators know. Some refuse a schema with any other.
@@ -17,11 +18,14 @@ pub(super) fn input(mut schema: Value) -> Value {
         omit_instead_of_null(schema);
     });
     if has_combinator(&schema) {
-        let members = members(&without_combinators(&mut schema));
-        let required = members.iter().filter(|(_, (_, required))| *required);
-        schema["required"] = required.map(|(name, _)| name.as_str()).collect();
-        schema["properties"] =
-            members.into_iter().map(|(name, (schema, _))| (name, schema)).collect();
+        let whole = schema.clone();
+        without_combinators(&mut schema);
+        let fields = SchemaView::new(&whole).fields();
+        schema["required"] = fields.iter().filter(|f| f.is_required).map(|f| f.name).collect();
+        let mut properties = json!({ "properties": {} });
+        properties["properties"] = fields.iter().map(|f| (f.name, f.schema.to_json())).collect();
+        rebase(&mut properties, "/$defs/Whole");
+        schema["properties"] = properties["properties"].take();
     }
     let mut schema = if schema.is_object() { schema } else { json!({}) };
     schema["type"] = "object".into();

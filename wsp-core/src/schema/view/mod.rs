@@ -1,0 +1,260 @@
+//! The one reading of a schema that help, flags, OpenRPC, MCP and the config checker share.
+
+mod tree;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::ptr;
+
+use serde_json::Value;
+
+use self::tree::{Tree, constants, list};
+pub use self::types::JsonType;
+use self::types::{EVERY_TYPE, TypeSet};
+
+/// What a JSON Schema allows, whichever way it is written.
+///
+/// A view follows `$ref`, merges `allOf`, and joins the branches of `anyOf` and `oneOf`. It
+/// describes values and does not check them; a call does that.
+///
+/// ```
+/// use wsp_core::{JsonType, SchemaView};
+///
+/// let schema = serde_json::json!({ "oneOf": [
+///     { "properties": { "shape": { "const": "dot" } }, "required": ["shape"] },
+///     {
+///         "properties": { "shape": { "const": "circle" }, "radius": { "type": "number" } },
+///         "required": ["shape", "radius"],
+///     },
+/// ]});
+/// let [shape, radius] = &SchemaView::new(&schema).fields()[..] else { panic!() };
+///
+/// assert!(shape.is_required && !radius.is_required);
+/// assert_eq!(shape.schema.choices().len(), 2);
+/// assert_eq!(radius.schema.only_type(), Some(JsonType::Number));
+/// ```
+///
+/// Two views are equal if they show the same place in the same schema. A walk over a recursive
+/// type can stop at a view that it has seen.
+#[derive(Clone, Debug)]
+pub struct SchemaView<'a> {
+    root: &'a Value,
+    tree: Tree<'a>,
+    description: &'a str,
+}
+
+/// A property of an object. See [`SchemaView::fields`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field<'a> {
+    /// Its key.
+    pub name: &'a str,
+    /// What it may hold, in any variant that has it.
+    pub schema: SchemaView<'a>,
+    /// Whether every variant of the object requires it.
+    pub is_required: bool,
+}
+
+/// A value that a schema lists. See [`SchemaView::choices`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Choice<'a> {
+    /// The value.
+    pub value: &'a Value,
+    /// Its own description, as a documented variant of an enum has, or else `""`.
+    pub description: &'a str,
+}
+
+fn not_null() -> TypeSet {
+    EVERY_TYPE & !JsonType::Null.set()
+}
+
+fn description_of<'a>(tree: &Tree<'a>) -> Option<&'a str> {
+    tree.keyword(not_null(), "description")?.as_str()
+}
+
+impl<'a> SchemaView<'a> {
+    /// Views a whole schema, such as a method's `input_schema`.
+    pub fn new(schema: &'a Value) -> Self {
+        Self::of(schema, Tree::open(schema, schema))
+    }
+
+    fn of(root: &'a Value, tree: Tree<'a>) -> Self {
+        Self { root, description: description_of(&tree).unwrap_or_default(), tree }
+    }
+
+    /// Its description, or `""`.
+    pub fn description(&self) -> &'a str {
+        self.description
+    }
+
+    /// The value of a keyword, such as `default` or `minimum`, that holds for every value but null.
+    pub fn keyword(&self, name: &str) -> Option<&'a Value> {
+        self.tree.keyword(not_null(), name)
+    }
+
+    /// The types that a value may have. `Integer` is left out where `Number` covers it.
+    pub fn types(&self) -> Vec<JsonType> {
+        let set = self.tree.types();
+        let has = |kind: JsonType| set & kind.set() == kind.set();
+        let is_covered = |kind| kind == JsonType::Integer && has(JsonType::Number);
+        JsonType::ALL.into_iter().filter(|&kind| has(kind) && !is_covered(kind)).collect()
+    }
+
+    /// Whether a value may have this type.
+    pub fn allows(&self, kind: JsonType) -> bool {
+        self.tree.types() & kind.set() == kind.set()
+    }
+
+    /// The one type that a value has when it is not null.
+    pub fn only_type(&self) -> Option<JsonType> {
+        let set = self.tree.types();
+        let set = if set == JsonType::Null.set() { set } else { set & not_null() };
+        JsonType::ALL.into_iter().find(|kind| kind.set() == set)
+    }
+
+    /// Whether a value may have any type.
+    pub fn is_anything(&self) -> bool {
+        self.tree.types() == EVERY_TYPE
+    }
+
+    /// The values other than null that it lists with `enum` or `const`.
+    pub fn choices(&self) -> Vec<Choice<'a>> {
+        let mut choices: Vec<Choice> = Vec::new();
+        for node in self.tree.nodes() {
+            let Some(values) = constants(node) else { continue };
+            let description = node["description"].as_str();
+            let description = description.filter(|&d| values.len() == 1 && d != self.description);
+            let earlier = choices.len();
+            for value in values.iter().filter(|value| !value.is_null()) {
+                if !choices[..earlier].iter().any(|choice| choice.value == value) {
+                    choices.push(Choice { value, description: description.unwrap_or_default() });
+                }
+            }
+        }
+        choices
+    }
+
+    /// Whether [`choices`](Self::choices) and null are the only values.
+    pub fn is_enum(&self) -> bool {
+        self.tree.always(not_null(), &|keywords| constants(keywords).is_some())
+    }
+
+    /// The schema of a list's items. A tuple has none, nor has what may be something else.
+    pub fn items(&self) -> Option<Self> {
+        let is_tuple = || self.tree.nodes().iter().any(|node| node.get("prefixItems").is_some());
+        (self.only_type() == Some(JsonType::Array) && !is_tuple())
+            .then(|| self.inner(JsonType::Array, |node| node.get("items").into_iter().collect()))
+    }
+
+    /// The schemas of a tuple's items.
+    pub fn tuple(&self) -> Option<Vec<Self>> {
+        let items = list(self.keyword("prefixItems")?).iter();
+        Some(items.map(|item| Self::of(self.root, Tree::open(self.root, item))).collect())
+    }
+
+    /// The schema of a map's values. An object with named fields has none.
+    pub fn values(&self) -> Option<Self> {
+        let is_map = self.only_type() == Some(JsonType::Object) && self.declared().is_empty();
+        is_map.then(|| self.inner(JsonType::Object, other_keys))
+    }
+
+    /// The schema of an object's undeclared keys, if it has a use for them, as a map or a struct
+    /// with a flattened map does. A plain struct ignores or refuses them.
+    pub fn other_keys(&self) -> Option<Self> {
+        let nodes = self.tree.nodes();
+        let declares = |node: &&Value| {
+            node.get("properties").is_some() || node["additionalProperties"] == false
+        };
+        let takes = nodes.iter().any(|node| !other_keys(node).is_empty());
+        (self.allows(JsonType::Object) && (takes || !nodes.iter().any(declares)))
+            .then(|| self.inner(JsonType::Object, other_keys))
+    }
+
+    /// An object's fields, from all its variants: the required ones in order, then the rest by name.
+    pub fn fields(&self) -> Vec<Field<'a>> {
+        let nodes = self.tree.nodes();
+        let mut rank = BTreeMap::new();
+        for name in nodes.iter().flat_map(|node| list(&node["required"])).filter_map(Value::as_str)
+        {
+            let requires = |node: &Value| list(&node["required"]).iter().any(|key| key == name);
+            if nodes.len() == 1 || self.tree.always(JsonType::Object.set(), &requires) {
+                let next = rank.len();
+                rank.entry(name).or_insert(next);
+            }
+        }
+        let mut names = self.declared();
+        names.extend(rank.keys());
+        let field = |name| {
+            let declared = |node: &'a Value| node["properties"].get(name).into_iter().collect();
+            let schema = self.inner(JsonType::Object, declared);
+            Field { name, schema, is_required: rank.contains_key(name) }
+        };
+        let mut fields: Vec<_> = names.into_iter().map(field).collect();
+        fields.retain(|field| field.schema.tree.types() != 0);
+        fields.sort_by_key(|field| rank.get(field.name).unwrap_or(&usize::MAX));
+        fields
+    }
+
+    /// One view for each branch of its outermost union, with all that holds beside that union.
+    /// A schema with no union has no variants.
+    pub fn variants(&self) -> Vec<Self> {
+        let branches = self.tree.split().unwrap_or_default().into_iter();
+        let variant = |tree: Tree<'a>| {
+            let described = tree.nodes().into_iter().filter_map(|n| n["description"].as_str());
+            let own = { described }.find(|&description| description != self.description);
+            let own = own.filter(|_| tree.split().is_none());
+            Self { root: self.root, description: own.unwrap_or_default(), tree }
+        };
+        branches.filter(|tree| tree.types() != 0).map(variant).collect()
+    }
+
+    /// The JSON Schema of a field. Its references point into the whole schema.
+    pub(crate) fn to_json(&self) -> Value {
+        self.tree.to_json()
+    }
+
+    fn declared(&self) -> BTreeSet<&'a str> {
+        let properties = self.tree.nodes().into_iter().filter_map(|n| n["properties"].as_object());
+        properties.flatten().map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Views a part of a value. `pick` gives the schemas that one node has for it.
+    fn inner(&self, container: JsonType, pick: impl Fn(&'a Value) -> Vec<&'a Value>) -> Self {
+        let mut description = None;
+        let found = self.tree.inner(container, &mut |node| {
+            let mut trees: Vec<_> =
+                pick(node).into_iter().map(|schema| Tree::open(self.root, schema)).collect();
+            description = description.or_else(|| trees.iter().find_map(description_of));
+            if trees.len() > 1 { Some(Tree::Any(trees)) } else { trees.pop() }
+        });
+        let tree = found.map_or(Tree::anything(), |(tree, _)| tree);
+        Self { root: self.root, tree, description: description.unwrap_or_default() }
+    }
+
+    fn places(&self) -> Vec<*const Value> {
+        self.tree.nodes().into_iter().map(ptr::from_ref).collect()
+    }
+}
+
+/// The schemas that one node has for keys that it does not declare.
+fn other_keys(node: &Value) -> Vec<&Value> {
+    let patterns = node["patternProperties"].as_object().into_iter().flat_map(|all| all.values());
+    let rest = ["additionalProperties", "unevaluatedProperties"].map(|key| node.get(key));
+    patterns.chain(rest.into_iter().flatten()).filter(|&schema| schema != false).collect()
+}
+
+impl PartialEq for SchemaView<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.places() == other.places()
+    }
+}
+
+impl Eq for SchemaView<'_> {}
+
+impl Hash for SchemaView<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.places().hash(state);
+    }
+}
