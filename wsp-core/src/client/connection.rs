@@ -149,7 +149,7 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.outgoing.close();
-        lock(&self.child).dismiss();
+        lock(&self.child).stop_server();
     }
 }
 

@@ -92,12 +92,11 @@ impl Context {
     ) -> impl Future<Output = Result<R, Error>> + Send + use<R, P> {
         let (this, name, params) = (self.clone(), name.to_owned(), encode(name, &params));
         async move {
-            let (cancel, nesting) = (Cancel::new(), this.limits().nesting);
-            let _chain = this.cancel.watch(cancel.waker());
+            let (cancel, nesting) = (this.cancel.child(), this.limits().nesting);
             let (context, callee, params) =
                 (this.with_cancel(cancel.clone()), name.clone(), params?);
             let call = move || context.call_json(&callee, &params);
-            decode(&name, &executor::unblock(nesting, cancel, call).await??)
+            decode(&name, &executor::spawn_blocking(nesting, cancel, call).await??)
         }
     }
 

@@ -1,21 +1,23 @@
-//! Feeds a child and collects its output, until it exits or must be stopped.
+//! Feeds a command and collects its output, until it exits or must be stopped.
 
-use std::io::{self, ErrorKind, PipeWriter, Read, Write};
-use std::process::ChildStdin;
-use std::sync::Arc;
-use std::task::Wake;
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::child::Child;
 use super::output::Output;
+use super::reaper;
+use crate::sys::pipes::Pipes;
 use crate::task::cancel::Cancel;
 use crate::task::progress::{Listener, Progress, Stream};
+use crate::util::sync::lock;
 
-/// The most to read between looks at the clock. No pipe holds more.
-const GULP: u64 = 1 << 20;
+/// A command that ends within this time is not worth starting the reaper for.
+const BRIEF: Duration = Duration::from_millis(2);
 
-/// The terms on which a child runs.
-pub(super) struct Terms {
+/// How a command is run, whichever it is.
+pub(super) struct Settings {
     pub(super) stdin: Vec<u8>,
     pub(super) timeout: Option<Duration>,
     pub(super) output_bytes: usize,
@@ -24,108 +26,152 @@ pub(super) struct Terms {
     pub(super) is_result: bool,
 }
 
-pub(super) enum Ending {
-    Exited,
+/// Why a command had to be stopped.
+#[derive(Clone, Copy)]
+pub(super) enum Stopped {
     Cancelled,
     TimedOut(Duration),
     TooLarge,
 }
 
-pub(super) fn capture(mut child: Child, terms: &Terms) -> io::Result<(Output, Ending)> {
-    let start = Instant::now();
-    child.never_block()?;
-    let (bell, rope) = io::pipe()?;
-    let _watch = terms.cancel.watch(Arc::new(Bell(rope)).into());
-    let mut unsent = terms.stdin.as_slice();
-    let [mut stdout, mut stderr] = [Stream::Stdout, Stream::Stderr].map(Collected::new);
-    let (exit_code, ending) = loop {
-        child.wait_for_news(
-            &bell,
-            terms.timeout.map(|limit| limit.saturating_sub(start.elapsed())),
-        )?;
-        if terms.cancel.is_cancelled() {
-            break (0, Ending::Cancelled);
+/// A child, and the two things that end it early.
+struct Running {
+    child: Child,
+    start: Instant,
+    timeout: Option<Duration>,
+    cancel: Cancel,
+    stopped: Option<Stopped>,
+}
+
+impl Running {
+    fn time_left(&self) -> Option<Duration> {
+        self.timeout.map(|timeout| timeout.saturating_sub(self.start.elapsed()))
+    }
+
+    /// Stops the child if it is cancelled or out of time. Gives its exit code once it has one.
+    fn check(&mut self) -> io::Result<Option<i32>> {
+        if self.cancel.is_cancelled() {
+            self.stop(Stopped::Cancelled);
+        } else if self.child.try_wait()?.is_none()
+            && let Some(timeout) = self.timeout.filter(|&timeout| self.start.elapsed() >= timeout)
+        {
+            self.stop(Stopped::TimedOut(timeout));
         }
+        self.child.try_wait()
+    }
+
+    fn stop(&mut self, why: Stopped) {
+        self.stopped.get_or_insert(why);
+        self.child.stop();
+    }
+}
+
+pub(super) fn capture(
+    child: Child,
+    mut pipes: Pipes,
+    settings: &Settings,
+) -> io::Result<(Output, Option<Stopped>)> {
+    let (start, timeout, cancel) = (Instant::now(), settings.timeout, settings.cancel.clone());
+    let running = Arc::new(Mutex::new(Running { child, start, timeout, cancel, stopped: None }));
+    let _watch = settings.cancel.watch(pipes.waker());
+    let (mut unsent, mut watchdog, mut is_brief) = (settings.stdin.as_slice(), None, true);
+    let [mut stdout, mut stderr] = [Stream::Stdout, Stream::Stderr].map(Captured::new);
+    let exit_code = loop {
+        let time_left = lock(&running).time_left();
+        pipes.wait(
+            !unsent.is_empty(),
+            time_left.into_iter().chain(is_brief.then_some(BRIEF)).min(),
+        )?;
         // Asked first, so that the reads below get all that the child wrote. We do not wait for the
         // pipes to close, since a daemon that it started may hold them for ever.
-        let exit_code = child.try_wait()?;
-        let pipes = child.pipes();
-        feed(pipes.stdin, &mut unsent);
-        stdout.read(pipes.stdout, terms, exit_code.is_some())?;
-        stderr.read(pipes.stderr, terms, exit_code.is_some())?;
-        if stdout.bytes.len().max(stderr.bytes.len()) > terms.output_bytes {
-            stdout.bytes = Vec::new();
-            break (0, Ending::TooLarge);
+        let exit_code = lock(&running).check()?;
+        pipes.write(&mut unsent);
+        if unsent.is_empty() {
+            pipes.close_stdin();
         }
-        match (exit_code, terms.timeout) {
-            (Some(exit_code), _) => break (exit_code, Ending::Exited),
-            (_, Some(limit)) if start.elapsed() >= limit => break (0, Ending::TimedOut(limit)),
-            _ => {}
+        pipes.read_stdout(&mut stdout.bytes)?;
+        pipes.read_stderr(&mut stderr.bytes)?;
+        if stdout.bytes.len().max(stderr.bytes.len()) > settings.output_bytes {
+            lock(&running).stop(Stopped::TooLarge);
+            break 0;
+        }
+        let is_last = exit_code.is_some();
+        if is_brief && !is_last && (start.elapsed() >= BRIEF || settings.listener.is_some()) {
+            is_brief = false;
+            reaper::start();
+        }
+        if let Some(listener) = &settings.listener {
+            for progress in
+                [&mut stdout, &mut stderr].into_iter().filter_map(|c| c.news(settings, is_last))
+            {
+                if watchdog.is_none() && !is_last {
+                    watchdog = Some(Watchdog::start(running.clone())?);
+                }
+                listener(&progress);
+            }
+        }
+        if let Some(exit_code) = exit_code {
+            break exit_code;
         }
     };
-    drop(child);
-    Ok((Output { exit_code, stdout: stdout.into_text(), stderr: stderr.into_text() }, ending))
+    let stopped = lock(&running).stopped;
+    Ok((Output { exit_code, stdout: stdout.into_text(), stderr: stderr.into_text() }, stopped))
 }
 
-struct Bell(PipeWriter);
+/// Enforces the timeout and a cancel while the listener blocks, as it does when a client stops
+/// reading. It ends when dropped.
+struct Watchdog(Cancel);
 
-impl Wake for Bell {
-    fn wake(self: Arc<Self>) {
-        let _ = (&self.0).write(&[0]);
+impl Watchdog {
+    fn start(running: Arc<Mutex<Running>>) -> io::Result<Self> {
+        let (cancel, time_left) = {
+            let running = lock(&running);
+            (running.cancel.clone(), running.time_left())
+        };
+        let alarm = cancel.child();
+        let watchdog = Self(alarm.clone());
+        let watch = move || {
+            alarm.wait(time_left);
+            let _ = lock(&running).check();
+        };
+        thread::Builder::new().name("wsp-watchdog".into()).spawn(watch).map(|_| watchdog)
     }
 }
 
-fn feed(stdin: &mut Option<ChildStdin>, unsent: &mut &[u8]) {
-    let Some(pipe) = stdin else { return };
-    match pipe.write(unsent) {
-        Ok(sent) if sent < unsent.len() => *unsent = &unsent[sent..],
-        Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-        // All is sent, or the child wants no more.
-        _ => *stdin = None,
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 
-struct Collected {
+struct Captured {
     stream: Stream,
     bytes: Vec<u8>,
     reported: usize,
 }
 
-impl Collected {
+impl Captured {
     fn new(stream: Stream) -> Self {
         Self { stream, bytes: Vec::new(), reported: 0 }
     }
 
-    fn read(
-        &mut self,
-        pipe: &mut Option<impl Read>,
-        terms: &Terms,
-        is_last: bool,
-    ) -> io::Result<()> {
-        match pipe.as_mut().map(|pipe| pipe.take(GULP).read_to_end(&mut self.bytes)) {
-            Some(Ok(count)) if count < GULP as usize => *pipe = None,
-            Some(Err(error)) if error.kind() != ErrorKind::WouldBlock => return Err(error),
-            _ => {}
-        }
-        let Some(listener) = &terms.listener else { return Ok(()) };
+    /// What has not been reported yet, up to the end of its last whole character.
+    fn news(&mut self, settings: &Settings, is_last: bool) -> Option<Progress> {
         let fresh = &self.bytes[self.reported..];
-        let whole = fresh.len() - if is_last { 0 } else { unfinished(fresh) };
-        if whole > 0 {
-            let bytes = fresh[..whole].to_vec();
-            listener(&Progress::Output { stream: self.stream, bytes, is_result: terms.is_result });
-            self.reported += whole;
-        }
-        Ok(())
+        let tail = &fresh[fresh.len().saturating_sub(3)..];
+        let partial =
+            tail.utf8_chunks().last().filter(|_| !is_last).map_or(0, |chunk| chunk.invalid().len());
+        let bytes = fresh[..fresh.len() - partial].to_vec();
+        self.reported += bytes.len();
+        (!bytes.is_empty()).then_some(Progress::Output {
+            stream: self.stream,
+            bytes,
+            is_result: settings.is_result,
+        })
     }
 
     fn into_text(self) -> String {
         String::from_utf8(self.bytes)
             .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
     }
-}
-
-/// How many of the last bytes may be the start of a character.
-fn unfinished(bytes: &[u8]) -> usize {
-    let tail = &bytes[bytes.len().saturating_sub(3)..];
-    tail.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len())
 }

@@ -1,44 +1,62 @@
 //! A child process that cannot be left behind.
 
-use std::io::{self, PipeReader};
+use std::io;
 use std::process::{self, ChildStderr, ChildStdin, ChildStdout};
 use std::time::{Duration, Instant};
 
-use super::{living, signals};
-use crate::sys::group::{self, Family};
-use crate::sys::pipes::{self, ExitNotice};
+use super::{reaper, running, signals};
+use crate::sys::group::{self, ProcessTree};
+use crate::sys::pipes::{ExitNotice, Pipes, WakePipe};
+use crate::task::cancel::CLEAN_UP_TIMEOUT;
 
 /// How long a child has between being asked to end and being killed: enough to remove a lock file.
-const PATIENCE: Duration = Duration::from_millis(250);
+pub(super) const TERMINATE_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// Dropping this stops the child and its descendants, unless it has exited by itself.
 pub(crate) struct Child {
     process: process::Child,
-    notice: ExitNotice,
     exit_code: Option<i32>,
 }
 
-pub(crate) struct Pipes<'a> {
+/// A child's pipes as the standard library has them, where reads and writes wait.
+pub(crate) struct BlockingPipes<'a> {
     pub(crate) stdin: &'a mut Option<ChildStdin>,
     pub(crate) stdout: &'a mut Option<ChildStdout>,
     pub(crate) stderr: &'a mut Option<ChildStderr>,
 }
 
 impl Child {
+    /// Starts a server or a worker, which is stopped even if we are killed.
     pub(crate) fn spawn(mut command: process::Command) -> io::Result<Self> {
+        Self::spawn_brief(&mut command).inspect(|_| reaper::start())
+    }
+
+    /// Starts a child that should soon end, or ends by itself when we do. Until the reaper has
+    /// been started, nothing stops it if we are killed.
+    pub(crate) fn spawn_brief(command: &mut process::Command) -> io::Result<Self> {
         log::debug!(
             "running {:?} {:?}",
             command.get_program(),
             command.get_args().collect::<Vec<_>>()
         );
-        signals::arm();
-        let process = living::start(&mut command)?;
-        Ok(Self { notice: ExitNotice::of(&process), process, exit_code: None })
+        signals::listen();
+        let process = group::spawn(command)?;
+        reaper::add(process.id());
+        Ok(Self { process, exit_code: None })
     }
 
-    pub(crate) fn pipes(&mut self) -> Pipes<'_> {
+    pub(super) fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub(crate) fn pipes(&mut self) -> BlockingPipes<'_> {
         let process::Child { stdin, stdout, stderr, .. } = &mut self.process;
-        Pipes { stdin, stdout, stderr }
+        BlockingPipes { stdin, stdout, stderr }
+    }
+
+    /// Takes the pipes, to wait on them, the child's exit, a deadline and a cancel at once.
+    pub(super) fn take_pipes(&mut self, wake: WakePipe) -> io::Result<Pipes> {
+        Pipes::new(&mut self.process, wake)
     }
 
     /// The exit code, if the child has exited.
@@ -46,17 +64,18 @@ impl Child {
         if self.exit_code.is_none()
             && let Some(status) = self.process.try_wait()?
         {
-            living::forget(self.process.id());
+            running::remove(self.id());
+            reaper::remove(self.id());
             self.exit_code = Some(group::exit_code(status));
         }
         Ok(self.exit_code)
     }
 
-    /// The exit code, if the child exits within `time`.
-    pub(crate) fn wait_timeout(&mut self, time: Duration) -> io::Result<Option<i32>> {
+    /// The exit code, if the child exits within `timeout`.
+    pub(crate) fn wait_timeout(&mut self, timeout: Duration) -> io::Result<Option<i32>> {
         let start = Instant::now();
-        while self.try_wait()?.is_none() && start.elapsed() < time {
-            self.notice.wait(None, Some(time.saturating_sub(start.elapsed())))?;
+        while self.try_wait()?.is_none() && start.elapsed() < timeout {
+            ExitNotice::of(&self.process).wait(timeout.saturating_sub(start.elapsed()))?;
         }
         Ok(self.exit_code)
     }
@@ -66,37 +85,24 @@ impl Child {
         if self.exit_code.is_some() {
             return;
         }
-        let family = Family::of(self.process.id());
-        family.ask_to_end();
-        let _ = self.wait_timeout(PATIENCE);
-        family.kill();
+        let tree = ProcessTree::of(self.id());
+        tree.terminate();
+        let _ = self.wait_timeout(TERMINATE_TIMEOUT);
+        tree.kill();
         let _ = self.wait_timeout(Duration::MAX);
     }
 
-    /// As [`stop`](Self::stop), for a child that ends its own descendants and may first have work
-    /// to undo: it alone is asked to end, and it gets longer to do so.
-    pub(crate) fn dismiss(&mut self) {
+    /// As [`stop`](Self::stop), for a server, which ends its own descendants and may first have
+    /// work to undo: it alone is asked to end, and it gets longer to do so.
+    pub(crate) fn stop_server(&mut self) {
         if self.exit_code.is_some() {
             return;
         }
-        let family = Family::of(self.process.id());
-        group::ask_leader_to_end(self.process.id());
-        let _ = self.wait_timeout(signals::CLEAN_UP);
+        let tree = ProcessTree::of(self.id());
+        group::terminate_leader(self.id());
+        let _ = self.wait_timeout(CLEAN_UP_TIMEOUT);
         self.stop();
-        family.kill();
-    }
-
-    pub(super) fn never_block(&self) -> io::Result<()> {
-        pipes::never_block(&self.process)
-    }
-
-    /// Waits until the child or a pipe may need attention, `bell` rings or `longest` has passed.
-    pub(super) fn wait_for_news(
-        &self,
-        bell: &PipeReader,
-        longest: Option<Duration>,
-    ) -> io::Result<()> {
-        self.notice.wait(Some((&self.process, bell)), longest)
+        tree.kill();
     }
 }
 

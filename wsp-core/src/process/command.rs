@@ -6,15 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::time::Duration;
 
-use super::capture::{Ending, Terms, capture};
+use super::capture::{Settings, Stopped, capture};
 use super::child::Child;
 use super::output::Output;
+use super::running;
 use crate::error::Error;
-use crate::sys::group;
+use crate::sys::pipes::{Pipes, WakePipe};
+use crate::sys::{group, resources};
 use crate::task::cancel::Cancel;
 use crate::task::progress::Listener;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// How often to try again when the system is short of files or processes.
+const RETRY_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A child process to run, made by [`Context::command`](crate::Context::command).
 ///
@@ -33,7 +37,7 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     inherits_env: bool,
     cwd: Option<PathBuf>,
-    terms: Terms,
+    settings: Settings,
 }
 
 impl Command {
@@ -44,9 +48,9 @@ impl Command {
         listener: Option<Listener>,
     ) -> Self {
         let timeout = Some(DEFAULT_TIMEOUT);
-        let terms =
-            Terms { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
-        Self { argv, env: Vec::new(), inherits_env: true, cwd: None, terms }
+        let settings =
+            Settings { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
+        Self { argv, env: Vec::new(), inherits_env: true, cwd: None, settings }
     }
 
     /// Sets the child's folder. The program is still found from ours.
@@ -76,13 +80,13 @@ impl Command {
 
     /// Gives the child something to read.
     pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
-        self.terms.stdin = input.into();
+        self.settings.stdin = input.into();
         self
     }
 
     /// Replaces the time limit of 30 seconds. `None` lifts it.
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
-        self.terms.timeout = limit.into();
+        self.settings.timeout = limit.into();
         self
     }
 
@@ -95,27 +99,33 @@ impl Command {
 
     /// Runs the command, and gives its output whatever its exit status.
     pub fn output(self) -> Result<Output, Error> {
-        if self.terms.cancel.is_cancelled() {
+        if self.settings.cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
-        self.terms.cancel.note_command();
+        self.settings.cancel.note_command();
         let program = self.program();
-        let (output, ending) =
-            self.spawn().and_then(|child| capture(child, &self.terms)).map_err(|error| {
-                Output::default().failure(
+        let captured =
+            self.spawn().and_then(|(child, pipes)| capture(child, pipes, &self.settings));
+        let (output, stopped) = captured.map_err(|error| {
+            let reason =
+                if resources::is_shortage(&error) { "out-of-resources" } else { "spawn-failed" };
+            match self.settings.cancel.is_cancelled() {
+                true => Error::cancelled(),
+                false => Output::default().failure(
                     &program,
-                    "spawn-failed",
+                    reason,
                     format!("cannot run '{program}': {error}"),
-                )
-            })?;
-        let (reason, what) = match ending {
-            Ending::Exited => return Ok(output),
-            Ending::Cancelled => return Err(Error::cancelled()),
-            Ending::TimedOut(limit) => {
+                ),
+            }
+        })?;
+        let (reason, what) = match stopped {
+            None => return Ok(output),
+            Some(Stopped::Cancelled) => return Err(Error::cancelled()),
+            Some(Stopped::TimedOut(limit)) => {
                 ("timeout", format!("ran past its timeout of {} s", limit.as_secs_f64()))
             }
-            Ending::TooLarge => {
-                let limit = self.terms.output_bytes;
+            Some(Stopped::TooLarge) => {
+                let limit = self.settings.output_bytes;
                 ("output-too-large", format!("wrote more than the limit 'output-bytes' of {limit}"))
             }
         };
@@ -125,7 +135,7 @@ impl Command {
     /// As [`output`](Self::output), for a command whose output will be the method's own result.
     /// The command line's `--raw` streams such output as it comes.
     pub fn exec(mut self) -> Result<Output, Error> {
-        self.terms.is_result = true;
+        self.settings.is_result = true;
         self.output()
     }
 
@@ -133,7 +143,26 @@ impl Command {
         self.argv.first().map(|program| program.display().to_string()).unwrap_or_default()
     }
 
-    fn spawn(&self) -> io::Result<Child> {
+    /// If the system is short of files or processes, waits for other commands to give some back.
+    fn spawn(&self) -> io::Result<(Child, Pipes)> {
+        let mut command = self.build()?;
+        loop {
+            let may_pass = running::any();
+            match WakePipe::new()
+                .and_then(|wake| Ok((running::add(|| Child::spawn_brief(&mut command))?, wake)))
+            {
+                Ok((mut child, wake)) => return child.take_pipes(wake).map(|pipes| (child, pipes)),
+                Err(error) => {
+                    let may_pass = resources::is_shortage(&error) && (may_pass || running::any());
+                    if !may_pass || self.settings.cancel.wait(RETRY_INTERVAL) {
+                        return Err(error);
+                    }
+                }
+            }
+        }
+    }
+
+    fn build(&self) -> io::Result<process::Command> {
         let (name, arguments) = self.argv.split_first().ok_or(io::Error::other("argv is empty"))?;
         // Found here, which is also quicker than the child trying each folder of PATH.
         let found = which::which(name).map_err(|_| {
@@ -173,8 +202,8 @@ impl Command {
             }
             command.current_dir(cwd);
         }
-        let stdin = if self.terms.stdin.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let stdin = if self.settings.stdin.is_empty() { Stdio::null() } else { Stdio::piped() };
         command.args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Child::spawn(command)
+        Ok(command)
     }
 }

@@ -3,16 +3,22 @@
 mod capture;
 mod child;
 mod command;
-pub(crate) mod living;
+mod helper;
 mod output;
+mod reaper;
+mod running;
 mod signals;
 
 pub(crate) use child::Child;
 pub use command::Command;
 #[cfg(feature = "config")]
 pub(crate) use command::DEFAULT_TIMEOUT;
+pub(crate) use helper::Helper;
+#[allow(unused_imports)]
+pub(crate) use helper::helper;
 pub use output::Output;
 #[cfg(feature = "client")]
 pub(crate) use output::{TAIL_BYTES, describe_exit};
+pub(crate) use running::kill_commands;
 pub use signals::Signals;
-pub(crate) use signals::{CLEAN_UP, interrupt, note_clean_up};
+pub(crate) use signals::{interrupt, note_clean_up};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
-/// How much of a failed command's stderr goes into the error.
+/// How much of a failed command's stdout, and of its stderr, goes into the error.
 pub(crate) const TAIL_BYTES: usize = 4096;
 
 /// A command's exit status and output.
@@ -23,18 +23,18 @@ impl Output {
     /// The error for a `program` that gave this output. Its arguments may be secret and stay out.
     pub(crate) fn failure(&self, program: &str, reason: &str, message: impl Into<String>) -> Error {
         let error = Error::failed(reason, message).with_field("program", program);
-        error.with_field("stderr", tail(&self.stderr))
+        let error = error.with_field("stderr", tail(&self.stderr));
+        if self.stdout.trim_start().is_empty() {
+            error
+        } else {
+            error.with_field("stdout", tail(&self.stdout))
+        }
     }
 
     /// The error for a `program` whose exit status does not count as success.
     pub(crate) fn bad_exit(&self, program: &str) -> Error {
         let message = format!("'{program}' {}", describe_exit(self.exit_code));
-        let mut error = self.failure(program, "non-zero-exit", message);
-        // Some programs, such as tox, explain a failure only on stdout.
-        if self.stderr.trim().is_empty() && !self.stdout.trim().is_empty() {
-            error = error.with_field("stdout", tail(&self.stdout));
-        }
-        error.with_field("returncode", self.exit_code)
+        self.failure(program, "non-zero-exit", message).with_field("returncode", self.exit_code)
     }
 }
 
@@ -46,6 +46,11 @@ pub(crate) fn describe_exit(exit_code: i32) -> String {
     }
 }
 
-fn tail(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..]
+/// The end of `text`, without colours and other terminal escapes.
+fn tail(text: &str) -> String {
+    fn last(text: &str, bytes: usize) -> &str {
+        &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+    }
+    // Stripped before the last cut, which might fall inside an escape.
+    last(&anstream::adapter::strip_str(last(text, 16 * TAIL_BYTES)).to_string(), TAIL_BYTES).into()
 }

@@ -5,15 +5,13 @@ use std::sync::{Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::living;
+use super::{reaper, running};
 use crate::sys::signal;
-use crate::task::cancel::Cancel;
+use crate::task::cancel::{CLEAN_UP_TIMEOUT, Cancel};
 use crate::util::sync::lock;
 
-/// How long a cancelled call that ran commands has to undo its work.
-pub(crate) const CLEAN_UP: Duration = Duration::from_secs(5);
 /// A call that runs no command for this long is not cleaning up; it has not noticed.
-const QUIET: Duration = Duration::from_millis(500);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(500);
 
 static TO_CANCEL: Mutex<Option<Cancel>> = Mutex::new(None);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
@@ -22,43 +20,46 @@ static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 /// While this lives, SIGINT, SIGQUIT, SIGTERM and SIGHUP stop our children before they end us.
 ///
 /// The command line and [`Server::serve_stdio`](crate::Server::serve_stdio) do this themselves.
-/// Any other program that runs commands should hold one, or cancel from its own signal handler.
+/// If you write your own `main`, keep one alive so that Ctrl-C gives a call time to undo its work.
 #[derive(Debug)]
 #[must_use]
-pub struct Signals(());
+pub struct Signals(Option<Cancel>);
 
 impl Signals {
-    /// Makes a signal throw `cancel`. The process then ends by that signal when the result is
+    /// Makes a signal cancel `cancel`. The process then ends by that signal when the result is
     /// dropped, or after five seconds at most. Until a child has been started, it ends at once.
     pub fn catch(cancel: Cancel) -> Self {
-        *lock(&TO_CANCEL) = Some(cancel);
-        Self(())
+        signal::unblock_all();
+        Self(lock(&TO_CANCEL).replace(cancel))
     }
 }
 
 impl Drop for Signals {
     fn drop(&mut self) {
         match RECEIVED.load(Ordering::Acquire) {
-            0 => *lock(&TO_CANCEL) = None,
+            0 => {
+                *lock(&TO_CANCEL) = self.0.take();
+                reaper::stop_if_idle();
+            }
             signal => die_of(signal),
         }
     }
 }
 
-/// The switch that a signal throws, for work that belongs to no call.
+/// The token that a signal cancels, for work that belongs to no call.
 pub(crate) fn interrupt() -> Cancel {
     lock(&TO_CANCEL).clone().unwrap_or_default()
 }
 
 /// Starts to listen, if asked to. A call that runs no command never pays for the thread.
-pub(super) fn arm() {
-    static ARMED: Once = Once::new();
-    if ARMED.is_completed() || lock(&TO_CANCEL).is_none() {
+pub(super) fn listen() {
+    static LISTENING: Once = Once::new();
+    if LISTENING.is_completed() || lock(&TO_CANCEL).is_none() {
         return;
     }
-    ARMED.call_once(|| {
+    LISTENING.call_once(|| {
         let listening = signal::catch().and_then(|mut next| {
-            thread::Builder::new().name("wsp-signals".into()).spawn(move || next().map(wind_up))
+            thread::Builder::new().name("wsp-signals".into()).spawn(move || next().map(on_signal))
         });
         if let Err(error) = listening {
             log::warn!("cannot catch signals: {error}");
@@ -71,15 +72,15 @@ pub(crate) fn note_clean_up() {
     IS_CLEANING_UP.store(RECEIVED.load(Ordering::Acquire) != 0, Ordering::Release);
 }
 
-fn wind_up(signal: i32) {
+fn on_signal(signal: i32) {
     RECEIVED.store(signal, Ordering::Release);
     let cancel = lock(&TO_CANCEL).clone();
     if let Some(cancel) = cancel {
         cancel.cancel();
         let (start, mut busy) = (Instant::now(), Instant::now());
-        while start.elapsed() < CLEAN_UP && busy.elapsed() < QUIET {
+        while start.elapsed() < CLEAN_UP_TIMEOUT && busy.elapsed() < IDLE_TIMEOUT {
             thread::sleep(Duration::from_millis(5));
-            if living::any() || IS_CLEANING_UP.load(Ordering::Acquire) {
+            if running::any() || IS_CLEANING_UP.load(Ordering::Acquire) {
                 busy = Instant::now();
             }
         }
@@ -88,6 +89,6 @@ fn wind_up(signal: i32) {
 }
 
 fn die_of(signal: i32) -> ! {
-    living::kill_all();
+    running::kill_commands();
     signal::die_of(signal)
 }

@@ -8,7 +8,7 @@ use super::outbox::Outbox;
 use super::request::Task;
 use super::service::too_many;
 use crate::error::Error;
-use crate::process::CLEAN_UP;
+use crate::task::cancel::CLEAN_UP_TIMEOUT;
 use crate::task::cancel::Cancel;
 use crate::task::limits::Limits;
 
@@ -265,7 +265,7 @@ impl Account {
     fn give_up(&mut self, outbox: &Outbox) {
         let cancel = self.tickets.get(self.settled).and_then(|ticket| ticket.cancel.as_ref());
         if cancel.is_some_and(Cancel::ran_command) {
-            self.deadline.get_or_insert_with(|| Instant::now() + CLEAN_UP);
+            self.deadline.get_or_insert_with(|| Instant::now() + CLEAN_UP_TIMEOUT);
         } else {
             self.fail(&Error::cancelled(), outbox);
         }

@@ -208,7 +208,7 @@ impl<'s> Worker<'s> {
                 shared.rouse_supervisor(&mut state);
             }
             recycle(&mut self.reply);
-            self.context.cancel.renew();
+            self.context.cancel.reset();
         }
         state.schedule.close(serial);
         shared.note_settled(&state);

@@ -1,40 +1,72 @@
 //! Asking a running call to stop.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Wake, Waker};
+use std::time::Duration;
 
+use super::parker::Parker;
 use crate::util::sync::lock;
 
-/// A switch that cancels the calls made [with it](crate::Context::with_cancel). Clones share it.
+/// How long a cancelled call that ran commands has to undo its work.
+pub(crate) const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A token that cancels the calls made [with it](crate::Context::with_cancel). Clones share it.
 ///
 /// Cancelling stops a call's child processes and drops an async handler. Other Rust code runs on
 /// until it looks at [`Context::is_cancelled`](crate::Context::is_cancelled) or returns.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<Switch>);
+pub struct Cancel(Arc<Token>);
 
 #[derive(Debug, Default)]
-struct Switch {
+struct Token {
     cancelled: AtomicBool,
     ran_command: AtomicBool,
     watchers: Mutex<Vec<Waker>>,
+    parent: OnceLock<Watch>,
 }
 
 impl Cancel {
-    /// A switch that has not been thrown.
+    /// A token that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Cancels. Doing so again has no effect.
     pub fn cancel(&self) {
-        self.0.wake_by_ref();
+        self.0.cancelled.store(true, Ordering::Release);
+        let watchers = std::mem::take(&mut *lock(&self.0.watchers));
+        watchers.into_iter().for_each(Waker::wake);
     }
 
     /// Whether [`cancel`](Self::cancel) has been called.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Ordering::Acquire)
+    }
+
+    /// A token that is cancelled with this one, and can also be cancelled alone.
+    #[must_use]
+    pub fn child(&self) -> Self {
+        struct Child(std::sync::Weak<Token>);
+
+        impl Wake for Child {
+            fn wake(self: Arc<Self>) {
+                self.0.upgrade().map(Cancel).inspect(Cancel::cancel);
+            }
+        }
+
+        let child = Self::new();
+        child.0.parent.get_or_init(|| self.watch(Arc::new(Child(Arc::downgrade(&child.0))).into()));
+        child
+    }
+
+    /// Blocks until it is cancelled, or `timeout` has passed. Says whether it is cancelled.
+    pub fn wait(&self, timeout: impl Into<Option<Duration>>) -> bool {
+        let parker = Parker::new();
+        let _watch = self.watch(parker.waker());
+        parker.park(timeout.into());
+        self.is_cancelled()
     }
 
     /// Wakes `waker` on cancellation, past or future, for as long as the result lives.
@@ -46,14 +78,9 @@ impl Cancel {
         Watch { cancel: self.clone(), waker }
     }
 
-    /// A waker that cancels, to chain this switch to another.
-    pub(crate) fn waker(&self) -> Waker {
-        self.0.clone().into()
-    }
-
-    /// Makes this a switch that has not been thrown and that nobody else holds.
+    /// Makes this a token that has not been cancelled and that nobody else holds.
     #[inline]
-    pub(crate) fn renew(&mut self) {
+    pub(crate) fn reset(&mut self) {
         if Arc::strong_count(&self.0) > 1 || self.is_cancelled() || self.ran_command() {
             *self = Self::new();
         }
@@ -61,6 +88,7 @@ impl Cancel {
 
     pub(crate) fn note_command(&self) {
         self.0.ran_command.store(true, Ordering::Release);
+        self.0.parent.get().inspect(|parent| parent.cancel.note_command());
     }
 
     /// Whether the call has run a command, and so may have something to undo when cancelled.
@@ -69,18 +97,7 @@ impl Cancel {
     }
 }
 
-impl Wake for Switch {
-    fn wake(self: Arc<Self>) {
-        self.wake_by_ref();
-    }
-
-    fn wake_by_ref(self: &Arc<Self>) {
-        self.cancelled.store(true, Ordering::Release);
-        let watchers = std::mem::take(&mut *lock(&self.watchers));
-        watchers.into_iter().for_each(Waker::wake);
-    }
-}
-
+#[derive(Debug)]
 pub(crate) struct Watch {
     cancel: Cancel,
     waker: Waker,
@@ -88,6 +105,9 @@ pub(crate) struct Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        lock(&self.cancel.0.watchers).retain(|other| other.data() != self.waker.data());
+        let mut watchers = lock(&self.cancel.0.watchers);
+        if let Some(index) = watchers.iter().position(|other| other.data() == self.waker.data()) {
+            watchers.swap_remove(index);
+        }
     }
 }

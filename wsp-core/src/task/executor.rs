@@ -1,32 +1,46 @@
 //! Between futures and threads. Neither direction needs a runtime.
 
+use std::cell::RefCell;
 use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::{self, Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::task::{self, Poll, Waker};
+use std::thread;
 
-use crate::task::cancel::Cancel;
+use super::cancel::{CLEAN_UP_TIMEOUT, Cancel};
+use super::parker::Parker;
 use crate::util::sync::lock;
 
+thread_local! {
+    /// Inside [`block_on`]: the calls dropped there that may be undoing their work, each as a
+    /// token that is cancelled when it returns.
+    static CLEANING_UP: RefCell<Option<Vec<Cancel>>> = const { RefCell::new(None) };
+}
+
 /// Runs `future` on this thread. On cancellation it is dropped, and the result is `None`.
+///
+/// Calls that it has dropped get time to undo their work, as they would if it had blocked on them.
 pub(crate) fn block_on<F: Future>(future: F, cancel: &Cancel) -> Option<F::Output> {
+    let outer = CLEANING_UP.replace(Some(Vec::new()));
+    let output = poll_until_cancelled(future, cancel);
+    for returned in CLEANING_UP.replace(outer).into_iter().flatten() {
+        returned.wait(CLEAN_UP_TIMEOUT);
+    }
+    output
+}
+
+fn poll_until_cancelled<F: Future>(future: F, cancel: &Cancel) -> Option<F::Output> {
     #[cfg(feature = "tokio")]
     let (_inside, future) = (runtime().enter(), tokio::task::unconstrained(future));
-    let mut future = pin!(future);
-    let alarm = Arc::new(Alarm { thread: thread::current(), rung: AtomicBool::new(false) });
-    let waker = Waker::from(alarm.clone());
-    let mut watch = None;
+    let (mut future, parker) = (pin!(future), Parker::new());
+    let (waker, mut watch) = (parker.waker(), None);
     loop {
         if let Poll::Ready(output) = future.as_mut().poll(&mut task::Context::from_waker(&waker)) {
             return Some(output);
         }
         watch.get_or_insert_with(|| cancel.watch(waker.clone()));
-        while !alarm.rung.swap(false, Ordering::Acquire) {
-            thread::park();
-        }
+        parker.park(None);
         if cancel.is_cancelled() {
             return None;
         }
@@ -40,44 +54,41 @@ fn runtime() -> &'static tokio::runtime::Runtime {
     RUNTIME.get_or_init(|| tokio::runtime::Runtime::new().expect("cannot start Tokio"))
 }
 
-struct Alarm {
-    thread: Thread,
-    /// A nested `block_on` may use up the thread's own token, so each keeps its own.
-    rung: AtomicBool,
-}
-
-impl Wake for Alarm {
-    fn wake(self: Arc<Self>) {
-        self.rung.store(true, Ordering::Release);
-        self.thread.unpark();
-    }
-}
-
 /// Starts a thread with the stack that a main thread has, plus room for `nesting` levels.
 pub(crate) fn spawn(nesting: usize, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let stack = nesting.saturating_mul(32 << 10).saturating_add(8 << 20);
     thread::Builder::new().name("wsp".into()).stack_size(stack).spawn(work).map(drop)
 }
 
-/// Does `work` on a thread of its own. Dropping the future early throws `cancel`.
-pub(crate) async fn unblock<T: Send + 'static>(
+/// Does `work` on a thread of its own. Dropping the future early cancels `cancel`.
+pub(crate) async fn spawn_blocking<T: Send + 'static>(
     nesting: usize,
     cancel: Cancel,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
-    struct Abandon(Option<Cancel>);
+    struct CancelOnDrop {
+        cancel: Cancel,
+        returned: Cancel,
+    }
 
-    impl Drop for Abandon {
+    impl Drop for CancelOnDrop {
         fn drop(&mut self) {
-            self.0.iter().for_each(Cancel::cancel);
+            if self.returned.is_cancelled() {
+                return;
+            }
+            self.cancel.cancel();
+            let returned = self.cancel.ran_command().then(|| self.returned.clone());
+            let _ = CLEANING_UP
+                .try_with(|calls| calls.borrow_mut().as_mut().map(|calls| calls.extend(returned)));
         }
     }
 
-    let mut abandon = Abandon(Some(cancel));
+    let guard = CancelOnDrop { cancel, returned: Cancel::new() };
     let shared = Arc::new(Mutex::new((None, Waker::noop().clone())));
-    let theirs = shared.clone();
+    let (theirs, returned) = (shared.clone(), guard.returned.clone());
     spawn(nesting, move || {
         let output = work();
+        returned.cancel();
         let mut shared = lock(&theirs);
         shared.0 = Some(output);
         shared.1.wake_by_ref();
@@ -87,7 +98,5 @@ pub(crate) async fn unblock<T: Send + 'static>(
         shared.1.clone_from(context.waker());
         shared.0.take().map_or(Poll::Pending, Poll::Ready)
     });
-    let output = output.await;
-    abandon.0 = None;
-    Ok(output)
+    Ok(output.await)
 }

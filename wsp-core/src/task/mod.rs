@@ -3,4 +3,5 @@
 pub(crate) mod cancel;
 pub(crate) mod executor;
 pub(crate) mod limits;
+pub(crate) mod parker;
 pub(crate) mod progress;

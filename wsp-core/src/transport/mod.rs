@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use crate::error::Error;
 use crate::method::context::Context;
-use crate::process::{Signals, living};
+use crate::process::{Signals, kill_commands};
 use crate::protocol::mcp::Mcp;
 use crate::protocol::wsp::Wsp;
 use crate::rpc::dialect::Dialect;
@@ -84,7 +84,7 @@ impl Server {
             Box::new(Elastic::new(stdio.output)),
             self.settings(interrupt),
         );
-        living::kill_all();
+        kill_commands();
         Ok(status?)
     }
 

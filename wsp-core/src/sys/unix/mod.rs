@@ -1,0 +1,9 @@
+//! Linux, macOS and the BSDs.
+
+pub(crate) mod executable;
+pub(crate) mod group;
+pub(crate) mod memory;
+pub(crate) mod pipes;
+pub(crate) mod resources;
+pub(crate) mod signal;
+pub(crate) mod stdio;
