@@ -8,17 +8,18 @@ use serde_json::{Value, json};
 use wsp_core::environment::{CreateParams, Details};
 use wsp_core::{Cancel, Context, Error, Violation, code, register};
 
+use super::backend::{self, Candidate};
 use super::delete;
-use super::existing::Environment;
-use crate::backend::{self, Candidate};
-use crate::lock::Claim;
-use crate::python::{self, Folder, Inspector};
-use crate::{name, state};
+use super::lookup::Environment;
+use super::name;
+use crate::python::{self, EnvironmentFolder, HealthChecker};
+use crate::system::lock::PathLock;
+use crate::system::state;
 
 /// Create an environment.
 #[register("environment/create", kind = "composite")]
 fn create(params: CreateParams, ctx: &Context) -> Result<Details> {
-    if let Some((rule, fault)) = name::fault(&params.name) {
+    if let Some((rule, fault)) = name::violation(&params.name) {
         let violation = Violation::new("/name", rule, format!("param 'name' {fault}"));
         return Err(Error::invalid_params("environment/create", vec![violation]).into());
     }
@@ -31,7 +32,7 @@ fn create(params: CreateParams, ctx: &Context) -> Result<Details> {
     creation.build().inspect_err(|error| {
         // Whatever is in use is not ours to remove.
         let in_use = error.downcast_ref().is_some_and(|e: &Error| e.code() == code::NAME_IN_USE);
-        if !in_use && let Err(error) = creation.undo() {
+        if !in_use && let Err(error) = creation.roll_back() {
             log::warn!("could not clean up after creating '{}': {error:#}", params.name);
         }
     })
@@ -46,14 +47,14 @@ struct Creation<'a> {
     prefix: Option<PathBuf>,
     /// Where it cannot say: the folders that its candidates had at the start.
     earlier: Vec<PathBuf>,
-    claim: Claim,
+    path_lock: PathLock,
 }
 
 impl<'a> Creation<'a> {
     fn begin(params: &'a CreateParams, ctx: &'a Context) -> Result<Self> {
         let (id, prefix) = plan(params, ctx)?;
-        // With no folder to claim, such creates take turns.
-        let claim = Claim::wait(&prefix.clone().map_or_else(state::folder, Ok)?, ctx)?;
+        // With no folder to lock, such creates take turns.
+        let path_lock = PathLock::wait(&prefix.clone().map_or_else(state::folder, Ok)?, ctx)?;
         let mut earlier = Vec::new();
         match &prefix {
             Some(prefix) => ensure_vacant(&id, prefix)?,
@@ -65,11 +66,11 @@ impl<'a> Creation<'a> {
                     if candidate.id == id || candidate.name() == id {
                         ensure_vacant(&id, &prefix)?;
                     }
-                    earlier.extend(is_taken(&prefix).then_some(prefix));
+                    earlier.extend(is_occupied(&prefix).then_some(prefix));
                 }
             }
         }
-        Ok(Creation { params, ctx, id, prefix, earlier, claim })
+        Ok(Creation { params, ctx, id, prefix, earlier, path_lock })
     }
 
     fn build(&mut self) -> Result<Details> {
@@ -93,10 +94,10 @@ impl<'a> Creation<'a> {
             let fault = format!("it succeeded, but there is no environment '{}'", self.id);
             backend::invalid_result(backend::CREATE, &fault)
         };
-        let (candidate, prefix) = self.place(ctx)?.ok_or_else(missing)?;
+        let (candidate, prefix) = self.locate(ctx)?.ok_or_else(missing)?;
         let environment =
-            Environment { candidate, folder: Folder::open(prefix).ok_or_else(missing)? };
-        let health = Inspector::new(ctx).health(&environment.folder)?;
+            Environment { candidate, folder: EnvironmentFolder::open(prefix).ok_or_else(missing)? };
+        let health = HealthChecker::new(ctx).health(&environment.folder)?;
         if health.broken {
             return Err(backend::invalid_result(backend::CREATE, "its interpreter does not run"));
         }
@@ -115,7 +116,7 @@ impl<'a> Creation<'a> {
     }
 
     /// Where this call's environment is, or would have been.
-    fn place(&self, ctx: &Context) -> Result<Option<(Candidate, PathBuf)>> {
+    fn locate(&self, ctx: &Context) -> Result<Option<(Candidate, PathBuf)>> {
         if let Some(prefix) = &self.prefix {
             return Ok(Some((Candidate::at(self.id.clone(), prefix.clone()), prefix.clone())));
         }
@@ -125,21 +126,23 @@ impl<'a> Creation<'a> {
         }
     }
 
-    fn undo(&self) -> Result<()> {
+    fn roll_back(&self) -> Result<()> {
         let ctx = self.ctx.with_cancel(Cancel::new()).without_progress();
-        let Some((_, prefix)) = self.place(&ctx)? else { return Ok(()) };
+        let Some((_, prefix)) = self.locate(&ctx)? else { return Ok(()) };
         // A tool that chose the folder may have built inside one that it did not list.
-        let is_new = || Some(prefix.symlink_metadata().ok()?.created().ok()? >= self.claim.since());
+        let is_new =
+            || Some(prefix.symlink_metadata().ok()?.created().ok()? >= self.path_lock.since());
         if self.prefix.is_none() && is_new() != Some(true) {
             return Ok(());
         }
         // The tool goes first, in case it keeps a record, but may not know a half-made environment.
-        if let Some(folder) = Folder::open(prefix.clone()).filter(|_| !prefix.is_symlink())
+        if let Some(folder) =
+            EnvironmentFolder::open(prefix.clone()).filter(|_| !prefix.is_symlink())
             && let Err(error) = delete::remove(&self.id, &folder, &ctx)
         {
             log::debug!("the back end did not remove '{}': {error:#}", self.id);
         }
-        if is_taken(&prefix) {
+        if is_occupied(&prefix) {
             fs::remove_dir_all(&prefix)?;
         }
         Ok(())
@@ -174,12 +177,12 @@ fn plan(params: &CreateParams, ctx: &Context) -> Result<(String, Option<PathBuf>
 }
 
 /// Whether anything at all is at `path`, even a link that leads nowhere.
-fn is_taken(path: &Path) -> bool {
+fn is_occupied(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
 fn ensure_vacant(id: &str, prefix: &Path) -> Result<()> {
-    if is_taken(prefix) { Err(in_use(id, prefix)) } else { Ok(()) }
+    if is_occupied(prefix) { Err(in_use(id, prefix)) } else { Ok(()) }
 }
 
 fn in_use(id: &str, prefix: &Path) -> anyhow::Error {

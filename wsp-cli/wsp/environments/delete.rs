@@ -8,30 +8,30 @@ use serde_json::json;
 use wsp_core::environment::{Deleted, IdParams};
 use wsp_core::{Context, Error, register};
 
-use super::existing::{Environment, INSIDE_VARIABLE, not_found};
-use crate::backend;
-use crate::lock::{Attempt, Claim, Lock, Mode};
-use crate::python::Folder;
+use super::backend;
+use super::lookup::{Environment, ID_VARIABLE, not_found};
+use crate::python::EnvironmentFolder;
+use crate::system::lock::{Lock, Mode, PathLock, TryLock};
 
 /// Delete an environment, once the commands running in it have ended.
 #[register("environment/delete", kind = "composite")]
 fn delete(params: IdParams, ctx: &Context) -> Result<Deleted> {
     let id = params.id;
     let Environment { folder, .. } = Environment::find(&id, ctx)?;
-    if let Some(danger) = danger(&folder) {
+    if let Some(danger) = unsafe_reason(&folder) {
         let message = format!("will not delete '{id}': {} {danger}", folder.prefix.display());
         return Err(Error::failed("unsafe-to-delete", message).into());
     }
     let _idle = wait_until_idle(&id, &folder, ctx)?;
-    let _claim = Claim::wait(&folder.prefix, ctx)?;
+    let _path_lock = PathLock::wait(&folder.prefix, ctx)?;
     // A create that was still at work may have failed, and taken the folder away.
-    let folder = Folder::open(folder.prefix).ok_or_else(|| not_found(&id))?;
+    let folder = EnvironmentFolder::open(folder.prefix).ok_or_else(|| not_found(&id))?;
     remove(&id, &folder, ctx)?;
     Ok(Deleted { id })
 }
 
 /// Has the back end remove an environment, or removes its folder.
-pub(super) fn remove(id: &str, folder: &Folder, ctx: &Context) -> Result<()> {
+pub(super) fn remove(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Result<()> {
     if !ctx.has_method(backend::DELETE) {
         return folder.remove();
     }
@@ -44,7 +44,7 @@ pub(super) fn remove(id: &str, folder: &Folder, ctx: &Context) -> Result<()> {
             folder.remove()
         }
         Err(error) => Err(error),
-        Ok(_) if Folder::open(folder.prefix.clone()).is_some() => {
+        Ok(_) if EnvironmentFolder::open(folder.prefix.clone()).is_some() => {
             let fault = format!("{} is still there", folder.prefix.display());
             Err(backend::invalid_result(backend::DELETE, &fault))
         }
@@ -53,7 +53,7 @@ pub(super) fn remove(id: &str, folder: &Folder, ctx: &Context) -> Result<()> {
 }
 
 /// Why removing this folder would take more than an environment with it.
-fn danger(folder: &Folder) -> Option<&'static str> {
+fn unsafe_reason(folder: &EnvironmentFolder) -> Option<&'static str> {
     let holds_working_folder =
         || Some(env::current_dir().ok()?.starts_with(folder.prefix.canonicalize().ok()?));
     let is_project =
@@ -71,15 +71,15 @@ fn danger(folder: &Folder) -> Option<&'static str> {
     }
 }
 
-fn wait_until_idle(id: &str, folder: &Folder, ctx: &Context) -> Result<Lock> {
-    let lock = if env::var_os(INSIDE_VARIABLE).is_none() {
+fn wait_until_idle(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Result<Lock> {
+    let lock = if env::var_os(ID_VARIABLE).is_none() {
         Lock::wait(&folder.prefix, Mode::Exclusive, "its running commands to end", ctx)?
     } else {
         // A command that waited for itself, or for one that is waiting for it, would never end.
-        match Lock::attempt(&folder.prefix, Mode::Exclusive)? {
-            Attempt::Held(lock) => Some(lock),
-            Attempt::Gone => None,
-            Attempt::Busy => {
+        match Lock::try_acquire(&folder.prefix, Mode::Exclusive)? {
+            TryLock::Held(lock) => Some(lock),
+            TryLock::Gone => None,
+            TryLock::Busy => {
                 let message = format!(
                     "'{id}' is running a command, which a delete from inside an environment \
                      cannot wait for; delete it from outside"

@@ -10,10 +10,10 @@ use serde_json::json;
 use wsp_core::environment::ExecuteParams;
 use wsp_core::{Context, Error, Output, register};
 
-use super::existing::{Environment, INSIDE_VARIABLE, not_found};
-use crate::backend::{self, Variables};
-use crate::lock::{Lock, Mode};
-use crate::python::Folder;
+use super::backend::{self, Variables};
+use super::lookup::{Environment, ID_VARIABLE, not_found};
+use crate::python::EnvironmentFolder;
+use crate::system::lock::{Lock, Mode};
 
 /// Run a command in an environment.
 #[register("environment/execute", kind = "composite")]
@@ -41,7 +41,7 @@ fn execute(params: ExecuteParams, ctx: &Context) -> Result<Output> {
     variables.extend([
         ("PATH".into(), search_path.to_string_lossy().into()),
         ("VIRTUAL_ENV".into(), folder.prefix.display().to_string()),
-        (INSIDE_VARIABLE.into(), id.clone()),
+        (ID_VARIABLE.into(), id.clone()),
     ]);
     variables.extend(params.env.clone().unwrap_or_default());
 
@@ -66,11 +66,11 @@ fn execute(params: ExecuteParams, ctx: &Context) -> Result<Output> {
 }
 
 /// The environment's programs, then the PATH that its tool would set, or ours.
-fn search_path(folder: &Folder, from_tool: Option<&String>) -> Result<OsString> {
+fn search_path(folder: &EnvironmentFolder, from_tool: Option<&String>) -> Result<OsString> {
     let rest = from_tool.map(OsString::from).or_else(|| env::var_os("PATH"));
-    let rest = rest.iter().flat_map(env::split_paths).filter(|entry| *entry != folder.bin());
-    env::join_paths([folder.bin()].into_iter().chain(rest))
-        .with_context(|| format!("{} cannot be put on PATH", folder.bin().display()))
+    let rest = rest.iter().flat_map(env::split_paths).filter(|entry| *entry != folder.scripts());
+    env::join_paths([folder.scripts()].into_iter().chain(rest))
+        .with_context(|| format!("{} cannot be put on PATH", folder.scripts().display()))
 }
 
 fn program(name: &str, search_path: &OsString, cwd: &Path) -> Result<PathBuf, Error> {

@@ -2,8 +2,10 @@
 //!
 //! A back end says where environments are and makes them. Everything else comes from their folders.
 
+pub(crate) mod backend;
 mod create;
 mod delete;
 mod execute;
-mod existing;
+mod lookup;
+mod name;
 mod read;

@@ -10,9 +10,9 @@ use serde::Serialize;
 use wsp_core::{Context, Error, code};
 
 use super::version;
-use crate::state;
+use crate::system::{platform, state};
 
-const DESCRIBE: &str = r#"import sys
+const VERSION_SCRIPT: &str = r#"import sys
 print("%d.%d.%d" % sys.version_info[:3], getattr(sys, "_base_executable", sys.executable))"#;
 
 /// An interpreter that has been seen to run, and that belongs to no virtual environment.
@@ -75,11 +75,11 @@ pub(crate) fn find(request: Option<&str>, ctx: &Context) -> Result<Option<Interp
 }
 
 fn describe(program: &Path, ctx: &Context) -> Option<Interpreter> {
-    let output = ctx.command([program.to_str()?, "-I", "-S", "-c", DESCRIBE]).run().ok()?;
+    let output = ctx.command([program.to_str()?, "-I", "-S", "-c", VERSION_SCRIPT]).run().ok()?;
     let (version, path) = output.stdout.lines().last()?.split_once(' ')?;
     // An environment built on another would break when that one is deleted.
     let is_base = |path: &PathBuf| {
-        path.ancestors().nth(2).is_some_and(|prefix| !prefix.join("pyvenv.cfg").exists())
+        platform::prefix_of(path).is_some_and(|prefix| !prefix.join("pyvenv.cfg").exists())
     };
     let path =
         [PathBuf::from(path), Path::new(path).canonicalize().ok()?].into_iter().find(is_base)?;
@@ -95,7 +95,7 @@ fn newest_first(folder: &Path) -> Vec<PathBuf> {
         let numbers: Option<Vec<u32>> = version.split('.').map(|part| part.parse().ok()).collect();
         Reverse((numbers, name))
     });
-    entries.iter().map(|entry| entry.path().join("bin")).collect()
+    entries.iter().map(|entry| platform::scripts(&entry.path())).collect()
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

@@ -10,37 +10,37 @@ use same_file::Handle;
 use wsp_core::{Context, Error};
 
 use super::version;
-use crate::state;
+use crate::system::{platform, state};
 
 const VENV_MARKER: &str = "pyvenv.cfg";
 const CONDA_MARKER: &str = "conda-meta";
 
-/// The key in `pyvenv.cfg` under which the store records its interpreter's [`stamp`].
-pub(crate) const STAMP_KEY: &str = "wsp-interpreter";
+/// The key in `pyvenv.cfg` under which the store records its interpreter's [`fingerprint`].
+pub(crate) const FINGERPRINT_KEY: &str = "wsp-interpreter";
 
-/// How many interpreters an [`Inspector`] remembers, each by an open file.
+/// How many interpreters an [`HealthChecker`] remembers, each by an open file.
 const REMEMBERED: usize = 32;
 
 /// A virtual environment, or a conda environment with Python in it.
-pub(crate) struct Folder {
+pub(crate) struct EnvironmentFolder {
     pub(crate) prefix: PathBuf,
     /// The version that it was made with, as far as its files say.
     recorded_version: String,
     /// The folder of the interpreter that a virtual environment was made from.
     home: Option<PathBuf>,
-    stamp: Option<String>,
+    fingerprint: Option<String>,
 }
 
 /// A text that changes whenever the interpreter is upgraded or replaced.
-pub(crate) fn stamp(interpreter: &Path) -> io::Result<String> {
+pub(crate) fn fingerprint(interpreter: &Path) -> io::Result<String> {
     let file = interpreter.metadata()?;
     let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
     Ok(format!("{} {}", file.len(), modified.as_nanos()))
 }
 
-impl Folder {
+impl EnvironmentFolder {
     /// `None` unless `prefix` is an environment.
-    pub(crate) fn open(prefix: PathBuf) -> Option<Folder> {
+    pub(crate) fn open(prefix: PathBuf) -> Option<EnvironmentFolder> {
         if let Ok(text) = fs::read(prefix.join(VENV_MARKER)) {
             let text = String::from_utf8_lossy(&text);
             let value = |wanted: &str| {
@@ -50,24 +50,25 @@ impl Folder {
             };
             let recorded = value("version").or_else(|| value("version_info")).unwrap_or_default();
             let home = value("home").map(|home| prefix.join(home));
-            let (recorded_version, stamp) =
-                (version::leading(recorded), value(STAMP_KEY).map(String::from));
-            return Some(Folder { prefix, recorded_version, home, stamp });
+            let (recorded_version, fingerprint) =
+                (version::numeric_prefix(recorded), value(FINGERPRINT_KEY).map(String::from));
+            return Some(EnvironmentFolder { prefix, recorded_version, home, fingerprint });
         }
         let records = state::entries(&prefix.join(CONDA_MARKER)).ok()?;
         let recorded_version = records.iter().find_map(|record| {
-            let version = version::leading(record.file_name().to_str()?.strip_prefix("python-")?);
+            let version =
+                version::numeric_prefix(record.file_name().to_str()?.strip_prefix("python-")?);
             version.contains('.').then_some(version)
         })?;
-        Some(Folder { prefix, recorded_version, home: None, stamp: None })
+        Some(EnvironmentFolder { prefix, recorded_version, home: None, fingerprint: None })
     }
 
-    pub(crate) fn bin(&self) -> PathBuf {
-        self.prefix.join("bin")
+    pub(crate) fn scripts(&self) -> PathBuf {
+        platform::scripts(&self.prefix)
     }
 
     pub(crate) fn interpreter(&self) -> PathBuf {
-        self.bin().join("python")
+        platform::interpreter(&self.prefix)
     }
 
     /// Whether this is conda's own installation, which holds the other environments.
@@ -101,20 +102,21 @@ pub(crate) struct Health {
 /// Asks interpreters for their versions, each only once however many environments share it.
 ///
 /// The recorded version goes stale whenever the system upgrades its Python in place.
-pub(crate) struct Inspector {
+pub(crate) struct HealthChecker {
     ctx: Context,
     versions: HashMap<Handle, Option<String>>,
 }
 
-impl Inspector {
+impl HealthChecker {
     pub(crate) fn new(ctx: &Context) -> Self {
-        Inspector { ctx: ctx.without_progress(), versions: HashMap::new() }
+        HealthChecker { ctx: ctx.without_progress(), versions: HashMap::new() }
     }
 
-    pub(crate) fn health(&mut self, folder: &Folder) -> Result<Health> {
+    pub(crate) fn health(&mut self, folder: &EnvironmentFolder) -> Result<Health> {
         let recorded = &folder.recorded_version;
         let interpreter = folder.interpreter();
-        let is_unchanged = folder.stamp.is_some() && folder.stamp == stamp(&interpreter).ok();
+        let is_unchanged =
+            folder.fingerprint.is_some() && folder.fingerprint == fingerprint(&interpreter).ok();
         let version =
             if is_unchanged { Some(recorded.clone()) } else { self.version(&interpreter) };
         let version = version.filter(|version| {
@@ -141,7 +143,7 @@ impl Inspector {
         // Python 2 answers on stderr.
         let answer = output.map(|output| output.stdout + &output.stderr).unwrap_or_default();
         let version =
-            answer.split_whitespace().map(version::leading).find(|word| word.contains('.'));
+            answer.split_whitespace().map(version::numeric_prefix).find(|word| word.contains('.'));
         if self.versions.len() < REMEMBERED {
             self.versions.insert(file, version.clone());
         }

@@ -6,6 +6,6 @@ mod packages;
 mod version;
 
 pub(crate) use discovery::{Interpreter, find, require};
-pub(crate) use folder::{Folder, Health, Inspector, STAMP_KEY, stamp};
+pub(crate) use folder::{EnvironmentFolder, FINGERPRINT_KEY, Health, HealthChecker, fingerprint};
 pub(crate) use packages::installed_packages;
 pub(crate) use version::satisfies;

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use wsp_core::environment::Package;
 
-use super::Folder;
-use crate::state;
+use super::EnvironmentFolder;
+use crate::system::state;
 
 /// The environment's own packages, sorted by name.
-pub(crate) fn installed_packages(folder: &Folder) -> Result<Vec<Package>> {
+pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Package>> {
     let mut packages = BTreeMap::new();
     for site in site_folders(&folder.prefix)? {
         for entry in state::entries(&site)? {

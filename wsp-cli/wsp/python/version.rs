@@ -1,7 +1,7 @@
 //! Python's version numbers.
 
 /// The numbers that `text` starts with, up to three: `3.14.0` of `3.14.0rc1` or `3.14.0.final.0`.
-pub(super) fn leading(text: &str) -> String {
+pub(super) fn numeric_prefix(text: &str) -> String {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
     text[..end].split('.').filter(|part| !part.is_empty()).take(3).collect::<Vec<_>>().join(".")
 }

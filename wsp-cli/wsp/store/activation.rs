@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
+use crate::system::platform;
+
 /// What must be escaped between a shell's single quotes, and how.
 type Escapes = &'static [(&'static str, &'static str)];
 
@@ -20,7 +22,7 @@ pub(super) fn write(draft: &Path, prefix: &Path, name: &str) -> io::Result<()> {
         let prefix = prefix.display().to_string();
         let prefix = escapes.iter().fold(prefix, |text, (from, to)| text.replace(from, to));
         let script = script.replace("@PROMPT@", &prompt).replace("@PREFIX@", &prefix);
-        fs::write(draft.join("bin").join(file), script)?;
+        fs::write(platform::scripts(draft).join(file), script)?;
     }
     Ok(())
 }

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use wsp_core::Error;
 
-use crate::lock::{Attempt, Lock, Mode};
-use crate::state;
+use crate::system::lock::{Lock, Mode, TryLock};
+use crate::system::state;
 
 const FORMAT: &str = "1";
 const FORMAT_FILE: &str = "format";
@@ -43,14 +43,14 @@ impl Store {
         Ok(Store { root, is_marked: format.is_some() })
     }
 
-    pub(super) fn initialise(&self, scratch: &Scratch) -> Result<()> {
+    pub(super) fn initialise(&self, scratch: &ScratchFolder) -> Result<()> {
         if !self.is_marked {
             let draft = scratch.join(FORMAT_FILE);
             fs::write(&draft, format!("{FORMAT}\n"))?;
             fs::rename(draft, self.root.join(FORMAT_FILE))?;
         }
-        state::make(ENVIRONMENTS)?;
-        state::make(TEMPLATES)?;
+        state::create_subfolder(ENVIRONMENTS)?;
+        state::create_subfolder(TEMPLATES)?;
         Ok(())
     }
 
@@ -64,33 +64,33 @@ impl Store {
 }
 
 /// A private folder on the store's file system, removed on drop or, after a crash, by the next.
-pub(super) struct Scratch {
+pub(super) struct ScratchFolder {
     path: PathBuf,
     _owned: Lock,
 }
 
-impl Scratch {
-    pub(super) fn new() -> Result<Scratch> {
-        let parent = state::make(SCRATCH)?;
+impl ScratchFolder {
+    pub(super) fn new() -> Result<ScratchFolder> {
+        let parent = state::create_subfolder(SCRATCH)?;
         for entry in state::entries(&parent)? {
             if entry.file_name().as_encoded_bytes().starts_with(SCRATCH_PREFIX.as_bytes()) {
                 // Its owner is dead if it can be adopted, and dropping it then removes it.
-                drop(Scratch::adopt(entry.path()));
+                drop(ScratchFolder::try_own(entry.path()));
             }
         }
         loop {
             let path = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(&parent)?.keep();
             // Another process may sweep it before it is locked.
-            if let Some(scratch) = Scratch::adopt(path)? {
+            if let Some(scratch) = ScratchFolder::try_own(path)? {
                 return Ok(scratch);
             }
         }
     }
 
-    fn adopt(path: PathBuf) -> Result<Option<Scratch>> {
-        Ok(match Lock::attempt(&path, Mode::Exclusive)? {
-            Attempt::Held(lock) => Some(Scratch { path, _owned: lock }),
-            Attempt::Busy | Attempt::Gone => None,
+    fn try_own(path: PathBuf) -> Result<Option<ScratchFolder>> {
+        Ok(match Lock::try_acquire(&path, Mode::Exclusive)? {
+            TryLock::Held(lock) => Some(ScratchFolder { path, _owned: lock }),
+            TryLock::Busy | TryLock::Gone => None,
         })
     }
 
@@ -99,7 +99,7 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchFolder {
     fn drop(&mut self) {
         if let Err(error) = fs::remove_dir_all(&self.path) {
             log::warn!("could not remove {}: {error}", self.path.display());

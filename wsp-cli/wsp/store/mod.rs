@@ -12,9 +12,10 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use wsp_core::{Context, params, register};
 
-use crate::backend::Candidate;
-use crate::{python, state};
-use layout::{Scratch, Store};
+use crate::environments::backend::Candidate;
+use crate::python;
+use crate::system::state;
+use layout::{ScratchFolder, Store};
 
 #[params]
 struct Id {
@@ -57,7 +58,7 @@ fn create(params: Create, ctx: &Context) -> Result<()> {
         None => python::require(params.python_version.as_deref(), ctx)?.path,
     };
     let store = Store::open()?;
-    let scratch = Scratch::new()?;
+    let scratch = ScratchFolder::new()?;
     store.initialise(&scratch)?;
     let (draft, prefix) = (scratch.join("environment"), store.environments().join(&params.id));
     template::copy(&template::ensure(&interpreter, &store, &scratch, ctx)?, &draft)?;
@@ -68,7 +69,7 @@ fn create(params: Create, ctx: &Context) -> Result<()> {
 #[register("backend/delete", internal)]
 fn delete(params: Id) -> Result<()> {
     let prefix = Store::open()?.environments().join(params.id);
-    let scratch = Scratch::new()?;
+    let scratch = ScratchFolder::new()?;
     fs::rename(&prefix, scratch.join("deleted"))
         .with_context(|| format!("could not remove {}", prefix.display()))
 }

@@ -6,31 +6,32 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context as _, Result};
-use wsp_core::{Context, Error, code, sys};
+use wsp_core::{Context, Error, code};
 
-use super::layout::{Scratch, Store};
-use crate::{parallel, python, state};
+use super::layout::{ScratchFolder, Store};
+use crate::python;
+use crate::system::{parallel, platform, state};
 
-const BUILDER: &str = include_str!("build_template.py");
+const BUILD_SCRIPT: &str = include_str!("build_template.py");
 
 /// The interpreter's template, built now if this is its first use.
 pub(super) fn ensure(
     interpreter: &Path,
     store: &Store,
-    scratch: &Scratch,
+    scratch: &ScratchFolder,
     ctx: &Context,
 ) -> Result<PathBuf> {
     // An interpreter that is upgraded in place gets a new template.
-    let stamp = python::stamp(interpreter)?;
-    let key = format!("{} {stamp}", interpreter.display());
-    let template = store.templates().join(state::file_name(key.as_bytes()));
+    let fingerprint = python::fingerprint(interpreter)?;
+    let key = format!("{} {fingerprint}", interpreter.display());
+    let template = store.templates().join(state::hashed_name(key.as_bytes()));
     if template.exists() {
         return Ok(template);
     }
 
     let draft = scratch.join("template");
     let [isolated, code] = ["-I", "-c"].map(OsStr::new);
-    let argv = [interpreter.as_os_str(), isolated, code, BUILDER.as_ref(), draft.as_os_str()];
+    let argv = [interpreter.as_os_str(), isolated, code, BUILD_SCRIPT.as_ref(), draft.as_os_str()];
     let output = ctx.command(argv).timeout(None).output()?;
     if output.exit_code != 0 {
         let cause = output.stderr.lines().last().unwrap_or_default();
@@ -38,7 +39,7 @@ pub(super) fn ensure(
         return Err(Error::new(code::PYTHON_UNAVAILABLE, message).into());
     }
     let mut config = fs::File::options().append(true).open(draft.join("pyvenv.cfg"))?;
-    writeln!(config, "{} = {stamp}", python::STAMP_KEY)?;
+    writeln!(config, "{} = {fingerprint}", python::FINGERPRINT_KEY)?;
     match fs::rename(draft, &template) {
         // Another create may have built the same one meanwhile.
         Err(error) if !template.exists() => Err(error.into()),
@@ -74,7 +75,7 @@ fn copy_structure(
         if kind.is_dir() {
             copy_structure(&from, &to, folders)?;
         } else if kind.is_symlink() {
-            sys::link::symlink(&fs::read_link(from)?, &to)?;
+            platform::symlink(&fs::read_link(from)?, &to)?;
         } else {
             files.push((from, to));
         }

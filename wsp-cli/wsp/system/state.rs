@@ -15,7 +15,7 @@ pub(crate) fn folder() -> Result<PathBuf> {
 }
 
 /// Makes one of the folder's sub-folders, if need be.
-pub(crate) fn make(name: &str) -> Result<PathBuf> {
+pub(crate) fn create_subfolder(name: &str) -> Result<PathBuf> {
     let path = folder()?.join(name);
     fs::create_dir_all(&path).with_context(|| {
         format!("could not make {}; set WSP_STATE_DIR to a writable folder", path.display())
@@ -32,7 +32,7 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
 }
 
 /// A file name that stands for `key`.
-pub(crate) fn file_name(key: &[u8]) -> String {
+pub(crate) fn hashed_name(key: &[u8]) -> String {
     use sha2::{Digest, Sha256};
     Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -5,22 +5,25 @@ use serde_json::Map;
 use wsp_core::environment::Details;
 use wsp_core::{Context, Error, code};
 
-use crate::backend::{self, Candidate};
-use crate::python::{Folder, Health, installed_packages};
+use super::backend::{self, Candidate};
+use crate::python::{EnvironmentFolder, Health, installed_packages};
 
 /// Holds the id of the environment that a command runs in.
-pub(super) const INSIDE_VARIABLE: &str = "WSP_ENVIRONMENT";
+pub(super) const ID_VARIABLE: &str = "WSP_ENVIRONMENT";
 
 pub(super) struct Environment {
     pub(super) candidate: Candidate,
-    pub(super) folder: Folder,
+    pub(super) folder: EnvironmentFolder,
 }
 
 impl Environment {
     /// An id is only ever compared with the back end's own. It is never made into a path.
     pub(super) fn find(id: &str, ctx: &Context) -> Result<Environment> {
         let (candidate, prefix) = backend::find(ctx, id)?.ok_or_else(|| not_found(id))?;
-        Ok(Environment { candidate, folder: Folder::open(prefix).ok_or_else(|| not_found(id))? })
+        Ok(Environment {
+            candidate,
+            folder: EnvironmentFolder::open(prefix).ok_or_else(|| not_found(id))?,
+        })
     }
 
     pub(super) fn details(&self, health: Health) -> Result<Details> {

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wsp_core::{Context, Error};
 
-use crate::{name, parallel};
+use super::name;
+use crate::system::parallel;
 
 pub(crate) const NAMESPACE: &str = "backend/";
 pub(crate) const LIST: &str = "backend/list";
@@ -59,8 +60,8 @@ pub(crate) fn candidates(ctx: &Context) -> Result<Vec<Candidate>> {
 /// The candidate with exactly this id, and its folder.
 pub(crate) fn find(ctx: &Context, id: &str) -> Result<Option<(Candidate, PathBuf)>> {
     // Both questions may cost a start of the tool, so the second does not wait for the first.
-    let (candidates, located) = if ctx.has_method(LOCATE) && name::fault(id).is_none() {
-        parallel::both(|| candidates(ctx), || Some(locate(ctx, id)))
+    let (candidates, located) = if ctx.has_method(LOCATE) && name::violation(id).is_none() {
+        parallel::join(|| candidates(ctx), || Some(locate(ctx, id)))
     } else {
         (candidates(ctx), None)
     };

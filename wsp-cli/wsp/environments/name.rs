@@ -4,7 +4,7 @@ const MAX_ID_CHARACTERS: usize = 128;
 const MAX_FOLDER_BYTES: usize = 255;
 
 /// The rule that `name` breaks as an id or as one folder's name, and a sentence that says how.
-pub(crate) fn fault(name: &str) -> Option<(&'static str, &'static str)> {
+pub(crate) fn violation(name: &str) -> Option<(&'static str, &'static str)> {
     if name.chars().count() > MAX_ID_CHARACTERS || name.len() > MAX_FOLDER_BYTES {
         Some(("length", "must be at most 128 characters and 255 bytes, to serve as an id"))
     } else if name == "." || name == ".." {

@@ -1,26 +1,28 @@
 //! Which methods `wsp` serves: those of the built-in store, of an adapter or of a config.
 
+mod helpers;
+
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::json;
 use wsp_cli::Source;
 use wsp_core::{Config, Registry, environment};
 
-use crate::backend;
+use crate::environments::backend;
 
 const AUTO: &str = "auto";
 
 const ADAPTERS: &[(&str, &str)] = &[
-    (AUTO, include_str!("adapters/auto.toml")),
-    ("conda", include_str!("adapters/conda.toml")),
-    ("hatch", include_str!("adapters/hatch.toml")),
-    ("pdm", include_str!("adapters/pdm.toml")),
-    ("poetry", include_str!("adapters/poetry.toml")),
-    ("tox", include_str!("adapters/tox.toml")),
-    ("uv", include_str!("adapters/uv.toml")),
+    (AUTO, include_str!("auto.toml")),
+    ("conda", include_str!("conda.toml")),
+    ("hatch", include_str!("hatch.toml")),
+    ("pdm", include_str!("pdm.toml")),
+    ("poetry", include_str!("poetry.toml")),
+    ("tox", include_str!("tox.toml")),
+    ("uv", include_str!("uv.toml")),
 ];
 
-pub(crate) fn adapter_names() -> Vec<&'static str> {
+pub(crate) fn names() -> Vec<&'static str> {
     ADAPTERS.iter().map(|&(name, _)| name).collect()
 }
 

@@ -10,9 +10,9 @@ use serde_json::Value;
 use sha2::Digest;
 use wsp_core::{Context, Error, params, register};
 
-use crate::backend::Candidate;
-use crate::python::{self, Folder, Interpreter};
-use crate::state;
+use crate::environments::backend::Candidate;
+use crate::python::{self, EnvironmentFolder, Interpreter};
+use crate::system::state;
 
 #[params]
 struct ProjectParams {
@@ -66,7 +66,7 @@ fn folders(params: FoldersParams) -> Result<Vec<Contents>> {
         };
         let environments = state::entries(&path)?
             .into_iter()
-            .filter(|entry| Folder::open(entry.path()).is_some())
+            .filter(|entry| EnvironmentFolder::open(entry.path()).is_some())
             .filter_map(|entry| {
                 Some(Candidate::at(entry.file_name().into_string().ok()?, entry.path()))
             })

@@ -10,10 +10,10 @@ use anyhow::{Context as _, Result};
 use same_file::Handle;
 use wsp_core::{Context, Error};
 
-use crate::state;
+use crate::system::state;
 
 /// A blocking wait could not be cancelled.
-const POLL: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Mode {
@@ -24,14 +24,14 @@ pub(crate) enum Mode {
 /// A lock on an existing file or folder.
 pub(crate) struct Lock(Handle);
 
-pub(crate) enum Attempt {
+pub(crate) enum TryLock {
     Held(Lock),
     Busy,
     Gone,
 }
 
 impl Lock {
-    pub(crate) fn attempt(path: &Path, mode: Mode) -> Result<Attempt> {
+    pub(crate) fn try_acquire(path: &Path, mode: Mode) -> Result<TryLock> {
         let attempt = || loop {
             let handle = Handle::from_path(path)?;
             let locked = match mode {
@@ -39,17 +39,17 @@ impl Lock {
                 Mode::Exclusive => handle.as_file().try_lock(),
             };
             match locked {
-                Err(TryLockError::WouldBlock) => return Ok(Attempt::Busy),
+                Err(TryLockError::WouldBlock) => return Ok(TryLock::Busy),
                 Err(TryLockError::Error(error)) => return Err(error),
                 // The last holder may have removed what we opened, and another taken its place.
                 Ok(()) if handle == Handle::from_path(path)? => {
-                    return Ok(Attempt::Held(Lock(handle)));
+                    return Ok(TryLock::Held(Lock(handle)));
                 }
                 Ok(()) => {}
             }
         };
         match attempt() {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Attempt::Gone),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(TryLock::Gone),
             attempt => attempt.with_context(|| format!("could not lock {}", path.display())),
         }
     }
@@ -58,16 +58,16 @@ impl Lock {
     pub(crate) fn wait(path: &Path, mode: Mode, what: &str, ctx: &Context) -> Result<Option<Lock>> {
         let mut message = Some(format!("Waiting for {what}"));
         loop {
-            match Lock::attempt(path, mode)? {
-                Attempt::Held(lock) => return Ok(Some(lock)),
-                Attempt::Gone => return Ok(None),
-                Attempt::Busy if ctx.is_cancelled() => return Err(Error::cancelled().into()),
-                Attempt::Busy => {}
+            match Lock::try_acquire(path, mode)? {
+                TryLock::Held(lock) => return Ok(Some(lock)),
+                TryLock::Gone => return Ok(None),
+                TryLock::Busy if ctx.is_cancelled() => return Err(Error::cancelled().into()),
+                TryLock::Busy => {}
             }
             if let Some(message) = message.take() {
                 ctx.progress(message);
             }
-            thread::sleep(POLL);
+            thread::sleep(POLL_INTERVAL);
         }
     }
 }
@@ -80,21 +80,21 @@ impl Drop for Lock {
 }
 
 /// The sole right to create or remove something at a path, which need not exist.
-pub(crate) struct Claim {
+pub(crate) struct PathLock {
     file: PathBuf,
     since: SystemTime,
     _lock: Lock,
 }
 
-impl Claim {
-    pub(crate) fn wait(path: &Path, ctx: &Context) -> Result<Claim> {
-        let name = state::file_name(resolved(path).as_os_str().as_encoded_bytes());
-        let file = state::make("locks")?.join(name);
+impl PathLock {
+    pub(crate) fn wait(path: &Path, ctx: &Context) -> Result<PathLock> {
+        let name = state::hashed_name(canonical(path).as_os_str().as_encoded_bytes());
+        let file = state::create_subfolder("locks")?.join(name);
         loop {
             File::create(&file).with_context(|| format!("could not make {}", file.display()))?;
             if let Some(lock) = Lock::wait(&file, Mode::Exclusive, "another create or delete", ctx)?
             {
-                return Ok(Claim { since: file.metadata()?.modified()?, file, _lock: lock });
+                return Ok(PathLock { since: file.metadata()?.modified()?, file, _lock: lock });
             }
         }
     }
@@ -105,16 +105,16 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for PathLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.file);
     }
 }
 
 /// The one spelling of `path`, however much of it exists yet.
-fn resolved(path: &Path) -> PathBuf {
+fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolved(parent).join(name),
+        (Some(parent), Some(name)) => canonical(parent).join(name),
         _ => path.into(),
     })
 }
