@@ -65,7 +65,7 @@ fn every_spelling_of_a_file_behaves_as_the_clean_one() {
     }
 }
 
-/// Long enough to be parsed in pieces.
+/// Long enough to be parsed in chunks.
 fn many_entries(prefix: &str) -> String {
     (0..500).map(|n| format!("[handlers.{prefix}{n}]\ncommand = ['echo', '{n}']\n")).collect()
 }

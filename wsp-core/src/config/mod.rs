@@ -1,28 +1,13 @@
 //! Methods from a TOML or JSON file.
 //!
-//! Loading goes from text (`source`, `document`) through the format's types (`read`, `format`) to
-//! checked entries (`params`, `uses`, `entry`, `file`), and compiles nothing. `link` joins those to
-//! a registry, `check` compiles and finds what one entry needs, and `call` runs it.
+//! Loading reads the file's tables (`parse`) and checks them into entries (`resolve`), and compiles
+//! nothing. `run` joins the entries to a registry and calls them.
 
-mod call;
-mod check;
-mod command;
-mod data;
-mod document;
-mod entry;
-mod file;
-mod fill;
-mod format;
 mod jq;
-mod link;
-mod method;
-mod params;
+mod parse;
 mod python;
-mod read;
-mod scope;
-mod source;
-mod template;
-mod uses;
+mod resolve;
+mod run;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -30,9 +15,10 @@ use std::{fmt, fs, io};
 
 use serde_json::Value;
 
-use self::file::{File, Parser};
-use self::link::Linked;
-use self::source::{Mistakes, Source};
+use self::parse::source::{Report, Source};
+use self::parse::{document, format};
+use self::resolve::{Parser, ResolvedFile};
+use self::run::link::LinkedFile;
 use crate::runtime::registry::Registry;
 
 /// Methods described in TOML or JSON: commands, workflows and imports. Cloning is cheap.
@@ -52,7 +38,7 @@ use crate::runtime::registry::Registry;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Config(Arc<File>);
+pub struct Config(Arc<ResolvedFile>);
 
 impl Config {
     /// Reads a `.toml` or `.json` file and checks its structure. It compiles and runs nothing.
@@ -89,12 +75,17 @@ impl Config {
 
     fn new(label: &str, text: &str, parse: Parser, folder: &Path) -> Result<Self, ConfigError> {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
-        let mut mistakes = Mistakes::default();
-        let file = Arc::new(File::new(Source::new(label, text), parse, &folder, &mut mistakes));
-        if mistakes.is_empty() {
+        let mut report = Report::default();
+        let file = Arc::new(ResolvedFile::new(
+            Source::new(label, text),
+            parse,
+            folder.to_string_lossy().into(),
+            &mut report,
+        ));
+        if report.is_empty() {
             Ok(Self(file))
         } else {
-            Err(ConfigError { file: Some(file), mistakes })
+            Err(ConfigError { file: Some(file), report })
         }
     }
 
@@ -121,14 +112,14 @@ impl Registry {
     /// Fails if a name is taken, or a called method or an imported Rust function does not exist.
     /// Filters, programs and Python imports are left for [`check`](Self::check).
     pub fn with_config(self, Config(file): Config) -> Result<Self, ConfigError> {
-        let mut mistakes = Mistakes::default();
-        let linked = Arc::new(Linked::new(file.clone(), &self, &mut mistakes));
-        if !mistakes.is_empty() {
-            return Err(ConfigError { file: Some(file), mistakes });
+        let mut report = Report::default();
+        let linked = Arc::new(LinkedFile::new(file.clone(), &self, &mut report));
+        if !report.is_empty() {
+            return Err(ConfigError { file: Some(file), report });
         }
         // The names that are still shared belong to functions which their entries import.
         self.retain(|method| file.position(method.name()).is_none())
-            .with_methods((0..file.entries.len()).map(|position| method::method(&linked, position)))
+            .with_methods(linked.methods())
             .map_err(|error| ConfigError::plain(error.message().into()))
     }
 }
@@ -136,15 +127,15 @@ impl Registry {
 /// The mistakes in a config. It displays as a compiler would report them, each with its line.
 #[derive(Clone)]
 pub struct ConfigError {
-    file: Option<Arc<File>>,
-    mistakes: Mistakes,
+    file: Option<Arc<ResolvedFile>>,
+    report: Report,
 }
 
 impl ConfigError {
     fn plain(message: String) -> Self {
-        let mut mistakes = Mistakes::default();
-        mistakes.add(None, message);
-        Self { file: None, mistakes }
+        let mut report = Report::default();
+        report.add(None, message);
+        Self { file: None, report }
     }
 
     /// Adds the mistakes that [`Registry::with_config`] and [`Registry::check`] would have gone on to
@@ -154,9 +145,9 @@ impl ConfigError {
         if let Some(file) = &self.file {
             // A program may mean to withdraw its own method where the file binds that name.
             let others = registry.clone().retain(|method| file.position(method.name()).is_none());
-            let linked = Linked::new(file.clone(), &others, &mut self.mistakes);
+            let linked = LinkedFile::new(file.clone(), &others, &mut self.report);
             for position in 0..file.entries.len() {
-                linked.at(position).find_mistakes(&registry.check_context(), &mut self.mistakes);
+                linked.at(position).check_into(&registry.check_context(), &mut self.report);
             }
         }
         self
@@ -166,9 +157,7 @@ impl ConfigError {
 impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let nowhere = Source::new("", "");
-        f.write_str(
-            &self.file.as_ref().map_or(&nowhere, |file| &file.source).report(&self.mistakes),
-        )
+        f.write_str(&self.file.as_ref().map_or(&nowhere, |file| &file.source).render(&self.report))
     }
 }
 

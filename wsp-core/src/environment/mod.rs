@@ -1,5 +1,8 @@
 //! The params and results of WSP's five `environment/*` methods.
 
+#[cfg(feature = "config")]
+pub(crate) mod presets;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;

@@ -7,16 +7,16 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use crate::util::suggest::nearest;
 
 /// Past this many mistakes, a report only counts them, so that its cost stays in step with the file.
-const MOST_SHOWN: usize = 1000;
+const MAX_SHOWN: usize = 1000;
 
-pub(super) struct Source {
-    pub(super) label: String,
-    pub(super) text: String,
+pub(crate) struct Source {
+    pub(crate) label: String,
+    pub(crate) text: String,
     line_starts: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Span {
+pub(crate) struct Span {
     start: usize,
     end: usize,
     /// Where a string's content starts, if it is written with no escape.
@@ -24,20 +24,20 @@ pub(super) struct Span {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Mistake {
+pub(crate) struct Diagnostic {
     /// `None` for the file as a whole.
     span: Option<Span>,
-    pub(super) message: String,
+    message: String,
     help: Option<String>,
-    /// Whether it is worth a search for a near name.
-    is_early: bool,
+    /// Only one that will be shown is worth a search for a near name.
+    is_shown: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Mistakes(pub(super) Vec<Mistake>);
+pub(crate) struct Report(Vec<Diagnostic>);
 
 impl Source {
-    pub(super) fn new(label: &str, text: &str) -> Self {
+    pub(crate) fn new(label: &str, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         // Else a multi-line string's meaning would depend on the editor that saved it.
         let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
@@ -46,7 +46,7 @@ impl Source {
     }
 
     /// `file:line`.
-    pub(super) fn location(&self, span: Span) -> String {
+    pub(crate) fn location(&self, span: Span) -> String {
         format!("{}:{}", self.label, self.line_number(span))
     }
 
@@ -55,20 +55,20 @@ impl Source {
     }
 
     /// The mistakes in the file's order, each with its line.
-    pub(super) fn report(&self, mistakes: &Mistakes) -> String {
-        let mut sorted: Vec<_> = mistakes.0.iter().collect();
+    pub(crate) fn render(&self, report: &Report) -> String {
+        let mut sorted: Vec<_> = report.0.iter().collect();
         sorted.sort();
-        sorted.dedup_by_key(|mistake| (mistake.span, &mistake.message));
-        let shown = sorted.iter().take(MOST_SHOWN).map(|mistake| self.show(mistake));
+        sorted.dedup_by_key(|diagnostic| (diagnostic.span, &diagnostic.message));
+        let shown = sorted.iter().take(MAX_SHOWN).map(|diagnostic| self.show(diagnostic));
         let rest =
-            (sorted.len() > MOST_SHOWN).then(|| format!("and {} more", sorted.len() - MOST_SHOWN));
+            (sorted.len() > MAX_SHOWN).then(|| format!("and {} more", sorted.len() - MAX_SHOWN));
         shown.chain(rest).collect::<Vec<_>>().join("\n\n")
     }
 
-    fn show(&self, mistake: &Mistake) -> String {
-        let title = Level::ERROR.primary_title(&mistake.message);
+    fn show(&self, diagnostic: &Diagnostic) -> String {
+        let title = Level::ERROR.primary_title(&diagnostic.message);
         let mut group = annotate_snippets::Group::with_title(title);
-        if let Some(span) = mistake.span {
+        if let Some(span) = diagnostic.span {
             let number = self.line_number(span);
             let start = self.line_starts[number - 1];
             let line = self.text[start..].split('\n').next().unwrap_or_default();
@@ -77,7 +77,7 @@ impl Source {
             let snippet = Snippet::source(line).line_start(number).path(&self.label);
             group = group.element(snippet.annotation(mark));
         }
-        if let Some(help) = &mistake.help {
+        if let Some(help) = &diagnostic.help {
             group = group.element(Level::HELP.message(help));
         }
         Renderer::plain().render(&[group])
@@ -85,56 +85,55 @@ impl Source {
 }
 
 impl Span {
-    pub(super) fn new(range: Range<usize>) -> Self {
+    pub(crate) fn new(range: Range<usize>) -> Self {
         Self { start: range.start, end: range.end, content: None }
     }
 
     /// Notes where `content` lies, if the parser borrowed it from `text`.
-    pub(super) fn holding(self, content: &str, text: &str) -> Self {
+    pub(crate) fn with_content(self, content: &str, text: &str) -> Self {
         let offset = content.as_ptr().addr().checked_sub(text.as_ptr().addr());
         Self { content: offset.filter(|offset| (self.start..self.end).contains(offset)), ..self }
     }
 
-    /// The same place, with no parts.
-    pub(super) fn whole(self) -> Self {
-        Self { content: None, ..self }
-    }
-
     /// The place of `range` of a string's content, or failing that of the string.
-    pub(super) fn part(self, range: Range<usize>) -> Self {
+    pub(crate) fn part(self, range: Range<usize>) -> Self {
         self.content.map_or(self, |start| Self::new(start + range.start..start + range.end))
     }
 }
 
-impl Mistakes {
-    pub(super) fn add(
+impl Report {
+    pub(crate) fn add(
         &mut self,
         span: impl Into<Option<Span>>,
         message: impl Into<String>,
-    ) -> &mut Mistake {
-        let is_early = self.0.len() < MOST_SHOWN;
-        self.0.push_mut(Mistake {
+    ) -> &mut Diagnostic {
+        let is_shown = self.0.len() < MAX_SHOWN;
+        self.0.push_mut(Diagnostic {
             span: span.into(),
             message: message.into(),
             help: None,
-            is_early,
+            is_shown,
         })
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 }
 
-impl Mistake {
-    pub(super) fn help(&mut self, help: impl Into<String>) -> &mut Self {
+impl Diagnostic {
+    pub(crate) fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.help = Some(help.into());
         self
     }
 
     /// Replaces the help, if one of `known` is near `name`.
-    pub(super) fn suggest<'a>(&mut self, name: &str, known: impl IntoIterator<Item = &'a str>) {
-        if self.is_early
+    pub(crate) fn suggest<'a>(&mut self, name: &str, known: impl IntoIterator<Item = &'a str>) {
+        if self.is_shown
             && let Some(near) = nearest(name, known)
         {
             self.help(format!("did you mean '{near}'?"));

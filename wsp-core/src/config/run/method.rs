@@ -2,25 +2,28 @@
 
 use std::sync::Arc;
 
-use super::entry::{Body, Step};
-use super::format::Mode;
-use super::link::{Bound, Linked};
-use crate::environment;
+use super::link::{LinkedEntry, LinkedFile};
+use crate::config::parse::format::ResultMode;
 use crate::method::Method;
 use crate::method::info::Kind;
 use crate::process::Output;
 use crate::schema::output_schema;
 
-pub(super) fn method(linked: &Arc<Linked>, position: usize) -> Method {
-    let bound = linked.at(position);
-    let (entry, function) = (bound.entry, bound.link.function.as_ref());
-    let name = &entry.name.value;
+impl LinkedFile {
+    pub(crate) fn methods(self: &Arc<Self>) -> impl Iterator<Item = Method> {
+        (0..self.file.entries.len()).map(|position| method(self, position))
+    }
+}
+
+fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
+    let LinkedEntry { entry, state, .. } = linked.at(position);
+    let function = state.function.as_ref();
     let mut method = match function {
         // Nothing to add to the function, so its calls stay as fast as a registered one's.
-        Some(function) if entry.params.open && bound.is_verbatim() => {
-            function.clone().with_name(name)
+        Some(function) if entry.params.is_inferred && entry.is_verbatim() => {
+            function.clone().with_name(&entry.name.value)
         }
-        _ => made(linked, position),
+        _ => entry_method(linked, position),
     };
     if let Some(function) = function {
         method = method
@@ -29,14 +32,15 @@ pub(super) fn method(linked: &Arc<Linked>, position: usize) -> Method {
             .with_steps(function.steps().into())
             .with_read_only(function.is_read_only());
     }
-    if let Some(wsp) = environment::method(name) {
+    if let Some(wsp) = entry.preset.info() {
         let is_described = !method.description().is_empty();
         method = if is_described { method } else { method.with_description(wsp.description) };
         method = method.with_read_only(wsp.read_only);
     }
-    if let Body::Steps(steps) = &entry.body {
-        method =
-            method.with_kind(Kind::Workflow).with_steps(steps.iter().map(Step::label).collect());
+    if entry.is_workflow {
+        method = method
+            .with_kind(Kind::Workflow)
+            .with_steps(entry.steps.iter().map(|step| step.label.clone()).collect());
     }
     if let Some(description) = &entry.description {
         method = method.with_description(description.trim());
@@ -44,10 +48,10 @@ pub(super) fn method(linked: &Arc<Linked>, position: usize) -> Method {
     if let Some(read_only) = entry.read_only {
         method = method.with_read_only(read_only);
     }
-    method.with_internal(entry.internal).with_location(linked.file.source.location(entry.name.span))
+    method.with_internal(entry.is_internal).with_location(linked.at(position).location())
 }
 
-fn made(linked: &Arc<Linked>, position: usize) -> Method {
+fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let [for_call, for_input, for_check] = [linked; 3].map(Arc::clone);
     let method =
         Method::writing(&linked.at(position).entry.name.value, move |params, context, out| {
@@ -66,18 +70,18 @@ fn made(linked: &Arc<Linked>, position: usize) -> Method {
 }
 
 /// Publishes the result's schema, where one can be promised.
-fn with_output_schema(method: Method, bound: Bound<'_>) -> Method {
-    let known = match &bound.link.function {
-        Some(function) if bound.is_verbatim() => function.output_schema(),
-        _ if bound.is_verbatim() => return method,
-        _ => environment::method(method.name()).and_then(|wsp| wsp.output_schema),
+fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEntry<'_>) -> Method {
+    let known = match &state.function {
+        Some(function) if entry.is_verbatim() => function.output_schema(),
+        _ if entry.is_verbatim() => return method,
+        _ => entry.preset.info().and_then(|wsp| wsp.output_schema),
     };
-    match (known, bound.entry.final_mode()) {
+    match (known, entry.final_mode()) {
         (Some(schema), _) => method.with_output_schema(move || schema.clone()),
-        (_, Some(Mode::Text)) => method.with_output_schema(output_schema::<String>),
-        (_, Some(Mode::Lines)) => method.with_output_schema(output_schema::<Vec<String>>),
-        (_, Some(Mode::Exec)) => method.with_output_schema(output_schema::<Output>),
-        (_, Some(Mode::None)) => method.with_output_schema(output_schema::<()>),
+        (_, Some(ResultMode::Text)) => method.with_output_schema(output_schema::<String>),
+        (_, Some(ResultMode::Lines)) => method.with_output_schema(output_schema::<Vec<String>>),
+        (_, Some(ResultMode::Exec)) => method.with_output_schema(output_schema::<Output>),
+        (_, Some(ResultMode::None)) => method.with_output_schema(output_schema::<()>),
         _ => method,
     }
 }

@@ -5,21 +5,21 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use serde_json::Number;
-use toml::Spanned;
+use toml::Spanned as TomlSpanned;
 use toml::de::{DeTable, DeValue};
 
-use super::source::{Mistakes, Span};
+use super::source::{Report, Span};
 use crate::json::{Reader, Syntax};
 
 /// As deep as the TOML parser goes.
-const NESTING: usize = 80;
+const MAX_NESTING: usize = 80;
 
-pub(super) struct Node<'a> {
-    pub(super) span: Span,
-    pub(super) item: Item<'a>,
+pub(crate) struct Node<'a> {
+    pub(crate) span: Span,
+    pub(crate) kind: NodeKind<'a>,
 }
 
-pub(super) enum Item<'a> {
+pub(crate) enum NodeKind<'a> {
     Null,
     Bool(bool),
     Number(Number),
@@ -27,19 +27,19 @@ pub(super) enum Item<'a> {
     Array(Vec<Node<'a>>),
     Table(Vec<Member<'a>>),
     /// Something that JSON cannot hold, described.
-    Foreign(&'static str),
+    NotJson(&'static str),
 }
 
-pub(super) struct Member<'a> {
-    pub(super) key: Cow<'a, str>,
+pub(crate) struct Member<'a> {
+    pub(crate) key: Cow<'a, str>,
     /// The key's.
-    pub(super) span: Span,
-    pub(super) value: Node<'a>,
+    pub(crate) span: Span,
+    pub(crate) value: Node<'a>,
 }
 
-impl Item<'_> {
+impl NodeKind<'_> {
     /// What to call it in "expected …, found …".
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Null => "null".into(),
             Self::Bool(value) => value.to_string(),
@@ -47,22 +47,26 @@ impl Item<'_> {
             Self::String(_) => "a string".into(),
             Self::Array(_) => "an array".into(),
             Self::Table(_) => "a table".into(),
-            Self::Foreign(what) => (*what).into(),
+            Self::NotJson(what) => (*what).into(),
         }
     }
 
     fn number(number: Option<Number>) -> Self {
-        number.map_or(Self::Foreign("a number out of range"), Self::Number)
+        number.map_or(Self::NotJson("a number out of range"), Self::Number)
     }
 }
 
-pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
-    if let Some(node) = toml_in_pieces(text) {
+pub(crate) fn toml<'a>(text: &'a str, report: &mut Report) -> Option<Node<'a>> {
+    if let Some(node) = toml_in_chunks(text) {
         return Some(node);
     }
     let (table, mut errors) = DeTable::parse_recoverable(text);
     if errors.is_empty() {
-        return Some(from_toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), text, 0));
+        return Some(from_toml(
+            TomlSpanned::new(0..0, DeValue::Table(table.into_inner())),
+            text,
+            0,
+        ));
     }
     // Later errors on a line follow from the first.
     let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
@@ -71,7 +75,7 @@ pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
         text.get(start(first)..start(next)).is_some_and(|between| !between.contains('\n'))
     });
     for error in errors {
-        syntax_error(text, error.span().unwrap_or_default(), error.message(), mistakes);
+        syntax_error(text, error.span().unwrap_or_default(), error.message(), report);
     }
     None
 }
@@ -79,10 +83,10 @@ pub(super) fn toml<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
 /// Parses a long file a few entries at a time. The parser needs fifty times its input's size, and
 /// getting that memory from the system takes longer than the parsing; this way it is reused.
 ///
-/// Gives `None` unless each piece is valid alone and holds only entries of its own. A cut inside a
-/// string or an array leaves a piece that is not.
-fn toml_in_pieces(text: &str) -> Option<Node<'_>> {
-    const PIECE: usize = 8192;
+/// Gives `None` unless each chunk is valid alone and holds only entries of its own. A cut inside a
+/// string or an array leaves a chunk that is not.
+fn toml_in_chunks(text: &str) -> Option<Node<'_>> {
+    const CHUNK_BYTES: usize = 8192;
     const HEADER: &str = "\n[handlers.";
     let begins_entry = |at: &usize| {
         let key = text[at + HEADER.len()..].split([']', '\n']).next().unwrap_or_default();
@@ -90,11 +94,11 @@ fn toml_in_pieces(text: &str) -> Option<Node<'_>> {
     };
     let mut cuts = memchr::memmem::find_iter(text.as_bytes(), HEADER).filter(begins_entry);
     let (mut entries, mut names, mut start) = (Vec::new(), HashSet::new(), 0);
-    while start < text.len() && text.len() > PIECE {
-        let end = cuts.find(|&cut| cut > start + PIECE).unwrap_or(text.len());
+    while start < text.len() && text.len() > CHUNK_BYTES {
+        let end = cuts.find(|&cut| cut > start + CHUNK_BYTES).unwrap_or(text.len());
         for (key, value) in DeTable::parse(&text[start..end]).ok()?.into_inner() {
-            let ("handlers", Item::Table(members)) =
-                (&**key.get_ref(), from_toml(value, text, start).item)
+            let ("handlers", NodeKind::Table(members)) =
+                (&**key.get_ref(), from_toml(value, text, start).kind)
             else {
                 return None;
             };
@@ -103,32 +107,32 @@ fn toml_in_pieces(text: &str) -> Option<Node<'_>> {
         }
         start = end;
     }
-    let table = |members| Node { span: Span::default(), item: Item::Table(members) };
+    let table = |members| Node { span: Span::default(), kind: NodeKind::Table(members) };
     (!entries.is_empty()).then(|| {
         table(vec![Member { key: "handlers".into(), span: Span::default(), value: table(entries) }])
     })
 }
 
 /// `offset` is where in `text` the parser began.
-fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str, offset: usize) -> Node<'a> {
+fn from_toml<'a>(value: TomlSpanned<DeValue<'a>>, text: &str, offset: usize) -> Node<'a> {
     let place = |range: Range<usize>| Span::new(offset + range.start..offset + range.end);
     let mut span = place(value.span());
-    let item = match value.into_inner() {
-        DeValue::Boolean(value) => Item::Bool(value),
+    let kind = match value.into_inner() {
+        DeValue::Boolean(value) => NodeKind::Bool(value),
         DeValue::Integer(value) => {
             let value = i128::from_str_radix(value.as_str(), value.radix());
-            Item::number(value.ok().and_then(Number::from_i128))
+            NodeKind::number(value.ok().and_then(Number::from_i128))
         }
         DeValue::Float(value) => {
-            Item::number(value.as_str().parse().ok().and_then(Number::from_f64))
+            NodeKind::number(value.as_str().parse().ok().and_then(Number::from_f64))
         }
         DeValue::String(value) => {
-            span = span.holding(&value, text);
-            Item::String(value)
+            span = span.with_content(&value, text);
+            NodeKind::String(value)
         }
-        DeValue::Datetime(_) => Item::Foreign("a date or time without quotes"),
+        DeValue::Datetime(_) => NodeKind::NotJson("a date or time without quotes"),
         DeValue::Array(items) => {
-            Item::Array(items.into_iter().map(|item| from_toml(item, text, offset)).collect())
+            NodeKind::Array(items.into_iter().map(|item| from_toml(item, text, offset)).collect())
         }
         DeValue::Table(table) => {
             let members = table.into_iter().map(|(key, value)| Member {
@@ -136,40 +140,40 @@ fn from_toml<'a>(value: Spanned<DeValue<'a>>, text: &str, offset: usize) -> Node
                 key: key.into_inner(),
                 value: from_toml(value, text, offset),
             });
-            Item::Table(members.collect())
+            NodeKind::Table(members.collect())
         }
     };
-    Node { span, item }
+    Node { span, kind }
 }
 
 /// Adds a parser's complaint, with the likely cause where that is hard to see.
-fn syntax_error(text: &str, range: Range<usize>, message: &str, mistakes: &mut Mistakes) {
+fn syntax_error(text: &str, range: Range<usize>, message: &str, report: &mut Report) {
     let (before, after) = text.split_at(text.floor_char_boundary(range.start));
     let line = [before.rsplit('\n').next(), after.split('\n').next()]
         .map(Option::unwrap_or_default)
         .concat();
-    let mistake = mistakes.add(Span::new(range), message);
+    let diagnostic = report.add(Span::new(range), message);
     if line.contains('\u{a0}') {
-        mistake.help("this line has a no-break space (U+00A0); retype it as a plain one");
+        diagnostic.help("this line has a no-break space (U+00A0); retype it as a plain one");
     } else if line.contains(['“', '”', '‘', '’']) {
-        mistake.help("this line has curly quotes; retype them as straight ones");
+        diagnostic.help("this line has curly quotes; retype them as straight ones");
     } else if line.starts_with("```") {
-        mistake.help("remove the Markdown fence");
+        diagnostic.help("remove the Markdown fence");
     } else if after.starts_with("//") || after.starts_with("/*") {
-        mistake.help("JSON has no comments, and TOML's begin with #");
+        diagnostic.help("JSON has no comments, and TOML's begin with #");
     } else if after.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
-        mistake.help("remove the comma before it");
+        diagnostic.help("remove the comma before it");
     }
 }
 
-pub(super) fn json<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a>> {
-    let mut reader = Reader::new(text, NESTING);
-    match from_json(&mut reader, text, mistakes).and_then(|node| reader.end().map(|()| node)) {
+pub(crate) fn json<'a>(text: &'a str, report: &mut Report) -> Option<Node<'a>> {
+    let mut reader = Reader::new(text, MAX_NESTING);
+    match from_json(&mut reader, text, report).and_then(|node| reader.end().map(|()| node)) {
         Ok(node) => Some(node),
         Err(fault) => {
             let at = reader.position().min(text.trim_end().len());
-            let why = reader.explain(fault, NESTING);
-            syntax_error(text, at..at, why.split(" at byte").next().unwrap_or(&why), mistakes);
+            let why = reader.explain(fault, MAX_NESTING);
+            syntax_error(text, at..at, why.split(" at byte").next().unwrap_or(&why), report);
             None
         }
     }
@@ -178,34 +182,34 @@ pub(super) fn json<'a>(text: &'a str, mistakes: &mut Mistakes) -> Option<Node<'a
 fn from_json<'a>(
     reader: &mut Reader<'a>,
     text: &'a str,
-    mistakes: &mut Mistakes,
+    report: &mut Report,
 ) -> Result<Node<'a>, Syntax> {
     let start = reader.position();
-    let item = match reader.peek() {
-        b'"' => Item::String(reader.string()?),
+    let kind = match reader.peek() {
+        b'"' => NodeKind::String(reader.string()?),
         b'[' => {
             let mut items = Vec::new();
-            reader
-                .items(|reader| from_json(reader, text, mistakes).map(|item| items.push(item)))?;
-            Item::Array(items)
+            reader.items(|reader| from_json(reader, text, report).map(|item| items.push(item)))?;
+            NodeKind::Array(items)
         }
-        b'{' => Item::Table(json_members(reader, text, mistakes)?),
+        b'{' => NodeKind::Table(json_members(reader, text, report)?),
         _ => match reader.raw()? {
-            "null" => Item::Null,
-            "true" => Item::Bool(true),
-            "false" => Item::Bool(false),
-            number => Item::number(crate::schema::from_json(number).ok()),
+            "null" => NodeKind::Null,
+            "true" => NodeKind::Bool(true),
+            "false" => NodeKind::Bool(false),
+            number => NodeKind::number(crate::schema::from_json(number).ok()),
         },
     };
     let span = Span::new(start..start + reader.since(start).len());
-    let span = if let Item::String(content) = &item { span.holding(content, text) } else { span };
-    Ok(Node { span, item })
+    let span =
+        if let NodeKind::String(content) = &kind { span.with_content(content, text) } else { span };
+    Ok(Node { span, kind })
 }
 
 fn json_members<'a>(
     reader: &mut Reader<'a>,
     text: &'a str,
-    mistakes: &mut Mistakes,
+    report: &mut Report,
 ) -> Result<Vec<Member<'a>>, Syntax> {
     let (mut members, mut seen) = (Vec::new(), HashSet::new());
     reader.open()?;
@@ -215,11 +219,11 @@ fn json_members<'a>(
         let read = reader.since(before);
         let quote = |found: Option<usize>| before + found.unwrap_or_default();
         let span = Span::new(quote(read.find('"'))..quote(read.rfind('"')) + 1);
-        let value = from_json(reader, text, mistakes)?;
+        let value = from_json(reader, text, report)?;
         if seen.insert(key.clone()) {
             members.push(Member { key, span, value });
         } else {
-            mistakes.add(span, "duplicate key");
+            report.add(span, "duplicate key");
         }
     }
 }

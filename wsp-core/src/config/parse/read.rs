@@ -5,31 +5,31 @@
 
 use serde_json::{Map, Number, Value, json};
 
-use super::document::{Item, Member, Node};
-use super::source::{Mistakes, Span};
+use super::document::{Member, Node, NodeKind};
+use super::source::{Report, Span};
 
-pub(super) trait Read: Sized {
+pub(crate) trait FromNode: Sized {
     /// Gives `None` only after adding a mistake.
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self>;
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self>;
     fn schema() -> Value;
 }
 
-pub(super) fn expected<T>(what: &str, node: &Node<'_>, mistakes: &mut Mistakes) -> Option<T> {
-    mistakes.add(node.span, format!("expected {what}, found {}", node.item.describe()));
+pub(crate) fn expected<T>(what: &str, node: &Node<'_>, report: &mut Report) -> Option<T> {
+    report.add(node.span, format!("expected {what}, found {}", node.kind.describe()));
     None
 }
 
 /// A value and its place.
 #[derive(Clone, Debug)]
-pub(super) struct At<T> {
-    pub(super) value: T,
-    pub(super) span: Span,
+pub(crate) struct Spanned<T> {
+    pub(crate) value: T,
+    pub(crate) span: Span,
 }
 
-impl<T: Read> Read for At<T> {
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
+impl<T: FromNode> FromNode for Spanned<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
         let span = node.span;
-        T::read(node, mistakes).map(|value| Self { value, span })
+        T::read(node, report).map(|value| Self { value, span })
     }
 
     fn schema() -> Value {
@@ -39,10 +39,10 @@ impl<T: Read> Read for At<T> {
 
 macro_rules! scalars {
     ($($type:ty: $what:literal, $schema:literal, $item:pat => $value:expr;)*) => {$(
-        impl Read for $type {
-            fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-                let value = if let $item = &node.item { $value } else { None };
-                value.or_else(|| expected($what, &node, mistakes))
+        impl FromNode for $type {
+            fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+                let value = if let $item = &node.kind { $value } else { None };
+                value.or_else(|| expected($what, &node, report))
             }
 
             fn schema() -> Value {
@@ -53,25 +53,25 @@ macro_rules! scalars {
 }
 
 scalars! {
-    bool: "true or false", "boolean", Item::Bool(value) => Some(*value);
-    String: "a string", "string", Item::String(value) => Some(value.to_string());
-    Number: "a number", "number", Item::Number(value) => Some(value.clone());
-    i32: "a 32-bit integer", "integer", Item::Number(value) => value.as_f64().filter(|&float| f64::from(float as i32) == float).map(|float| float as i32);
+    bool: "true or false", "boolean", NodeKind::Bool(value) => Some(*value);
+    String: "a string", "string", NodeKind::String(value) => Some(value.to_string());
+    Number: "a number", "number", NodeKind::Number(value) => Some(value.clone());
+    i32: "a 32-bit integer", "integer", NodeKind::Number(value) => value.as_f64().filter(|&float| f64::from(float as i32) == float).map(|float| float as i32);
 }
 
-impl Read for Value {
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-        match node.item {
-            Item::Null => Some(Self::Null),
-            Item::Bool(value) => Some(value.into()),
-            Item::Number(value) => Some(value.into()),
-            Item::String(value) => Some(value.into()),
-            Item::Array(_) => Vec::read(node, mistakes).map(Self::Array),
-            Item::Table(_) => {
-                let members = Named::<Self>::read(node, mistakes)?.0.into_iter();
+impl FromNode for Value {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        match node.kind {
+            NodeKind::Null => Some(Self::Null),
+            NodeKind::Bool(value) => Some(value.into()),
+            NodeKind::Number(value) => Some(value.into()),
+            NodeKind::String(value) => Some(value.into()),
+            NodeKind::Array(_) => Vec::read(node, report).map(Self::Array),
+            NodeKind::Table(_) => {
+                let members = Members::<Self>::read(node, report)?.0.into_iter();
                 Some(members.map(|(key, value)| (key.value, value)).collect())
             }
-            Item::Foreign(_) => expected("a value that JSON can hold", &node, mistakes),
+            NodeKind::NotJson(_) => expected("a value that JSON can hold", &node, report),
         }
     }
 
@@ -81,11 +81,11 @@ impl Read for Value {
 }
 
 /// An item with a mistake is left out, so that the others are still checked.
-impl<T: Read> Read for Vec<T> {
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-        let Item::Array(items) = node.item else { return expected("an array", &node, mistakes) };
+impl<T: FromNode> FromNode for Vec<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        let NodeKind::Array(items) = node.kind else { return expected("an array", &node, report) };
         let (was_empty, mut read) = (items.is_empty(), Self::with_capacity(items.len()));
-        read.extend(items.into_iter().filter_map(|item| T::read(item, mistakes)));
+        read.extend(items.into_iter().filter_map(|item| T::read(item, report)));
         (was_empty || !read.is_empty()).then_some(read)
     }
 
@@ -95,13 +95,13 @@ impl<T: Read> Read for Vec<T> {
 }
 
 /// A value, or an array of them.
-pub(super) struct Several<T>(pub(super) Vec<T>);
+pub(crate) struct OneOrMany<T>(pub(crate) Vec<T>);
 
-impl<T: Read> Read for Several<T> {
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-        match node.item {
-            Item::Array(_) => Vec::read(node, mistakes).map(Self),
-            _ => T::read(node, mistakes).map(|one| Self(vec![one])),
+impl<T: FromNode> FromNode for OneOrMany<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        match node.kind {
+            NodeKind::Array(_) => Vec::read(node, report).map(Self),
+            _ => T::read(node, report).map(|one| Self(vec![one])),
         }
     }
 
@@ -111,14 +111,14 @@ impl<T: Read> Read for Several<T> {
 }
 
 /// A table whose keys the author chooses.
-pub(super) struct Named<T>(pub(super) Vec<(At<String>, T)>);
+pub(crate) struct Members<T>(pub(crate) Vec<(Spanned<String>, T)>);
 
-impl<T: Read> Read for Named<T> {
-    fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-        let Item::Table(members) = node.item else { return expected("a table", &node, mistakes) };
+impl<T: FromNode> FromNode for Members<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        let NodeKind::Table(members) = node.kind else { return expected("a table", &node, report) };
         let mut named = Vec::with_capacity(members.len());
         let members = members.into_iter().filter_map(|Member { key, span, value }| {
-            Some((At { value: key.into_owned(), span }, T::read(value, mistakes)?))
+            Some((Spanned { value: key.into_owned(), span }, T::read(value, report)?))
         });
         named.extend(members);
         Some(Self(named))
@@ -131,64 +131,65 @@ impl<T: Read> Read for Named<T> {
 
 /// The keys that a table gave, even those whose value had a mistake.
 #[derive(Default)]
-pub(super) struct Keys {
+pub(crate) struct GivenKeys {
     /// The table's.
-    pub(super) span: Span,
+    pub(crate) span: Span,
     given: Vec<(&'static str, Span)>,
     /// Whether there was an unknown key, which may be a misspelling of one that seems missing.
-    pub(super) has_unknown: bool,
+    pub(crate) has_unknown: bool,
 }
 
-impl Keys {
-    pub(super) fn get(&self, key: &str) -> Option<Span> {
+impl GivenKeys {
+    pub(crate) fn get(&self, key: &str) -> Option<Span> {
         self.given.iter().find(|(given, _)| *given == key).map(|(_, span)| *span)
     }
 
-    pub(super) fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
     /// The place of `key`, or else of the table.
-    pub(super) fn place(&self, key: &str) -> Span {
+    pub(crate) fn span_of(&self, key: &str) -> Span {
         self.get(key).unwrap_or(self.span)
     }
 
     /// Adds the mistake "'KEY' `why`" for each of `keys` that was given.
-    pub(super) fn forbid(&self, keys: &[&str], why: &str, mistakes: &mut Mistakes) {
+    pub(crate) fn forbid(&self, keys: &[&str], why: &str, report: &mut Report) {
         for (key, span) in self.given.iter().filter(|(key, _)| keys.contains(key)) {
-            mistakes.add(*span, format!("'{key}' {why}"));
+            report.add(*span, format!("'{key}' {why}"));
         }
     }
 
     /// Reports that the table lacks something, unless a misspelling may explain it.
-    pub(super) fn lacks(&self, message: &str, mistakes: &mut Mistakes) {
+    pub(crate) fn report_missing(&self, message: &str, report: &mut Report) {
         if !self.has_unknown {
-            mistakes.add(self.span, message);
+            report.add(self.span, message);
         }
     }
 }
 
 /// A table with fixed keys, declared with [`table!`].
-pub(super) trait Table: Default {
+pub(crate) trait Table: Default {
     /// Reads `member` into its field and gives its key, or gives it back if it has no field.
     fn set<'a>(
         &mut self,
         member: Member<'a>,
-        mistakes: &mut Mistakes,
+        report: &mut Report,
     ) -> Result<&'static str, Member<'a>>;
     fn properties() -> Map<String, Value>;
 }
 
-pub(super) fn read_table<T: Table>(node: Node<'_>, mistakes: &mut Mistakes) -> Option<(T, Keys)> {
-    let Item::Table(members) = node.item else { return expected("a table", &node, mistakes) };
-    let (mut table, mut keys) = (T::default(), Keys { span: node.span, ..Keys::default() });
+pub(crate) fn read_table<T: Table>(node: Node<'_>, report: &mut Report) -> Option<(T, GivenKeys)> {
+    let NodeKind::Table(members) = node.kind else { return expected("a table", &node, report) };
+    let (mut table, mut keys) =
+        (T::default(), GivenKeys { span: node.span, ..GivenKeys::default() });
     for member in members {
         let span = member.span;
-        match table.set(member, mistakes) {
+        match table.set(member, report) {
             Ok(key) => keys.given.push((key, span)),
             Err(member) => {
                 keys.has_unknown = true;
-                unknown_key(&member, &T::properties(), mistakes);
+                unknown_key(&member, &T::properties(), report);
             }
         }
     }
@@ -198,21 +199,21 @@ pub(super) fn read_table<T: Table>(node: Node<'_>, mistakes: &mut Mistakes) -> O
 fn unknown_key(
     Member { key, span, value }: &Member<'_>,
     known: &Map<String, Value>,
-    mistakes: &mut Mistakes,
+    report: &mut Report,
 ) {
     let names: Vec<_> = known.keys().map(String::as_str).collect();
-    let help = match &value.item {
-        Item::Table(inner)
+    let help = match &value.kind {
+        NodeKind::Table(inner)
             if !inner.is_empty() && inner.iter().all(|member| known.contains_key(&*member.key)) =>
         {
             "a name with a dot needs quotes, as in [handlers.\"a.b\"]".into()
         }
         _ => format!("the keys here are {}", names.join(", ")),
     };
-    mistakes.add(*span, format!("unknown key '{key}'")).help(help).suggest(key, names);
+    report.add(*span, format!("unknown key '{key}'")).help(help).suggest(key, names);
 }
 
-pub(super) fn property<T: Read>(doc: &[&str]) -> Value {
+pub(crate) fn property<T: FromNode>(doc: &[&str]) -> Value {
     let mut schema = T::schema();
     schema["description"] = doc.concat().trim().into();
     schema
@@ -230,23 +231,23 @@ macro_rules! table {
     )*) => {$(
         $(#[$meta])*
         #[derive(Default)]
-        pub(super) struct $name {
-            $($(#[doc = $doc])+ pub(super) $field: Option<$type>,)*
-            $(pub(super) $rest: $other,)?
+        pub(crate) struct $name {
+            $($(#[doc = $doc])+ pub(crate) $field: Option<$type>,)*
+            $(pub(crate) $rest: $other,)?
             #[allow(dead_code, reason = "a table that only lends its keys has no list of its own")]
-            pub(super) keys: Keys,
+            pub(crate) keys: GivenKeys,
         }
 
         impl Table for $name {
-            fn set<'a>(&mut self, member: Member<'a>, mistakes: &mut Mistakes) -> Result<&'static str, Member<'a>> {
+            fn set<'a>(&mut self, member: Member<'a>, report: &mut Report) -> Result<&'static str, Member<'a>> {
                 $(
                     let key = [$($key,)? stringify!($field)][0];
                     if member.key == key {
-                        self.$field = Read::read(member.value, mistakes);
+                        self.$field = FromNode::read(member.value, report);
                         return Ok(key);
                     }
                 )*
-                Err(member)$(.or_else(|member| self.$rest.set(member, mistakes)))?
+                Err(member)$(.or_else(|member| self.$rest.set(member, report)))?
             }
 
             fn properties() -> Map<String, Value> {
@@ -256,9 +257,9 @@ macro_rules! table {
             }
         }
 
-        impl Read for $name {
-            fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-                read_table(node, mistakes).map(|(table, keys)| Self { keys, ..table })
+        impl FromNode for $name {
+            fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+                read_table(node, report).map(|(table, keys)| Self { keys, ..table })
             }
 
             fn schema() -> Value {
@@ -269,11 +270,11 @@ macro_rules! table {
 }
 
 /// Declares an enum that is written as one of some words.
-macro_rules! words {
+macro_rules! keywords {
     ($($(#[$meta:meta])* enum $name:ident { $($variant:ident = $word:literal),* $(,)? })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum $name { $($variant),* }
+        pub(crate) enum $name { $($variant),* }
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -281,9 +282,9 @@ macro_rules! words {
             }
         }
 
-        impl Read for $name {
-            fn read(node: Node<'_>, mistakes: &mut Mistakes) -> Option<Self> {
-                read_word(node, &[$($word),*], mistakes).map(|index| [$(Self::$variant),*][index])
+        impl FromNode for $name {
+            fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+                read_keyword(node, &[$($word),*], report).map(|index| [$(Self::$variant),*][index])
             }
 
             fn schema() -> Value {
@@ -293,14 +294,14 @@ macro_rules! words {
     )*};
 }
 
-pub(super) fn read_word(node: Node<'_>, words: &[&str], mistakes: &mut Mistakes) -> Option<usize> {
-    let At { value, span } = At::<String>::read(node, mistakes)?;
+pub(crate) fn read_keyword(node: Node<'_>, words: &[&str], report: &mut Report) -> Option<usize> {
+    let Spanned { value, span } = Spanned::<String>::read(node, report)?;
     let index = words.iter().position(|word| *word == value);
     if index.is_none() {
         let message = format!("'{value}' is not one of {}", words.join(", "));
-        mistakes.add(span, message).suggest(&value, words.iter().copied());
+        report.add(span, message).suggest(&value, words.iter().copied());
     }
     index
 }
 
-pub(super) use {table, words};
+pub(crate) use {keywords, table};

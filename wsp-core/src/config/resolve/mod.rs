@@ -1,58 +1,56 @@
-//! A whole file's entries, with every check that needs nothing outside it.
+//! From tables to entries that can run, with every check that needs nothing outside the file.
+
+pub(crate) mod entry;
+pub(crate) mod params;
+mod resolver;
+pub(crate) mod step;
+pub(crate) mod template;
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use serde_json::Value;
+use self::entry::Entry;
+use super::parse::document::Node;
+use super::parse::format::FileTable;
+use super::parse::read::FromNode;
+use super::parse::source::{Report, Source};
 
-use super::document::Node;
-use super::entry::Entry;
-use super::format;
-use super::read::Read;
-use super::source::{Mistakes, Source};
+pub(crate) type Parser = for<'a> fn(&'a str, &mut Report) -> Option<Node<'a>>;
 
-pub(super) type Parser = for<'a> fn(&'a str, &mut Mistakes) -> Option<Node<'a>>;
-
-pub(super) struct File {
-    pub(super) source: Source,
+pub(crate) struct ResolvedFile {
+    pub(crate) source: Source,
     /// What `{config_dir}` stands for.
-    pub(super) folder: Value,
-    pub(super) entries: Vec<Entry>,
+    pub(crate) folder: String,
+    pub(crate) entries: Vec<Entry>,
     positions: HashMap<String, usize>,
 }
 
-impl File {
+impl ResolvedFile {
     /// Keeps whatever could be read, so that later checks can still look at it.
-    pub(super) fn new(
-        source: Source,
-        parse: Parser,
-        folder: &Path,
-        mistakes: &mut Mistakes,
-    ) -> Self {
-        let file =
-            parse(&source.text, mistakes).and_then(|node| format::File::read(node, mistakes));
+    pub(crate) fn new(source: Source, parse: Parser, folder: String, report: &mut Report) -> Self {
+        let file = parse(&source.text, report).and_then(|node| FileTable::read(node, report));
         if let Some(file) = file.as_ref().filter(|file| !file.keys.has("handlers")) {
-            file.keys.lacks("there is no 'handlers' table; begin with [handlers.NAME]", mistakes);
+            file.keys
+                .report_missing("there is no 'handlers' table; begin with [handlers.NAME]", report);
         }
         let handlers = file.and_then(|file| file.handlers).into_iter().flat_map(|table| table.0);
         let entries: Vec<_> =
-            handlers.map(|(name, handler)| Entry::new(name, handler, mistakes)).collect();
+            handlers.map(|(name, table)| Entry::new(name, table, &folder, report)).collect();
         let positions = entries.iter().map(|entry| entry.name.value.clone()).zip(0..).collect();
-        let file = Self { source, folder: folder.to_string_lossy().into(), entries, positions };
-        file.find_cycles(mistakes);
+        let file = Self { source, folder, entries, positions };
+        file.find_cycles(report);
         file
     }
 
-    pub(super) fn position(&self, name: &str) -> Option<usize> {
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.value.as_str())
     }
 
     /// A depth-first search with a stack of its own, since a chain of calls may be as long as the file.
-    fn find_cycles(&self, mistakes: &mut Mistakes) {
+    fn find_cycles(&self, report: &mut Report) {
         #[derive(Clone, Copy, PartialEq)]
         enum State {
             New,
@@ -67,7 +65,7 @@ impl File {
                 path.push((root, self.entries[root].calls()));
             }
             while let Some((caller, calls)) = path.last_mut() {
-                let Some((name, _)) = calls.next() else {
+                let Some(name) = calls.next().map(|call| &call.method) else {
                     states[*caller] = State::Done;
                     path.pop();
                     continue;
@@ -81,7 +79,7 @@ impl File {
                         let (caller, callee) = (&self.entries[*caller].name.value, &name.value);
                         let message =
                             format!("a cycle: '{callee}' leads to '{caller}', which calls it here");
-                        mistakes
+                        report
                             .add(name.span, message)
                             .help("a workflow cannot loop; a composite, in code, can");
                     }

@@ -1,0 +1,6 @@
+//! From a file's text to its tables. Every value keeps its place, and a mistake stops nothing.
+
+pub(crate) mod document;
+pub(crate) mod format;
+pub(crate) mod read;
+pub(crate) mod source;

@@ -1,0 +1,317 @@
+//! The one walk over an entry's templates. It resolves each placeholder, and notes what its place
+//! implies for its param.
+
+use std::collections::{HashMap, HashSet};
+
+use super::params::{CONFIG_DIR, Param, ParamSet};
+use super::template::{
+    Arg, EnvChange, JsonTemplate, Part, Reference, Template, Token, is_env_name, is_name, tokens,
+};
+use crate::config::jq::Filter;
+use crate::config::parse::format::{ConditionTable, ParamType, RawArg, RawEnv, RawJson, RunKeys};
+use crate::config::parse::read::{Members, Spanned};
+use crate::config::parse::source::{Report, Span};
+
+pub(crate) struct Resolver<'a> {
+    pub(crate) params: ParamSet,
+    pub(crate) config_dir: &'a str,
+    /// The index of each named step that has run by this point.
+    pub(crate) earlier_steps: HashMap<String, usize>,
+    pub(crate) all_steps: HashSet<String>,
+    pub(crate) reference_ids: HashMap<String, usize>,
+    pub(crate) report: &'a mut Report,
+}
+
+/// What becomes of a place whose param is absent.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfAbsent {
+    /// It cannot be filled, so the param is required.
+    Fails,
+    /// The param is required, unless it says `required = false`.
+    Tolerated,
+    LeftOut,
+}
+
+/// What a place can hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Accepts {
+    Text,
+    TextOrList,
+    Bool,
+    EnvDict,
+    Anything,
+}
+
+impl Resolver<'_> {
+    pub(crate) fn text(
+        &mut self,
+        raw: &Spanned<String>,
+        absent: IfAbsent,
+        accepts: Accepts,
+    ) -> Template {
+        let Spanned { value: text, span } = raw;
+        if text.contains('\0') {
+            self.report.add(*span, "a string cannot hold a NUL character");
+        }
+        let mut template = Template::default();
+        for (token, range) in tokens(text) {
+            let (written, span) = (&text[range.clone()], span.part(range));
+            match token {
+                Token::Literal(literal) => template.push_literal(literal),
+                Token::Placeholder(CONFIG_DIR) => template.push_literal(self.config_dir),
+                Token::Placeholder(path) => {
+                    template.0.push(Part::Reference(self.reference(path, span, absent, accepts)));
+                }
+                Token::Invalid => {
+                    let help =
+                        "a placeholder is {name} or {name.field}; for a brace, write {{ or }}";
+                    self.report.add(span, format!("'{written}' is not a placeholder")).help(help);
+                }
+            }
+        }
+        template
+    }
+
+    pub(crate) fn args(&mut self, args: &[RawArg], absent: IfAbsent) -> Vec<Arg> {
+        args.iter().filter_map(|arg| self.arg(arg, absent, false)).collect()
+    }
+
+    fn arg(&mut self, arg: &RawArg, absent: IfAbsent, in_group: bool) -> Option<Arg> {
+        let raw = match arg {
+            RawArg::Text(raw) => raw,
+            RawArg::Group(group) => return Some(self.group(group)),
+            RawArg::If(condition) => return self.condition(condition),
+        };
+        let takes_list = in_group || sole_placeholder(&raw.value).is_some();
+        let text =
+            self.text(raw, absent, if takes_list { Accepts::TextOrList } else { Accepts::Text });
+        let mut is_optional_list = false;
+        for reference in text.references() {
+            if let Some(param) = self.params.by_name.get_mut(&reference.path) {
+                param.in_command = true;
+                is_optional_list |=
+                    param.kind() == ParamType::List && param.declared.required == Some(false);
+            }
+        }
+        let arg = Arg::Text(text);
+        Some(if is_optional_list && !in_group { Arg::Group(vec![arg]) } else { arg })
+    }
+
+    fn group(&mut self, group: &Spanned<Vec<RawArg>>) -> Arg {
+        let before = self.report.len();
+        let args: Vec<_> =
+            group.value.iter().filter_map(|arg| self.arg(arg, IfAbsent::LeftOut, true)).collect();
+        let references = args.iter().filter_map(Arg::as_text).flat_map(Template::references);
+        let paths: HashSet<_> = references.map(|reference| &reference.path).collect();
+        let params = paths.iter().filter_map(|path| self.params.by_name.get(*path));
+        if params.filter(|param| param.kind() == ParamType::List).count() > 1 {
+            self.report.add(group.span, "a group can be repeated for only one list");
+        }
+        let has_config_dir =
+            |arg: &RawArg| matches!(arg, RawArg::Text(raw) if raw.value.contains("{config_dir}"));
+        if paths.is_empty()
+            && self.report.len() == before
+            && !group.value.iter().any(has_config_dir)
+        {
+            let help =
+                "put the arguments straight in 'command', or in { if = \"flag\", args = [...] }";
+            self.report.add(group.span, "an optional group needs a placeholder").help(help);
+        }
+        Arg::Group(args)
+    }
+
+    fn condition(&mut self, ConditionTable { flag, args, keys }: &ConditionTable) -> Option<Arg> {
+        if !keys.has("if") || !keys.has("args") {
+            keys.report_missing("a condition needs both 'if' and 'args'", self.report);
+        }
+        let Spanned { value: path, span } = flag.as_ref()?;
+        if !path.split('.').all(is_name) {
+            self.report.add(*span, "'if' takes the name of a bool param, without braces");
+            return None;
+        }
+        let flag = self.reference(path, *span, IfAbsent::LeftOut, Accepts::Bool);
+        // These are needed only when the flag is true, which is checked at the call.
+        Some(Arg::If(flag, self.args(args.as_ref()?, IfAbsent::LeftOut)))
+    }
+
+    pub(crate) fn env(&mut self, run: &RunKeys) -> Vec<EnvChange> {
+        let mut changes: Vec<_> =
+            run.env_remove.iter().flatten().cloned().map(EnvChange::Remove).collect();
+        for env in run.env.iter().flat_map(|env| &env.0) {
+            match env {
+                RawEnv::Table(table) => {
+                    for (Spanned { value: name, span }, raw) in &table.0 {
+                        if !is_env_name(name) {
+                            self.report.add(*span, format!("'{name}' cannot name a variable"));
+                        }
+                        let value = self.text(raw, IfAbsent::LeftOut, Accepts::Text);
+                        changes.push(EnvChange::Set(name.clone(), value));
+                    }
+                }
+                RawEnv::Dict(Spanned { value, span }) => {
+                    let Some(path) = sole_placeholder(value) else {
+                        let message = "expected a table, or a placeholder for a dict";
+                        self.report.add(*span, message).help("write env = { NAME = \"value\" }");
+                        continue;
+                    };
+                    let dict = self.reference(path, *span, IfAbsent::LeftOut, Accepts::EnvDict);
+                    changes.push(EnvChange::SetAll(dict));
+                }
+            }
+        }
+        changes
+    }
+
+    pub(crate) fn json(&mut self, raw: &RawJson) -> JsonTemplate {
+        match raw {
+            RawJson::Constant(value) => JsonTemplate::Constant(value.clone()),
+            RawJson::Text(raw) => match sole_placeholder(&raw.value) {
+                Some(path) => {
+                    let span = raw.span.part(0..raw.value.len());
+                    JsonTemplate::Value(self.reference(
+                        path,
+                        span,
+                        IfAbsent::Tolerated,
+                        Accepts::Anything,
+                    ))
+                }
+                None => JsonTemplate::Text(self.text(raw, IfAbsent::Fails, Accepts::Text)),
+            },
+            RawJson::Array(items) => {
+                JsonTemplate::Array(items.iter().map(|item| self.json(item)).collect())
+            }
+            RawJson::Table(Members(members)) => JsonTemplate::Object(
+                members.iter().map(|(key, raw)| (key.value.clone(), self.json(raw))).collect(),
+            ),
+        }
+    }
+
+    pub(crate) fn filter(&mut self, filter: &mut Spanned<Filter>) {
+        filter.value.bind(|name| name == "params" || self.earlier_steps.contains_key(name));
+        for (name, range) in filter.value.params() {
+            if self.params.is_inferred {
+                self.params.by_name.entry(name.into()).or_default();
+            }
+            if let Some(param) = self.params.by_name.get_mut(name) {
+                param.is_used = true;
+            } else {
+                let message = format!("no param is called '{name}'");
+                self.report
+                    .add(filter.span.part(range), message)
+                    .suggest(name, self.params.names());
+            }
+        }
+        // The filter may bind that name itself, which only compiling can tell.
+        let is_later =
+            |name| self.all_steps.contains(name) && !self.earlier_steps.contains_key(name);
+        if filter.value.variables().any(is_later) {
+            filter.check(self.report);
+        }
+    }
+
+    /// Makes the result of the step at `index` known to what follows.
+    pub(crate) fn name_step(
+        &mut self,
+        Spanned { value: name, span }: &Spanned<String>,
+        index: usize,
+    ) {
+        let is_variable = name.starts_with(|c: char| !c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_taken = self.earlier_steps.insert(name.clone(), index).is_some()
+            || self.params.by_name.contains_key(name)
+            || ["params", CONFIG_DIR].contains(&name.as_str());
+        if !is_variable {
+            let help = "use letters, digits and '_', as for a jq variable";
+            self.report.add(*span, format!("'{name}' cannot name a step")).help(help);
+        } else if is_taken {
+            let help = "a step's name must differ from the params and the other steps";
+            self.report.add(*span, format!("the name '{name}' is taken")).help(help);
+        }
+    }
+
+    fn reference(
+        &mut self,
+        path: &str,
+        span: Span,
+        absent: IfAbsent,
+        accepts: Accepts,
+    ) -> Reference {
+        let next_id = self.reference_ids.len();
+        let id = *self.reference_ids.entry(path.into()).or_insert(next_id);
+        let mut reference = Reference { path: path.into(), id, step: None };
+        reference.step = self.earlier_steps.get(reference.name()).copied();
+        if reference.step.is_none() {
+            self.use_param(&reference, span, absent, accepts);
+        }
+        reference
+    }
+
+    fn use_param(&mut self, reference: &Reference, span: Span, absent: IfAbsent, accepts: Accepts) {
+        let (name, has_fields) = (reference.name(), reference.fields().next().is_some());
+        if self.all_steps.contains(name) {
+            let help = "a step can use only the results of the steps before it";
+            self.report.add(span, format!("the step '{name}' has not run yet")).help(help);
+            return;
+        }
+        if self.params.is_inferred && !has_fields && name != CONFIG_DIR {
+            let inferred = || Box::new(Param::inferred(name, accepts));
+            self.params.by_name.entry(name.into()).or_insert_with(inferred);
+        }
+        let Some(param) = self.params.by_name.get_mut(name) else {
+            let known = self.params.names().chain(self.earlier_steps.keys().map(String::as_str));
+            self.report
+                .add(span, format!("{{{}}} names no param or earlier step", reference.path))
+                .help("declare it under 'params'; for a brace, write {{ or }}")
+                .suggest(name, known.chain([CONFIG_DIR]));
+            return;
+        };
+        let kind = param.kind();
+        if let Some(help) =
+            mismatch(kind, accepts, has_fields).filter(|_| !param.has_unknown_type())
+        {
+            let message = format!("the param '{name}' is of type {kind}, which cannot go here");
+            self.report.add(span, message).help(help);
+        }
+        param.is_used = true;
+        param.is_env_dict |= accepts == Accepts::EnvDict && !has_fields;
+        if absent != IfAbsent::LeftOut && param.declared.default.is_none() {
+            if param.declared.required != Some(false) {
+                param.is_required = true;
+            } else if absent == IfAbsent::Fails && kind != ParamType::List {
+                let help =
+                    "give it a default, or put it in an optional group: [\"--flag\", \"{name}\"]";
+                let message = format!("the param '{name}' is optional, but is always needed here");
+                self.report.add(span, message).help(help);
+            }
+        }
+    }
+}
+
+/// The path, if `text` is one placeholder for a param or a result and nothing else.
+fn sole_placeholder(text: &str) -> Option<&str> {
+    match tokens(text).next()? {
+        (Token::Placeholder(path), range) if range.end == text.len() && path != CONFIG_DIR => {
+            Some(path)
+        }
+        _ => None,
+    }
+}
+
+/// Advice, if a param of this type does not fit its place.
+fn mismatch(kind: ParamType, accepts: Accepts, has_fields: bool) -> Option<&'static str> {
+    use ParamType::{Bool, Dict, Float, Int, List, Str};
+    match (kind, accepts) {
+        (List | Dict, _) if has_fields => None,
+        _ if has_fields => Some("only a list or a dict has fields"),
+        (_, Accepts::Anything)
+        | (Bool, Accepts::Bool)
+        | (Dict, Accepts::EnvDict)
+        | (List, Accepts::TextOrList) => None,
+        (_, Accepts::Bool) => Some("'if' takes a bool; for any other param, use a nested array"),
+        (_, Accepts::EnvDict) => Some("a placeholder in place of the table must be a dict"),
+        (Str | Int | Float, _) => None,
+        (Bool, _) => Some("in 'command', write { if = \"name\", args = [...] }"),
+        (List, _) => Some("a list must be a whole argument, or be in a nested array"),
+        (Dict, _) => Some("name one of its fields, as in {name.field}"),
+    }
+}

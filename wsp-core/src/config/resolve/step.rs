@@ -1,0 +1,181 @@
+//! One thing that an entry does: a command, a call, an import or a transform.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::resolver::{Accepts, IfAbsent, Resolver};
+use super::template::{Arg, EnvChange, JsonTemplate, Template};
+use crate::config::jq::Filter;
+use crate::config::parse::format::{ErrorRuleTable, RawArg, ResultMode, RunKeys};
+use crate::config::parse::read::{GivenKeys, Spanned};
+use crate::config::parse::source::Span;
+use crate::error::code;
+use crate::schema::bad_pattern;
+
+pub(crate) struct EntryStep {
+    pub(crate) kind: StepKind,
+    pub(crate) reshape: Reshape,
+    /// What HELP calls a workflow's step.
+    pub(crate) label: String,
+    pub(crate) name: Option<String>,
+    pub(crate) allow_dash: bool,
+}
+
+pub(crate) enum StepKind {
+    Command(Box<CommandTemplate>),
+    Call(MethodCall),
+    Import(Spanned<String>),
+    /// Passes the previous result to its transform.
+    Transform,
+}
+
+pub(crate) struct MethodCall {
+    pub(crate) method: Spanned<String>,
+    pub(crate) with: Vec<(Spanned<String>, JsonTemplate)>,
+}
+
+/// What changes a result: a template, a transform, or one after the other.
+#[derive(Default)]
+pub(crate) struct Reshape {
+    pub(crate) template: Option<JsonTemplate>,
+    pub(crate) transform: Option<Spanned<Filter>>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+/// What a step inherits from its entry, unless it has its own.
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    pub(crate) env: Vec<EnvChange>,
+    pub(crate) cwd: Option<Template>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+pub(crate) struct CommandTemplate {
+    pub(crate) args: Vec<Arg>,
+    pub(crate) program_span: Span,
+    pub(crate) settings: Settings,
+    pub(crate) stdin: Option<Template>,
+    pub(crate) mode: ResultMode,
+    pub(crate) ok_exit: Option<Vec<i32>>,
+    pub(crate) errors: Vec<ErrorRule>,
+}
+
+pub(crate) struct ErrorRule {
+    pub(crate) pattern: Option<Spanned<String>>,
+    regex: OnceLock<Result<Regex, String>>,
+    pub(crate) exit_codes: Option<Vec<i32>>,
+    pub(crate) code: i32,
+    pub(crate) message: Option<Template>,
+}
+
+impl EntryStep {
+    pub(crate) fn new(kind: StepKind, reshape: Reshape) -> Self {
+        Self { kind, reshape, label: String::new(), name: None, allow_dash: false }
+    }
+
+    pub(crate) fn command(&self) -> Option<&CommandTemplate> {
+        if let StepKind::Command(command) = &self.kind { Some(command) } else { None }
+    }
+}
+
+impl Reshape {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.template.is_none() && self.transform.is_none()
+    }
+}
+
+impl ErrorRule {
+    /// Its `match`, compiled when first needed.
+    pub(crate) fn regex(&self) -> Option<&Result<Regex, String>> {
+        let source = &self.pattern.as_ref()?.value;
+        Some(self.regex.get_or_init(|| {
+            // Without Unicode, (?i) needs no tables.
+            let regex = RegexBuilder::new(source).multi_line(true).unicode(false).build();
+            regex.map_err(|error| bad_pattern(source, &error))
+        }))
+    }
+}
+
+impl Resolver<'_> {
+    pub(crate) fn settings(&mut self, run: &RunKeys, inherited: &Settings) -> Settings {
+        let cwd = run.cwd.as_ref().map(|cwd| self.text(cwd, IfAbsent::Tolerated, Accepts::Text));
+        Settings {
+            env: inherited.env.iter().cloned().chain(self.env(run)).collect(),
+            cwd: cwd.or_else(|| inherited.cwd.clone()),
+            timeout: run.timeout.map_or(inherited.timeout, |timeout| timeout.0),
+        }
+    }
+
+    pub(crate) fn reshape(&mut self, run: RunKeys, timeout: Option<Duration>) -> Reshape {
+        let template = run.template.map(|template| self.json(&template));
+        let mut transform = run.transform;
+        transform.iter_mut().for_each(|filter| self.filter(filter));
+        Reshape { template, transform, timeout }
+    }
+
+    pub(crate) fn command(
+        &mut self,
+        mut run: RunKeys,
+        keys: &GivenKeys,
+        default_mode: ResultMode,
+        inherited: &Settings,
+    ) -> EntryStep {
+        let mode = run.result.unwrap_or(default_mode);
+        let mut program_span = keys.span;
+        match run.command.as_deref() {
+            Some([RawArg::Text(program), ..]) if !program.value.is_empty() => {
+                program_span = program.span
+            }
+            Some(_) => keys.forbid(&["command"], "must begin with a program's name", self.report),
+            None => {}
+        }
+        if run.result.is_some() || !keys.has("result") {
+            if mode != ResultMode::Template {
+                keys.forbid(&["template"], "goes only with result = \"template\"", self.report);
+            } else if !keys.has("template") && !keys.has_unknown {
+                self.report
+                    .add(
+                        keys.span_of("result"),
+                        "'template' is missing, and result is \"template\" here",
+                    )
+                    .help("add a 'template', or choose another 'result'");
+            }
+        }
+        let ok_exit = run.ok_exit.take().map(|statuses| statuses.0);
+        if ok_exit.as_ref().is_some_and(Vec::is_empty) {
+            keys.forbid(&["ok_exit"], "needs at least one status", self.report);
+        }
+        let command = CommandTemplate {
+            args: self.args(run.command.as_deref().unwrap_or_default(), IfAbsent::Fails),
+            settings: self.settings(&run, inherited),
+            stdin: run.stdin.as_ref().map(|raw| self.text(raw, IfAbsent::Tolerated, Accepts::Text)),
+            errors: run
+                .errors
+                .take()
+                .into_iter()
+                .flatten()
+                .map(|rule| self.error_rule(rule))
+                .collect(),
+            program_span,
+            mode,
+            ok_exit,
+        };
+        let reshape = self.reshape(run, command.settings.timeout);
+        EntryStep::new(StepKind::Command(Box::new(command)), reshape)
+    }
+
+    fn error_rule(&mut self, rule: ErrorRuleTable) -> ErrorRule {
+        if !rule.keys.has("match") && !rule.keys.has("exit_code") {
+            rule.keys.report_missing("a rule needs 'match', 'exit_code' or both", self.report);
+        }
+        ErrorRule {
+            pattern: rule.pattern,
+            regex: OnceLock::new(),
+            exit_codes: rule.exit_code.map(|statuses| statuses.0),
+            code: rule.code.unwrap_or(code::EXECUTION_FAILED),
+            message: rule.message.map(|raw| self.text(&raw, IfAbsent::LeftOut, Accepts::Anything)),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Runs one command, and makes a result or an error of what it did.
+
+use std::fs::canonicalize;
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use super::render::{EnvVar, NOT_ENV_VARS, Renderer, Target, env_vars};
+use super::scope::{Scope, to_json};
+use crate::config::parse::format::ResultMode;
+use crate::config::resolve::step::{CommandTemplate, ErrorRule};
+use crate::environment::presets::with_error_data;
+use crate::error::{Error, Violation};
+use crate::method::context::Context;
+use crate::process::Output;
+
+/// A command with one call's values in it.
+pub(crate) struct RenderedCommand<'a> {
+    template: &'a CommandTemplate,
+    argv: Vec<String>,
+    env: Vec<EnvVar>,
+    cwd: Option<String>,
+    stdin: Option<String>,
+    timeout: Option<Duration>,
+}
+
+impl<'a> RenderedCommand<'a> {
+    pub(crate) fn new(template: &'a CommandTemplate, renderer: &mut Renderer<'_>) -> Self {
+        let mut command = Self {
+            template,
+            argv: renderer.argv(&template.args),
+            env: renderer.env(&template.settings.env),
+            cwd: renderer.optional(template.settings.cwd.as_ref(), Target::System),
+            stdin: renderer.optional(template.stdin.as_ref(), Target::Data),
+            timeout: template.settings.timeout,
+        };
+        let requested = renderer.scope.entry.requested_command();
+        if requested.is_some_and(|requested| std::ptr::eq(requested, template)) {
+            command.apply_request(renderer);
+        }
+        command
+    }
+
+    /// Applies the request's `timeout`, and the `env` and `cwd` that the entry leaves alone.
+    fn apply_request(&mut self, renderer: &mut Renderer<'_>) {
+        let scope = renderer.scope;
+        self.timeout = scope.timeout_or(self.timeout);
+        match scope.unused_param("env").map(|env| env_vars(&to_json(env))) {
+            Some(None) => renderer.add_violation(Violation::at(["env"], "format", NOT_ENV_VARS)),
+            vars => self.env.extend(vars.flatten().unwrap_or_default()),
+        }
+        if let Some(Value::String(cwd)) = scope.unused_param("cwd") {
+            let own = canonicalize(self.cwd.as_deref().unwrap_or("."));
+            if !canonicalize(cwd).is_ok_and(|cwd| own.is_ok_and(|own| own == cwd)) {
+                let why = "must be the tool's own folder, since the tool may choose its project by \
+                           folder and this entry does not use {cwd}";
+                renderer.add_violation(Violation::at(["cwd"], "unsupported", why));
+            }
+        }
+    }
+
+    /// Gives JSON. `is_result` says that the output is, unchanged, the method's result.
+    pub(crate) fn run(
+        self,
+        is_result: bool,
+        scope: &Scope<'_>,
+        context: &Context,
+    ) -> Result<String, Error> {
+        let Some(program) = self.argv.first().cloned() else {
+            return Err(Error::failed("spawn-failed", "the command is empty"));
+        };
+        let mut command = context.command(self.argv).timeout(self.timeout);
+        for (name, value) in self.env {
+            command = match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(cwd) = self.cwd {
+            command = command.cwd(cwd);
+        }
+        if let Some(stdin) = self.stdin {
+            command = command.stdin(stdin);
+        }
+        let CommandTemplate { mode, ok_exit, errors, .. } = self.template;
+        let is_exec = *mode == ResultMode::Exec;
+        let output = if is_result && is_exec { command.exec() } else { command.output() }?;
+        if let Some(rule) = errors.iter().find(|rule| rule.matches(&output)) {
+            return Err(rule.error(&output, &program, scope));
+        }
+        let status = output.exit_code;
+        if !ok_exit.as_ref().map_or(status == 0 || is_exec, |ok| ok.contains(&status)) {
+            return Err(output.bad_exit(&program));
+        }
+        result(output, &program, *mode, context.limits().nesting)
+    }
+}
+
+impl Scope<'_> {
+    /// A param that was given, and that the entry makes no use of.
+    fn unused_param(&self, name: &str) -> Option<&Value> {
+        self.params.get(name).filter(|_| !self.entry.params.is_used(name))
+    }
+
+    /// The request's own `timeout`, if it has one. More than a `Duration` holds is no limit.
+    pub(crate) fn timeout_or(&self, default: Option<Duration>) -> Option<Duration> {
+        let seconds = self.params["timeout"].as_f64().filter(|_| self.entry.preset.runs_request);
+        seconds.map_or(default, |seconds| Duration::try_from_secs_f64(seconds).ok())
+    }
+}
+
+/// Refuses the parts of a request that a workflow with no command of its own would drop.
+pub(crate) fn refuse_unused_request(renderer: &mut Renderer<'_>) {
+    let scope @ Scope { entry, .. } = renderer.scope;
+    if entry.is_workflow && entry.preset.runs_request && entry.requested_command().is_none() {
+        let is_empty = |value: &Value| value.as_object().is_some_and(Map::is_empty);
+        for name in ["cwd", "env", "timeout"] {
+            if scope.unused_param(name).is_some_and(|value| !is_empty(value)) {
+                let why = format!("is not supported, since no step uses {{{name}}}");
+                renderer.add_violation(Violation::at([name], "unsupported", why));
+            }
+        }
+    }
+}
+
+impl ErrorRule {
+    fn matches(&self, output: &Output) -> bool {
+        let is_found = |regex: &regex::bytes::Regex| {
+            [&output.stderr, &output.stdout].iter().any(|text| regex.is_match(text.as_bytes()))
+        };
+        self.exit_codes.as_ref().is_none_or(|statuses| statuses.contains(&output.exit_code))
+            && self.regex().is_none_or(|regex| regex.as_ref().is_ok_and(is_found))
+    }
+
+    fn error(&self, output: &Output, program: &str, scope: &Scope<'_>) -> Error {
+        let failure = output.bad_exit(program);
+        let message = self.message.as_ref().map(|message| scope.render_leniently(message));
+        let mut error = Error::new(self.code, message.unwrap_or_else(|| failure.message().into()))
+            .with_data(failure.data().cloned());
+        if output.exit_code == 0 {
+            error = error.with_field("reason", "matched-output");
+        }
+        with_error_data(error, &scope.params)
+    }
+}
+
+struct Lines<'a>(&'a str);
+
+impl Serialize for Lines<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.lines())
+    }
+}
+
+fn result(
+    mut output: Output,
+    program: &str,
+    mode: ResultMode,
+    nesting: usize,
+) -> Result<String, Error> {
+    let stdout = &output.stdout;
+    Ok(match mode {
+        ResultMode::Json => crate::json::one_line(std::mem::take(&mut output.stdout), nesting)
+            .map_err(|why| {
+                let message = format!(
+                    "'{program}' did not print JSON ({why}); for other output, set 'result'"
+                );
+                output.failure(program, "invalid-json-output", message)
+            })?,
+        ResultMode::Lines => to_json(&Lines(stdout)),
+        ResultMode::Text => {
+            to_json(stdout.strip_suffix("\r\n").or(stdout.strip_suffix('\n')).unwrap_or(stdout))
+        }
+        ResultMode::Exec => to_json(&output),
+        ResultMode::Template | ResultMode::None => "null".into(),
+    })
+}

@@ -1,0 +1,166 @@
+//! A file joined to a registry: the functions that it imports and the methods that it calls.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+
+use crate::config::parse::read::Spanned;
+use crate::config::parse::source::Report;
+use crate::config::python::{Python, is_dotted_path};
+use crate::config::resolve::ResolvedFile;
+use crate::config::resolve::entry::Entry;
+use crate::method::Method;
+use crate::runtime::registry::Registry;
+use crate::schema::Checker;
+
+pub(crate) struct LinkedFile {
+    pub(crate) file: Arc<ResolvedFile>,
+    /// One for each entry.
+    states: Vec<EntryState>,
+    /// The methods from elsewhere that steps call.
+    external: HashMap<String, Method>,
+    pub(crate) python: Python,
+}
+
+#[derive(Default)]
+pub(crate) struct EntryState {
+    /// The Rust function that the entry imports.
+    pub(crate) function: Option<Method>,
+    /// Only success is remembered, since a missing program may yet be installed.
+    pub(crate) has_passed_check: AtomicBool,
+    params_checker: OnceLock<Option<Checker>>,
+    result_checker: OnceLock<Option<Checker>>,
+}
+
+/// One entry of a linked file.
+#[derive(Clone, Copy)]
+pub(crate) struct LinkedEntry<'a> {
+    pub(crate) linked: &'a LinkedFile,
+    pub(crate) entry: &'a Entry,
+    pub(crate) state: &'a EntryState,
+}
+
+impl LinkedFile {
+    pub(crate) fn new(file: Arc<ResolvedFile>, registry: &Registry, report: &mut Report) -> Self {
+        let program = LazyCell::new(|| Registry::linked().unwrap_or_default());
+        let functions = LazyCell::new(|| functions(&program, registry));
+        let (mut states, mut external) = (Vec::new(), HashMap::new());
+        for entry in &file.entries {
+            let function = entry.import().and_then(|path| import(entry, path, &functions, report));
+            let Spanned { value: name, span } = &entry.name;
+            if let Some(taken) = registry.method(name)
+                && function
+                    .as_ref()
+                    .is_none_or(|function| function.rust_path() != taken.rust_path())
+            {
+                let message =
+                    format!("the method '{name}' is already defined, at {}", taken.location());
+                report.add(*span, message).help("rename one of them");
+            }
+            for Spanned { value: callee, span } in entry.calls().map(|call| &call.method) {
+                if file.position(callee).is_some() {
+                    continue;
+                }
+                if let Some(method) = registry.method(callee) {
+                    external.insert(callee.clone(), method.clone());
+                } else {
+                    let known = file.names().chain(registry.methods().iter().map(Method::name));
+                    report
+                        .add(*span, format!("no method is called '{callee}'"))
+                        .suggest(callee, known);
+                }
+            }
+            states.push(EntryState { function, ..EntryState::default() });
+        }
+        let python = Python::new(&file.folder);
+        Self { file, states, external, python }
+    }
+
+    pub(crate) fn at(&self, position: usize) -> LinkedEntry<'_> {
+        LinkedEntry {
+            linked: self,
+            entry: &self.file.entries[position],
+            state: &self.states[position],
+        }
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Option<LinkedEntry<'_>> {
+        self.file.position(name).map(|position| self.at(position))
+    }
+
+    pub(crate) fn input_schema(&self, method: &str) -> Option<Value> {
+        let external = || Some(self.external.get(method)?.input_schema().clone());
+        self.entry(method).map(LinkedEntry::input_schema).or_else(external)
+    }
+
+    pub(crate) fn params_checker(&self, method: &str) -> Option<&Checker> {
+        match self.entry(method) {
+            Some(own) => own
+                .state
+                .params_checker
+                .get_or_init(|| Checker::new(&own.input_schema()).ok())
+                .as_ref(),
+            None => self.external.get(method)?.checker().ok(),
+        }
+    }
+}
+
+/// The `#[register]`ed functions, by Rust path, dotted path and method name.
+fn functions<'a>(program: &'a Registry, registry: &'a Registry) -> HashMap<String, &'a Method> {
+    let mut functions = HashMap::new();
+    for method in program.methods().iter().chain(registry.methods()) {
+        if let Some(path) = method.rust_path() {
+            let names = [path.into(), path.replace("::", "."), method.name().into()];
+            functions.extend(names.map(|name| (name, method)));
+        }
+    }
+    functions
+}
+
+fn import(
+    entry: &Entry,
+    path: &Spanned<String>,
+    functions: &HashMap<String, &Method>,
+    report: &mut Report,
+) -> Option<Method> {
+    let function = functions.get(&path.value).map(|&function| function.clone());
+    if function.is_some() {
+        entry.keys.forbid(
+            &["timeout"],
+            "cannot stop a Rust function; set it on the function's commands",
+            report,
+        );
+    } else if !is_dotted_path(&path.value) {
+        let help = "a crate's functions are linked only if the program names it, as with `use that_crate as _;`";
+        report
+            .add(path.span, format!("no #[register]ed function is called '{}'", path.value))
+            .help(help)
+            .suggest(&path.value, functions.keys().map(String::as_str));
+    }
+    function
+}
+
+impl<'a> LinkedEntry<'a> {
+    /// `file:line`.
+    pub(crate) fn location(self) -> String {
+        self.linked.file.source.location(self.entry.name.span)
+    }
+
+    pub(crate) fn input_schema(self) -> Value {
+        let is_undeclared = self.entry.params.is_inferred && self.entry.import().is_some();
+        match &self.state.function {
+            _ if !is_undeclared => self.entry.params.schema(),
+            Some(function) => function.input_schema().clone(),
+            None => json!({ "type": "object", "properties": {}, "additionalProperties": true }),
+        }
+    }
+
+    /// What WSP asks of the result, for one of its five methods.
+    pub(crate) fn result_checker(self) -> Option<&'a Checker> {
+        let compile = || Checker::new(&self.entry.preset.info()?.output_schema?).ok();
+        self.state.result_checker.get_or_init(compile).as_ref()
+    }
+}

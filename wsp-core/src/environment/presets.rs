@@ -1,0 +1,142 @@
+//! What a config entry's name implies. The loader knows these properties, and no name.
+
+use serde_json::{Value, json};
+
+use super::{NAMES, method};
+use crate::error::{Error, code};
+use crate::method::info::MethodInfo;
+use crate::util::suggest::nearest;
+
+/// A list with this name is a command line: after its first item, options are that program's own.
+pub(crate) const REST_PARAM: &str = "argv";
+
+/// What the result is made from, unless the entry says.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum DefaultResult {
+    Json,
+    Template,
+    Exec,
+    /// Nothing, unless a transform reads the command's JSON.
+    Nothing,
+}
+
+pub(crate) struct Preset {
+    name: &'static str,
+    /// The method of WSP whose params it has.
+    params_of: &'static str,
+    /// More params, each with its JSON type.
+    extra_params: &'static [(&'static str, &'static str)],
+    pub(crate) result: DefaultResult,
+    pub(crate) is_internal: bool,
+    pub(crate) has_default_timeout: bool,
+    /// Whether its params `cwd`, `env` and `timeout` are meant for the command that it runs.
+    pub(crate) runs_request: bool,
+}
+
+const NONE: Preset = Preset {
+    name: "",
+    params_of: "",
+    extra_params: &[],
+    result: DefaultResult::Json,
+    is_internal: false,
+    has_default_timeout: true,
+    runs_request: false,
+};
+const PREFIX: &[(&str, &str)] = &[("prefix", "string")];
+
+const fn standard(name: &'static str, result: DefaultResult) -> Preset {
+    Preset { name, params_of: name, result, ..NONE }
+}
+
+const fn backend(name: &'static str, params_of: &'static str, result: DefaultResult) -> Preset {
+    Preset { name, params_of, result, is_internal: true, ..NONE }
+}
+
+static PRESETS: [Preset; 12] = {
+    use DefaultResult::{Exec, Json, Nothing, Template};
+    [
+        standard("environment/create", Template),
+        standard("environment/delete", Template),
+        Preset { runs_request: true, ..standard("environment/execute", Exec) },
+        standard("environment/get", Json),
+        standard("environment/list", Json),
+        backend("backend/list", "environment/list", Json),
+        backend("backend/locate", "environment/get", Json),
+        Preset {
+            extra_params: &[("candidates", "array")],
+            ..backend("backend/plan", "environment/create", Json)
+        },
+        Preset {
+            extra_params: &[
+                ("id", "string"),
+                ("prefix", "string"),
+                ("python", "string"),
+                ("python_or_version", "string"),
+            ],
+            ..backend("backend/create", "environment/create", Nothing)
+        },
+        Preset { extra_params: PREFIX, ..backend("backend/delete", "environment/delete", Nothing) },
+        Preset { extra_params: PREFIX, ..backend("backend/variables", "environment/delete", Json) },
+        Preset {
+            extra_params: PREFIX,
+            has_default_timeout: false,
+            runs_request: true,
+            ..backend("backend/execute", "environment/execute", Exec)
+        },
+    ]
+};
+
+impl Preset {
+    pub(crate) fn of(name: &str) -> &'static Self {
+        let other =
+            if name.starts_with("backend/") { &Self { is_internal: true, ..NONE } } else { &NONE };
+        PRESETS.iter().find(|preset| preset.name == name).unwrap_or(other)
+    }
+
+    /// Whether WSP fixes its params and the shape of its result.
+    pub(crate) fn is_standard(&self) -> bool {
+        NAMES.contains(&self.name)
+    }
+
+    /// What WSP says of it, if it is standard.
+    pub(crate) fn info(&self) -> Option<MethodInfo> {
+        method(self.name)
+    }
+
+    pub(crate) fn input_schema(&self) -> Option<Value> {
+        let mut schema = method(self.params_of)?.input_schema;
+        for (name, kind) in self.extra_params {
+            schema["properties"][name] = json!({ "type": kind });
+        }
+        Some(schema)
+    }
+}
+
+/// A message and advice, if `name` looks like a preset's and is none.
+pub(crate) fn misspelling(name: &str) -> Option<(String, String)> {
+    let (group, verb) = name.split_once('/')?;
+    let verbs =
+        PRESETS.iter().filter_map(|preset| preset.name.strip_prefix(group)?.strip_prefix('/'));
+    let near = nearest(verb, verbs);
+    let help = match near {
+        Some(near) if near == verb => return None,
+        Some(near) => format!("did you mean '{group}/{near}'?"),
+        None if group == "environment" => format!("its methods are {}", NAMES.join(", ")),
+        None => return None,
+    };
+    Some(match group {
+        "environment" => (format!("WSP has no method '{name}'"), help),
+        _ => (
+            format!("a back end has no method '{name}'"),
+            help + " If not, choose a name less like it",
+        ),
+    })
+}
+
+/// Adds the data that WSP gives an error of this code.
+pub(crate) fn with_error_data(error: Error, params: &Value) -> Error {
+    match (error.code(), params.get("id")) {
+        (code::ENVIRONMENT_NOT_FOUND, Some(id)) => error.with_field("id", id.clone()),
+        _ => error,
+    }
+}
