@@ -40,12 +40,12 @@ pub(crate) fn object_example(flag: &Flag) -> Option<String> {
     let required = fields.iter().filter(|field| field.is_required).count();
     let members = fields.iter().take(required.max(1));
     let members: Vec<_> =
-        members.map(|f| format!("{}: {}", quote(f.name), blank(&f.schema))).collect();
+        members.map(|f| format!("{}: {}", quote(f.name), sample_value(&f.schema))).collect();
     let key = if matches!(flag.form, Form::Map(_)) { "KEY=" } else { "" };
     (!members.is_empty()).then(|| format!("--{} {key}'{{{}}}'", flag.name, members.join(", ")))
 }
 
-fn blank(schema: &SchemaView) -> String {
+fn sample_value(schema: &SchemaView) -> String {
     let by_type =
         || if schema.only_type() == Some(JsonType::String) { r#""...""# } else { "..." }.into();
     schema.choices().first().map_or_else(by_type, |choice| choice.value.to_string())

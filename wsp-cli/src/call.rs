@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::grammar::Program;
 use crate::params::Params;
 use crate::progress::Spinner;
-use crate::raw::Relay;
+use crate::raw::RawOutput;
 use crate::target::{Listener, Target};
 use crate::{advice, flags, help, output};
 
@@ -32,7 +32,7 @@ pub(crate) fn run(
     })?;
     let flags = flags::of(schema);
     let params = Params::read(program, method, &flags, options.params_json.take(), parser)
-        .map_err(|failure| target.flaw(method).unwrap_or_else(|| see_help(failure)))?;
+        .map_err(|failure| target.schema_error(method).unwrap_or_else(|| see_help(failure)))?;
     if params.wants_help {
         return help::run(program, target, Some(method), &options).map(|()| 0);
     }
@@ -46,8 +46,8 @@ pub(crate) fn run(
         result
     };
     let outcome = if options.raw {
-        let relay = Relay::new(stdout, cancel.clone());
-        relay.finish(call(Some(Box::new(relay.listener()) as Listener)))
+        let raw = RawOutput::new(stdout, cancel.clone());
+        raw.finish(call(Some(Box::new(raw.listener()) as Listener)))
     } else {
         let spinner = Spinner::start(method);
         let result = call(spinner.as_ref().map(|spinner| Box::new(spinner.listener()) as Listener));
@@ -55,7 +55,7 @@ pub(crate) fn run(
         result.map_err(Into::into).and_then(|json| output::print_json(stdout, json)).map(|()| 0)
     };
     outcome.map_err(|failure| match failure.error.code() {
-        code::INVALID_PARAMS => see_help(failure),
+        code::INVALID_PARAMS => see_help(failure.in_call_of(method)),
         _ => failure,
     })
 }

@@ -164,7 +164,7 @@ impl Methods {
     ) -> Result<Target> {
         // Whoever starts a server gets all of a config's mistakes at once, and not only the first kind.
         let (own, built_in) = (self.registry.clone(), self.configs.clone());
-        let in_full = |error: ConfigError| {
+        let with_all_mistakes = |error: ConfigError| {
             if !is_serving {
                 return error;
             }
@@ -174,7 +174,9 @@ impl Methods {
         };
         let source = match &options.origin {
             None => Source::Default,
-            Some(Origin::Config(path)) => Source::Config(Config::load(path).map_err(in_full)?),
+            Some(Origin::Config(path)) => {
+                Source::Config(Config::load(path).map_err(with_all_mistakes)?)
+            }
             Some(Origin::Adapter(name)) => Source::Adapter(name.clone()),
             Some(Origin::Tool(words)) => {
                 let limits = options.limits.applied_to(Limits::default());
@@ -184,7 +186,7 @@ impl Methods {
         };
         let mut registry = match self.sources {
             Some(sources) => sources(source).map_err(|error| {
-                error.downcast().map_or_else(|other| other, |error| in_full(error).into())
+                error.downcast().map_or_else(|other| other, |error| with_all_mistakes(error).into())
             })?,
             None => {
                 if let Source::Config(config) = source {
@@ -194,7 +196,7 @@ impl Methods {
             }
         };
         for config in self.configs {
-            registry = registry.with_config(config).map_err(in_full)?;
+            registry = registry.with_config(config).map_err(with_all_mistakes)?;
         }
         let limits = options.limits.applied_to(registry.limits().clone());
         Ok(Target::Local(registry.with_limits(limits)))

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write as _};
 
 use console::style;
 use serde_json::Value;
-use wsp_core::{ConfigError, Error, code};
+use wsp_core::{ConfigError, Error, Violation, code};
 
 use crate::text;
 
@@ -16,6 +16,8 @@ pub(crate) struct Failure {
     pub(crate) status: u8,
     /// What to try next, for a person.
     hint: Option<String>,
+    /// The method that was called, if one was.
+    method: Option<String>,
 }
 
 impl Failure {
@@ -31,7 +33,7 @@ impl Failure {
 
     pub(crate) fn unknown_flag<'a>(flag: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let error = Error::new(code::INVALID_REQUEST, format!("Unknown flag: '{flag}'"));
-        Self::unknown(match wsp_core::__private::nearest(flag.trim_start_matches('-'), known) {
+        Self::unknown(match wsp_core::nearest_name(flag.trim_start_matches('-'), known) {
             Some(near) => error.with_field("suggestion", format!("--{near}")),
             None => error,
         })
@@ -57,6 +59,10 @@ impl Failure {
         self
     }
 
+    pub(crate) fn in_call_of(self, method: &str) -> Self {
+        Self { method: Some(method.into()), ..self }
+    }
+
     /// Writes it to stderr: as text for a terminal or a log, else as the JSON error object.
     pub(crate) fn report(&self, is_log: bool) {
         let report = if is_log || io::stderr().is_terminal() {
@@ -70,20 +76,28 @@ impl Failure {
     fn readable(&self) -> String {
         let message = self.error.message();
         let data = self.error.data().unwrap_or(&Value::Null);
-        let details = data["details"].as_array().into_iter().flatten();
-        let mut details: Vec<_> = details.filter_map(|detail| detail["message"].as_str()).collect();
+        let violations = self.error.violations();
         // Several violations read better as a list than as the one sentence that joins them.
-        let headline = match message.strip_suffix(&details.join("; ")) {
-            Some(method) if details.len() > 1 => method,
-            _ => message,
+        let sentences = violations.iter().map(Violation::message);
+        let (headline, listed): (_, Vec<_>) = match (&self.method, &violations[..]) {
+            (Some(method), [_, _, ..])
+                if self.error == Error::invalid_params(method, violations.clone()) =>
+            {
+                (format!("{method}:"), sentences.collect())
+            }
+            _ => {
+                (message.into(), sentences.filter(|sentence| !message.contains(sentence)).collect())
+            }
         };
-        details.retain(|detail| !headline.contains(detail));
-
         let label = style("error:").for_stderr().red().bold();
         let headline = text::lines(headline.trim_end());
-        // A config's report labels its mistakes itself.
-        let mut report = format!("{label} {}\n", headline.trim_start_matches("error: "));
-        for detail in details.into_iter().map(String::from).chain(untold(message, data)) {
+        // A config's report labels each of its mistakes itself.
+        let mut report = if data["reason"] == "invalid-config" {
+            format!("{headline}\n")
+        } else {
+            format!("{label} {headline}\n")
+        };
+        for detail in listed.into_iter().map(String::from).chain(other_data(message, data)) {
             let _ = writeln!(report, "  {}", text::lines(detail.trim_end()));
         }
         if let Some(stderr) = data["stderr"].as_str().filter(|tail| !message.contains(tail.trim()))
@@ -103,7 +117,7 @@ impl Failure {
 }
 
 /// The parts of an error's data that neither its message nor the rest of the report shows.
-fn untold(message: &str, data: &Value) -> Vec<String> {
+fn other_data(message: &str, data: &Value) -> Vec<String> {
     const SHOWN_OR_FOR_PROGRAMS: [&str; 6] =
         ["details", "stderr", "suggestion", "reason", "returncode", "violations"];
     let fields = match data {
@@ -111,16 +125,16 @@ fn untold(message: &str, data: &Value) -> Vec<String> {
         Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str(), value)).collect(),
         other => vec![("data", other)],
     };
-    let told = |(key, value): &(&str, String)| {
+    let is_shown = |(key, value): &(&str, String)| {
         SHOWN_OR_FOR_PROGRAMS.contains(key) || message.contains(value)
     };
     let fields = fields.into_iter().map(|(key, value)| (key, text::plain(value)));
-    fields.filter(|field| !told(field)).map(|(key, value)| format!("{key}: {value}")).collect()
+    fields.filter(|field| !is_shown(field)).map(|(key, value)| format!("{key}: {value}")).collect()
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, status: 1, hint: None }
+        Self { error, status: 1, hint: None, method: None }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lexopt::{Arg, Parser, ValueExt};
-use wsp_core::{Error, JsonType, Violation};
+use wsp_core::{Error, JsonType, Subject, Violation};
 
 use crate::failure::{Failure, Result};
 use crate::flags::{Flag, Form};
@@ -73,7 +73,7 @@ impl<'a> Params<'a> {
         let mut base = text.as_deref().map_or(Ok(Vec::new()), params_json::members)?;
         base.retain(|(name, _)| !self.given.contains_key(name.as_str()));
         let given: Vec<_> = self.given.into_iter().map(|(name, v)| (name, v.into_json())).collect();
-        let base = base.iter().map(|(name, json)| (name.as_str(), json.0));
+        let base = base.iter().map(|(name, json)| (name.as_str(), json.as_str()));
         Ok(object(base.chain(given.iter().map(|(name, json)| (*name, json.as_str())))))
     }
 
@@ -218,9 +218,9 @@ impl<'a> Params<'a> {
     }
 
     fn invalid(&self, flag: &Flag, rule: &'static str, problem: fmt::Arguments) -> Failure {
-        let mut pointer = String::new();
-        wsp_core::__private::push_to_pointer(&mut pointer, flag.param.name);
-        let violation = Violation::new(pointer, rule, format!("--{} {problem}", flag.name));
+        let violation = Violation::at([flag.param.name], rule, problem.to_string());
+        let sentence = violation.describe(Subject::Named(&format!("--{}", flag.name)));
+        let violation = Violation::new(violation.pointer(), rule, sentence);
         Error::invalid_params(self.method, vec![violation]).into()
     }
 }

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::io::{self, Read};
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
-use wsp_core::__private::{Raw, from_json};
-use wsp_core::{Error, code};
+use serde::de::IgnoredAny;
+use wsp_core::{Error, RawJson, code};
 
 use crate::failure::{Failure, Result};
 
@@ -21,16 +20,17 @@ pub(crate) fn read(value: String, max_bytes: usize) -> Result<String> {
 
 /// An object's members as they were written, so that the method's check sees every digit and any
 /// name that is given twice.
-pub(crate) fn members(text: &str) -> Result<Vec<(String, Raw<'_>)>> {
+pub(crate) fn members(text: &str) -> Result<Vec<(String, RawJson<'_>)>> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Err(bad_json(format_args!("is empty; for no params, leave it out or give {{}}")));
     }
-    serde_json::from_str::<IgnoredAny>(text)
-        .map_err(|error| bad_json(format_args!("is not JSON: {error}{}", culprit(text, &error))))?;
+    serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
+        bad_json(format_args!("is not JSON: {error}{}", word_at_error(text, &error)))
+    })?;
     match text.trim().split_at_checked(1) {
-        Some(("{", _)) => from_json(text)
-            .map(|Members(members)| members)
+        Some(("{", _)) => RawJson::parse(text)
+            .map(|json| json.members().unwrap_or_default())
             .map_err(|error| bad_json(format_args!("cannot be read: {error}"))),
         // As on the wire, `[]` means no params.
         Some(("[", rest)) if rest.trim_start() == "]" => Ok(Vec::new()),
@@ -39,7 +39,7 @@ pub(crate) fn members(text: &str) -> Result<Vec<(String, Raw<'_>)>> {
 }
 
 /// What stands where a syntax error is. No more than a word, since params may be secret.
-fn culprit(text: &str, error: &serde_json::Error) -> String {
+fn word_at_error(text: &str, error: &serde_json::Error) -> String {
     let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
     let offset = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let (before, rest) = text.split_at(text.floor_char_boundary(offset));
@@ -64,27 +64,4 @@ fn read_stdin(max_bytes: usize) -> Result<String> {
 
 fn bad_json(problem: fmt::Arguments) -> Failure {
     Error::new(code::PARSE_ERROR, format!("--params-json {problem}")).into()
-}
-
-struct Members<'a>(Vec<(String, Raw<'a>)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Members(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("params by name")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
 }

@@ -13,25 +13,25 @@ use crate::output;
 /// What a shell reports for a command that was ended by SIGPIPE.
 const READER_LEFT: u8 = 141;
 
-pub(crate) struct Relay {
+pub(crate) struct RawOutput {
     stdout: File,
     cancel: Cancel,
     has_streamed: AtomicBool,
     write_error: OnceLock<io::Error>,
 }
 
-impl Relay {
+impl RawOutput {
     /// `cancel` stops the call once its output has nowhere to go.
     pub(crate) fn new(stdout: File, cancel: Cancel) -> Arc<Self> {
         Arc::new(Self { stdout, cancel, has_streamed: false.into(), write_error: OnceLock::new() })
     }
 
     pub(crate) fn listener(self: &Arc<Self>) -> impl Fn(&Progress) + Send + Sync + use<> {
-        let relay = Arc::clone(self);
+        let raw = Arc::clone(self);
         move |progress| {
             if let Progress::Output { stream, bytes, is_result: true } = progress {
-                relay.has_streamed.store(true, Ordering::Relaxed);
-                relay.write(*stream, bytes);
+                raw.has_streamed.store(true, Ordering::Relaxed);
+                raw.write(*stream, bytes);
             }
         }
     }

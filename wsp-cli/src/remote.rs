@@ -74,6 +74,6 @@ struct Verbatim(String);
 
 impl serde::Serialize for Verbatim {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        wsp_core::__private::Raw(&self.0).serialize(serializer)
+        wsp_core::RawJson::parse(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
     }
 }

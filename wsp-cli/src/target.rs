@@ -64,7 +64,7 @@ impl Target {
     }
 
     /// The author's mistake, if any, that leaves a method without the flags it was meant to have.
-    pub(crate) fn flaw(&self, name: &str) -> Option<Failure> {
+    pub(crate) fn schema_error(&self, name: &str) -> Option<Failure> {
         let Self::Local(registry) = self else { return None };
         let error = registry.check_method(name).err()?;
         (error.code() == code::INTERNAL_ERROR).then(|| error.into())

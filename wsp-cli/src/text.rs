@@ -5,11 +5,11 @@ use std::fmt::Write;
 use serde_json::Value;
 
 /// Whether a terminal would obey `c`, or reorder the text around it, rather than show it.
-pub(crate) fn is_active(c: char) -> bool {
+pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Spells out every active character but tabs and line ends.
+/// Spells out every unprintable character but tabs and line ends.
 pub(crate) fn lines(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
@@ -18,7 +18,7 @@ pub(crate) fn lines(text: &str) -> String {
     safe
 }
 
-/// Spells out every active character. In a JSON string, the result means the same.
+/// Spells out every unprintable character. In a JSON string, the result means the same.
 pub(crate) fn literal(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     text.chars().for_each(|c| push(&mut safe, c, false));
@@ -42,7 +42,7 @@ pub(crate) fn plain(value: &Value) -> String {
 }
 
 fn push(safe: &mut String, c: char, is_allowed: bool) {
-    if is_active(c) && !is_allowed {
+    if is_unprintable(c) && !is_allowed {
         let _ = write!(safe, "\\u{:04x}", u32::from(c));
     } else {
         safe.push(c);

@@ -23,7 +23,7 @@ pub(crate) fn from_word(word: &str, schema: &SchemaView) -> serde_json::Result<S
         return Ok(json(word).ok().or_else(|| number(word)).unwrap_or_else(|| quote(word)));
     }
     // It may be a string, so it is anything else only if it would be written back the same way.
-    let is_faithful = |value: Value| match JsonType::of(&value) {
+    let round_trips = |value: Value| match JsonType::of(&value) {
         JsonType::String => false,
         JsonType::Number => {
             let is_plain =
@@ -32,7 +32,7 @@ pub(crate) fn from_word(word: &str, schema: &SchemaView) -> serde_json::Result<S
         }
         kind => allows(kind) && word == word.trim(),
     };
-    Ok(if serde_json::from_str(word).is_ok_and(is_faithful) { word.into() } else { quote(word) })
+    Ok(if serde_json::from_str(word).is_ok_and(round_trips) { word.into() } else { quote(word) })
 }
 
 pub(crate) fn quote(text: &str) -> String {

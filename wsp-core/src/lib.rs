@@ -35,12 +35,14 @@ pub use protocol::openrpc::openrpc;
 pub use runtime::linked::{call, dispatch, list_methods};
 pub use runtime::middleware::{Call, Reply};
 pub use runtime::registry::Registry;
+pub use schema::RawJson;
 pub use schema::view::{Choice, Field, JsonType, SchemaView};
 pub use sys::stdio::Stdio;
 pub use task::cancel::Cancel;
 pub use task::limits::Limits;
 pub use task::progress::{Progress, Stream};
 pub use transport::{Protocol, Server, Session};
+pub use util::suggest::nearest as nearest_name;
 
 /// Makes a function a method. It stays an ordinary function too.
 ///
@@ -115,14 +117,12 @@ pub use wsp_macros::params;
 /// ```
 pub use wsp_macros::output;
 
-/// What the macros' expansions and `wsp-cli` use. No part of it is a promise.
+/// What the macros' expansions use. No part of it is a promise.
 #[doc(hidden)]
 pub mod __private {
     pub use {inventory, schemars, serde, serde_json};
 
-    pub use crate::error::push_to_pointer;
     pub use crate::method::Registration;
     pub use crate::method::handler::*;
-    pub use crate::schema::{Constraint, Fault, Params, Raw, from_json};
-    pub use crate::util::suggest::nearest;
+    pub use crate::schema::{Constraint, Fault, Params};
 }

@@ -27,7 +27,7 @@ impl Offer {
 /// `valued` are the flags that take a value and may come before the command.
 pub(super) fn write(shell: &str, program: &str, valued: &[String], mut rules: Vec<Rule>) -> String {
     // A word with a control character can be neither shown nor typed.
-    let is_plain = |word: &String| !word.contains(text::is_active);
+    let is_plain = |word: &String| !word.contains(text::is_unprintable);
     rules.retain(|rule| is_plain(&rule.command) && rule.after.iter().all(is_plain));
     rules.iter_mut().for_each(|rule| rule.offers.retain(|offer| is_plain(&offer.word)));
 

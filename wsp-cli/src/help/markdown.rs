@@ -26,7 +26,7 @@ fn section(page: &mut String, program: &Program, method: &MethodInfo) {
     let _ = writeln!(page, "\n### {}", code(&method.name));
     paragraphs(page, &method.description);
     let usage = [vec![program.name.clone(), method.name.clone()], outline.usage].concat();
-    let _ = writeln!(page, "\nUsage: {} ({})", code(&usage.join(" ")), outline::nature(method));
+    let _ = writeln!(page, "\nUsage: {} ({})", code(&usage.join(" ")), outline::kind_label(method));
     list(page, "Params", &outline.params);
     list(page, "Result", &outline.result);
     if !method.steps.is_empty() {

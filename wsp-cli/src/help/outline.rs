@@ -56,7 +56,7 @@ impl Outline {
 }
 
 /// The method's kind, and whether it changes anything.
-pub(super) fn nature(method: &MethodInfo) -> String {
+pub(super) fn kind_label(method: &MethodInfo) -> String {
     format!("{}{}", method.kind, if method.read_only { ", read-only" } else { "" })
 }
 

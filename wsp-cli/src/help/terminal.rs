@@ -44,7 +44,7 @@ pub(super) fn command(program: &Program, command: &BuiltinCommand) -> String {
 pub(super) fn method(program: &Program, method: &MethodInfo) -> String {
     let outline = Outline::of(method);
     let mut page = Page::new();
-    page.title(&method.name, &format!("({})", outline::nature(method)), &method.description);
+    page.title(&method.name, &format!("({})", outline::kind_label(method)), &method.description);
     let usage = [&method.name].into_iter().chain(&outline.usage);
     page.usage(&program.invocation, &usage.map(String::as_str).collect::<Vec<_>>());
     page.table("Params", outline.params.into_iter().map(cells));

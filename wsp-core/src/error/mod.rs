@@ -165,7 +165,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// Appends `key` to a JSON pointer.
-pub fn push_to_pointer(pointer: &mut String, key: &str) {
+pub(crate) fn push_to_pointer(pointer: &mut String, key: &str) {
     pointer.push('/');
     for character in clip(key).chars() {
         match character {

@@ -2,11 +2,14 @@
 
 mod check;
 mod generate;
+mod raw_json;
 mod reshape;
 pub(crate) mod view;
 
 pub(crate) use check::{Checker, Refusal, bad_pattern, pattern};
-pub use check::{Fault, Params, Raw, from_json};
+pub use check::{Fault, Params};
+pub(crate) use check::{Raw, from_json};
 pub use generate::Constraint;
 pub(crate) use generate::{input_schema, no_params, output_schema};
+pub use raw_json::RawJson;
 pub(crate) use reshape::{each_schema, rebase};

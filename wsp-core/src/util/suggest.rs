@@ -1,6 +1,10 @@
 //! "Did you mean …?"
 
 /// The candidate that `name` most likely misspells, if any is near enough.
+///
+/// ```
+/// assert_eq!(wsp_core::nearest_name("tmies", ["name", "times"]), Some("times"));
+/// ```
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = (name.len() / 3).clamp(1, 3);
     candidates

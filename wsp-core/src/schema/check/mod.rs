@@ -24,7 +24,7 @@ use self::de::Next;
 pub use self::de::Params;
 use self::node::{ANY, Node};
 pub(crate) use self::pattern::{bad_pattern, pattern};
-pub use self::raw::Raw;
+pub(crate) use self::raw::Raw;
 use self::report::violations;
 pub use self::walker::Fault;
 use self::walker::{FIRST_WALK, Finding, Rule, Walker};
@@ -126,7 +126,7 @@ fn skip_empty(reader: &mut Reader<'_>) -> bool {
 }
 
 /// Reads JSON that has no schema, such as a result.
-pub fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
+pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
     // Well above what a message may hold, and well within the stack.
     const NESTING: usize = 1000;
     let mut reader = Reader::new(json, NESTING);

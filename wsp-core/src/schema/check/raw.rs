@@ -7,7 +7,7 @@ use crate::json::RAW_VALUE;
 
 /// serde_json's `RawValue`, for our own deserialiser. That one needs a Cargo feature which changes
 /// how every `Value` in the author's program is read.
-pub struct Raw<'a>(pub &'a str);
+pub(crate) struct Raw<'a>(pub(crate) &'a str);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
