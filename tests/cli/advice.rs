@@ -47,3 +47,12 @@ fn unusable_params_are_the_error_and_not_an_unknown_flag() {
     let status = wsp_cli::Cli::new("tool", "1").run_with(["unwrapped", "--name", "Ada"]);
     assert_eq!(status, std::process::ExitCode::from(1));
 }
+
+#[test]
+fn help_for_a_method_with_unusable_params_is_that_error() {
+    let schema = || serde_json::json!({ "type": "object", "propertyNames": { "maxLength": 1 } });
+    let method = wsp_core::Method::new("odd", |_, _| Ok(())).with_input_schema(schema);
+    let registry = wsp_core::Registry::new().with_methods([method]).unwrap();
+    let status = wsp_cli::Cli::new("tool", "1").registry(registry).run_with(["help", "odd"]);
+    assert_eq!(status, std::process::ExitCode::from(1));
+}

@@ -10,7 +10,10 @@ fn squeezed(line: &str) -> String {
 #[test]
 fn the_listing_groups_methods_by_kind() {
     let listing = squeezed("help");
-    assert_contains(&listing, "Commands: canned crash db:clash draw echo Return the params");
+    assert_contains(
+        &listing,
+        "Commands: canned count_words Count words. crash db:clash draw echo Return the params",
+    );
     assert_contains(&listing, "greet Greet someone. noisy");
     assert_contains(&listing, "Composites: dangling report Greet twice. Built in: help");
     assert!(!listing.contains("secret") && !listing.contains("environment/"));

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::harness::{bare_server, command, run, tool, tool_with_stdin};
+use crate::harness::{bare_server, command, run, tool, tool_flag, tool_with_stdin, write};
 use crate::support::{assert_contains, npm_packages};
 
 fn served(method: &str) -> Value {
@@ -41,12 +41,68 @@ fn openrpc_is_what_rpc_discover_gives() {
 }
 
 #[test]
-fn markdown_describes_every_method_and_shows_text_as_written() {
-    let (text, headings) = rendered(&tool("help --format markdown").text());
+fn a_servers_markdown_describes_every_method_and_shows_text_as_written() {
+    let page = run(&mut command("wsp", &format!("{} help --format markdown", tool_flag())));
+    let (text, headings) = rendered(&page.text());
     let methods = tool("help --format json").json().as_array().unwrap().len();
     assert_eq!(headings, 3 + methods);
     assert_contains(&text, "--times INTEGER (default: 1; 1 to 10): How often.");
     assert_contains(&text, r"Fail with <b>*no*</b> [grace](at) `all` | $(touch hacked) 'ever' \");
+}
+
+/// The page for a config whose first method, and its first param, have this description.
+fn page_with(description: &str) -> String {
+    let params = json!({ "a": { "description": description }, "b": { "description": "Last." } });
+    let first = json!({ "command": ["true"], "description": description, "params": params });
+    let config = json!({ "handlers": { "first": first, "second": { "command": ["true"] } } });
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(folder.path(), "wsp.json", &config.to_string());
+    run(command("wsp", "help --format markdown --config").arg(path)).text()
+}
+
+fn count(page: &str, is_wanted: impl Fn(&Event) -> bool) -> usize {
+    Parser::new(page).filter(is_wanted).count()
+}
+
+#[test]
+fn an_authors_markdown_is_kept() {
+    let page = page_with("Be *brief*:\n\n1. one\n2. two\n\n```sh\n# a comment\nls <dir>\n```");
+    assert_eq!(count(&page, |event| matches!(event, Event::Start(Tag::Emphasis))), 2);
+    assert_eq!(count(&page, |event| matches!(event, Event::Start(Tag::List(Some(1))))), 2);
+    assert_eq!(count(&page, |event| matches!(event, Event::Start(Tag::CodeBlock(_)))), 2);
+    assert_contains(&page, "```sh\n# a comment\nls <dir>\n```");
+
+    let page = tool("help count_words --format markdown").text();
+    assert_contains(&page, "- by spaces\n  - or tabs\n\n```text\na b\n```");
+    assert_contains(&page, "Such as:\n  \n  - `a b`\n  - `c`");
+}
+
+#[test]
+fn an_authors_markdown_stays_inside_its_section() {
+    let structure = |page: &str| {
+        let is_ours = |event: &Event| match event {
+            Event::Start(Tag::Heading { level, .. }) => *level <= HeadingLevel::H3,
+            Event::Code(code) => code.starts_with("--") || &**code == "second",
+            _ => false,
+        };
+        count(page, is_ours)
+    };
+    let expected = structure(&page_with("Plain."));
+    for description in [
+        "# Errors\n\n### More",
+        "Title\n=====\n\nOther\n---",
+        "```\nnever closed",
+        "Text\n~~~~\n~~~\n```",
+        "- item\n\n  ```\n  code\nno longer indented",
+        "1. ```\n   code",
+        "> ```\n> quoted\n\n> # Quoted",
+        "<!-- never closed",
+        "<pre>\n\ntext",
+        "Text\r\n\r\n```\r\ncode\r\n```\r\n",
+    ] {
+        let page = page_with(description);
+        assert_eq!(structure(&page), expected, "{page}");
+    }
 }
 
 #[test]

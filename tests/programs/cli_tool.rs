@@ -144,6 +144,28 @@ fn noisy() -> std::io::Result<String> {
     Ok(input)
 }
 
+#[params]
+struct Words {
+    /// Such as:
+    ///
+    /// - `a b`
+    /// - `c`
+    text: String,
+}
+
+/// Count words.
+///
+/// - by spaces
+///   - or tabs
+///
+/// ```text
+/// a b
+/// ```
+#[register]
+fn count_words(params: Words) -> usize {
+    params.text.split_whitespace().count()
+}
+
 /// Fail with <b>*no*</b> [grace](at) `all` | $(touch hacked) 'ever' \
 #[register]
 fn fail() -> Result<(), Error> {

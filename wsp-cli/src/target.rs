@@ -1,7 +1,7 @@
 //! The methods that a command acts on: this program's own, or another server's.
 
 use serde_json::Value;
-use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, code};
+use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, code};
 
 use crate::failure::{Failure, Result};
 use crate::remote::Remote;
@@ -66,6 +66,10 @@ impl Target {
     /// The author's mistake, if any, that leaves a method without the flags it was meant to have.
     pub(crate) fn schema_error(&self, name: &str) -> Option<Failure> {
         let Self::Local(registry) = self else { return None };
+        // The full check may run programs, as it does to import a Python function.
+        if SchemaView::new(registry.find(name).ok()?.input_schema()).is_enforceable() {
+            return None;
+        }
         let error = registry.check_method(name).err()?;
         (error.code() == code::INTERNAL_ERROR).then(|| error.into())
     }

@@ -4,11 +4,25 @@ use std::fmt::Write;
 
 use wsp_core::MethodInfo;
 
+use super::authored;
 use super::outline::{self, GROUPS, Outline, Row};
 use crate::grammar::Program;
 use crate::text;
 
-pub(super) fn reference(program: &Program, methods: &[MethodInfo]) -> String {
+/// How descriptions are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Descriptions {
+    /// The tool's author wrote them, in Markdown.
+    Markdown,
+    /// They come from another server, which must not put links or markup on the page.
+    Text,
+}
+
+pub(super) fn reference(
+    program: &Program,
+    methods: &[MethodInfo],
+    descriptions: Descriptions,
+) -> String {
     let mut page = format!("# {} {}\n", prose(&program.name), prose(&program.version));
     paragraphs(&mut page, &program.description);
     for (kind, heading) in GROUPS {
@@ -16,19 +30,23 @@ pub(super) fn reference(program: &Program, methods: &[MethodInfo]) -> String {
         if group.peek().is_some() {
             let _ = writeln!(page, "\n## {heading}");
         }
-        group.for_each(|method| section(&mut page, program, method));
+        group.for_each(|method| section(&mut page, program, method, descriptions));
     }
     page
 }
 
-fn section(page: &mut String, program: &Program, method: &MethodInfo) {
+fn section(page: &mut String, program: &Program, method: &MethodInfo, descriptions: Descriptions) {
     let outline = Outline::of(method);
     let _ = writeln!(page, "\n### {}", code(&method.name));
-    paragraphs(page, &method.description);
+    if descriptions == Descriptions::Text {
+        paragraphs(page, &method.description);
+    } else if !method.description.trim().is_empty() {
+        let _ = writeln!(page, "\n{}", authored::contained(&method.description).join("\n"));
+    }
     let usage = [vec![program.name.clone(), method.name.clone()], outline.usage].concat();
     let _ = writeln!(page, "\nUsage: {} ({})", code(&usage.join(" ")), outline::kind_label(method));
-    list(page, "Params", &outline.params);
-    list(page, "Result", &outline.result);
+    list(page, "Params", &outline.params, descriptions);
+    list(page, "Result", &outline.result, descriptions);
     if !method.steps.is_empty() {
         *page += "\nSteps:\n\n";
     }
@@ -37,7 +55,7 @@ fn section(page: &mut String, program: &Program, method: &MethodInfo) {
     }
 }
 
-fn list(page: &mut String, heading: &str, rows: &[Row]) {
+fn list(page: &mut String, heading: &str, rows: &[Row], descriptions: Descriptions) {
     if !rows.is_empty() {
         let _ = writeln!(page, "\n{heading}:\n");
     }
@@ -46,8 +64,15 @@ fn list(page: &mut String, heading: &str, rows: &[Row]) {
         if !row.facts.is_empty() {
             let _ = write!(page, " ({})", escape(&text::literal(&row.facts.join("; "))));
         }
-        if !row.description.trim().is_empty() {
-            let _ = write!(page, ": {}", prose(&row.description));
+        let lines = match descriptions {
+            Descriptions::Markdown => authored::contained(&row.description),
+            Descriptions::Text => vec![prose(&row.description)],
+        };
+        if let Some(first) = lines.first().filter(|first| !first.is_empty()) {
+            let line_break = format!("\n{}", "  ".repeat(row.depth + 1));
+            let is_inline = descriptions == Descriptions::Text || authored::is_prose(first);
+            let start = if is_inline { " " } else { &line_break };
+            let _ = write!(page, ":{start}{}", lines.join(&line_break));
         }
         page.push('\n');
     }

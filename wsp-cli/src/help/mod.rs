@@ -1,5 +1,6 @@
 //! `help`, in each of its formats.
 
+mod authored;
 mod markdown;
 mod outline;
 mod terminal;
@@ -9,6 +10,7 @@ use std::io;
 use serde::Serialize;
 use wsp_core::Error;
 
+use self::markdown::Descriptions;
 use crate::args::Options;
 use crate::failure::{Failure, Result};
 use crate::grammar::{self, Program};
@@ -33,14 +35,23 @@ pub(crate) fn run(
     let method = topic.map(|name| target.method(name)).transpose();
     let method = method.map_err(|failure| failure.see_help(&program.invocation, ""))?;
     match (format, method) {
-        ("text", Some(method)) => print(terminal::method(program, &method)),
+        ("text", Some(method)) => match target.schema_error(&method.name) {
+            Some(failure) => Err(failure),
+            None => print(terminal::method(program, &method)),
+        },
         ("text", None) => print(terminal::listing(program, &target.entries(), options.kind)),
         ("json", Some(method)) => print_json(&method),
         (_, method) => {
             let methods = method.map_or_else(|| target.methods(options.kind), |only| vec![only]);
             match format {
                 "json" => print_json(&methods),
-                "markdown" => print(markdown::reference(program, &methods)),
+                "markdown" => {
+                    let descriptions = match target {
+                        Target::Local(_) => Descriptions::Markdown,
+                        Target::Remote(_) => Descriptions::Text,
+                    };
+                    print(markdown::reference(program, &methods, descriptions))
+                }
                 _ => print_json(&wsp_core::openrpc(&program.name, &program.version, &methods)),
             }
         }

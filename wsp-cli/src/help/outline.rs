@@ -159,13 +159,13 @@ fn bounds(schema: &SchemaView) -> Vec<String> {
     if !choices.is_empty() {
         bounds.push(format!("choices: {}", choices.join(", ")));
     }
-    for (min, max, unit) in [
-        ("minimum", "maximum", ""),
-        ("minLength", "maxLength", " character"),
-        ("minItems", "maxItems", " item"),
-        ("minProperties", "maxProperties", " key"),
+    let pair = |min, max| [schema.keyword(min), schema.keyword(max)];
+    for ([min, max], unit) in [
+        (schema.bounds(), ""),
+        (pair("minLength", "maxLength"), " character"),
+        (pair("minItems", "maxItems"), " item"),
+        (pair("minProperties", "maxProperties"), " key"),
     ] {
-        let [min, max] = [min, max].map(|key| schema.keyword(key).filter(|n| !is_type_limit(n)));
         let amount =
             |n: &Value| format!("{n}{unit}{}", if unit.is_empty() || n == 1 { "" } else { "s" });
         bounds.extend(match (min, max) {
@@ -186,10 +186,4 @@ fn bounds(schema: &SchemaView) -> Vec<String> {
         bounds.extend(schema.keyword(keyword).map(|value| format!("{wording} {}", plain(value))));
     }
     bounds
-}
-
-/// Whether a bound only says how wide an integer of 32 bits or more is.
-fn is_type_limit(bound: &Value) -> bool {
-    let limits = [i32::MIN.into(), i32::MAX.into(), u32::MAX.into(), i64::MIN, i64::MAX];
-    bound == u64::MAX || limits.iter().any(|limit| bound == limit)
 }

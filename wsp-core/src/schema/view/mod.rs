@@ -9,9 +9,12 @@ use std::ptr;
 
 use serde_json::Value;
 
+pub(crate) use self::tree::resolve;
 use self::tree::{Tree, constants, list};
 pub use self::types::JsonType;
 use self::types::{EVERY_TYPE, TypeSet};
+
+const MAX_VARIANTS: usize = 100;
 
 /// What a JSON Schema allows, whichever way it is written.
 ///
@@ -197,17 +200,55 @@ impl<'a> SchemaView<'a> {
         fields
     }
 
-    /// One view for each branch of its outermost union, with all that holds beside that union.
-    /// A schema with no union has no variants.
+    /// One view for each way to choose among its unions' branches, with all that holds beside them.
+    /// There are none if it has no union, or more than 100 such ways.
     pub fn variants(&self) -> Vec<Self> {
-        let branches = self.tree.split().unwrap_or_default().into_iter();
-        let variant = |tree: Tree<'a>| {
-            let described = tree.nodes().into_iter().filter_map(|n| n["description"].as_str());
-            let own = { described }.find(|&description| description != self.description);
-            let own = own.filter(|_| tree.split().is_none());
-            Self { root: self.root, description: own.unwrap_or_default(), tree }
+        let (mut done, mut pending) = (Vec::new(), self.tree.split().unwrap_or_default());
+        while let Some(tree) = pending.pop() {
+            match tree.split() {
+                Some(branches) => pending.extend(branches),
+                None => done.push(tree),
+            }
+            if done.len() + pending.len() > MAX_VARIANTS {
+                return Vec::new();
+            }
+        }
+        done.retain(|tree| tree.types() != 0);
+        let not_null = done.iter().filter(|tree| tree.types() & not_null() != 0);
+        let nodes: Vec<_> = not_null.map(Tree::nodes).collect();
+        let is_shared = |node| nodes.iter().all(|of| of.iter().any(|&own| ptr::eq(own, node)));
+        let variant = |tree: &Tree<'a>| {
+            let own = tree.nodes().into_iter().filter(|&node| !is_shared(node));
+            let mut descriptions = own.filter_map(|node| node["description"].as_str());
+            let description = descriptions.find(|&text| text != self.description);
+            Self { root: self.root, tree: tree.clone(), description: description.unwrap_or("") }
         };
-        branches.filter(|tree| tree.types() != 0).map(variant).collect()
+        done.iter().rev().map(variant).collect()
+    }
+
+    /// A number's `minimum` and `maximum`, without those that only say how wide an integer of 32
+    /// bits or more is. The 0 of an unsigned type stays.
+    pub fn bounds(&self) -> [Option<&'a Value>; 2] {
+        let range = self.integer_range().unwrap_or_else(|| [i64::MIN.into(), u64::MAX.into()]);
+        let is_wide = range[1].as_u64() > Some(u16::MAX.into());
+        let is_width = |bound: &Value| is_wide && bound != 0 && range.contains(bound);
+        ["minimum", "maximum"].map(|name| self.keyword(name).filter(|bound| !is_width(bound)))
+    }
+
+    /// The least and the greatest value of the Rust integer type that `format` names.
+    pub(crate) fn integer_range(&self) -> Option<[Value; 2]> {
+        let (sign, bits) = self.keyword("format")?.as_str()?.split_once("int")?;
+        let bits = if bits.is_empty() { usize::BITS } else { bits.parse().ok()? };
+        let unused = 64_u32.checked_sub(bits).filter(|&unused| unused < 64)?;
+        Some(match sign {
+            "u" => [0.into(), (u64::MAX >> unused).into()],
+            _ => [(i64::MIN >> unused).into(), (i64::MAX >> unused).into()],
+        })
+    }
+
+    /// Whether wsp can check params against the whole schema that this is a view of.
+    pub fn is_enforceable(&self) -> bool {
+        super::Checker::new(self.root).is_ok()
     }
 
     /// The JSON Schema of a field. Its references point into the whole schema.

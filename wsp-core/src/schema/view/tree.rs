@@ -22,7 +22,7 @@ pub(super) enum Tree<'a> {
 }
 
 /// The value that a `$ref` points at. Other documents are never fetched.
-fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+pub(crate) fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?);
     root.pointer(&pointer.decode_utf8().ok()?)
 }
