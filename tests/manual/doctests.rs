@@ -15,6 +15,7 @@ pages! {
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",
+    mcp_schemas: "../../docs/mcp-schemas.md",
     clients: "../../docs/clients.md",
     performance: "../../docs/performance.md",
     architecture: "../../docs/architecture.md",
