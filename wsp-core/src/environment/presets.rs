@@ -1,10 +1,14 @@
 //! What a config entry's name implies. The loader knows these properties, and no name.
 
+use std::sync::OnceLock;
+
 use serde_json::{Value, json};
 
 use super::{NAMES, method};
-use crate::error::{Error, code};
+use crate::error::{Error, Subject, Violation, code};
 use crate::method::info::MethodInfo;
+use crate::schema::Checker;
+use crate::task::limits::Limits;
 use crate::util::suggest::nearest;
 
 /// A list with this name is a command line: after its first item, options are that program's own.
@@ -103,6 +107,15 @@ impl Preset {
         method(self.name)
     }
 
+    /// How `json` falls short of the result of a standard method.
+    pub(crate) fn result_violations(&self, json: &str, limits: &Limits) -> Vec<Violation> {
+        static CHECKERS: [OnceLock<Option<Checker>>; NAMES.len()] = [const { OnceLock::new() }; _];
+        let compile = || Checker::new(&self.info()?.output_schema?).ok();
+        let index = NAMES.iter().position(|name| *name == self.name);
+        let checker = index.and_then(|index| CHECKERS[index].get_or_init(compile).as_ref());
+        checker.map_or(Vec::new(), |checker| checker.violations_within(json, limits))
+    }
+
     pub(crate) fn input_schema(&self) -> Option<Value> {
         let mut schema = method(self.params_of)?.input_schema;
         for (name, kind) in self.extra_params {
@@ -110,6 +123,14 @@ impl Preset {
         }
         Some(schema)
     }
+}
+
+/// What is wrong with a result, if anything is.
+pub(crate) fn describe_result(violations: &[Violation]) -> Option<String> {
+    let faults: Vec<_> =
+        violations.iter().take(5).map(|one| one.describe(Subject::Field)).collect();
+    (!faults.is_empty())
+        .then(|| format!("the result does not have WSP's shape: {}", faults.join("; ")))
 }
 
 /// A message and advice, if `name` looks like a preset's and is none.

@@ -27,14 +27,14 @@ impl<'a> LinkedEntry<'a> {
             report.add(span, format!("cannot find the program '{program}'")).help(help);
         }
         for call in self.entry.calls() {
-            if let Some(schema) = self.linked.input_schema(&call.method.value) {
+            if let Some(schema) = self.file.input_schema(&call.method.value) {
                 check_with(call, &schema, report);
             }
         }
         if let Some(Spanned { value: path, span }) = self.entry.import()
             && self.state.function.is_none()
             && is_dotted_path(path)
-            && let Err(ImportError { reason, known }) = self.linked.python.check(path, context)
+            && let Err(ImportError { reason, known }) = self.file.python.check(path, context)
         {
             report
                 .add(*span, format!("cannot import '{path}' in Python: {reason}"))
@@ -72,9 +72,10 @@ impl<'a> LinkedEntry<'a> {
         match report.is_empty() {
             true => Ok(()),
             // The line end leaves a blank line where the registry joins several entries' reports.
-            false => {
-                Err(Error::failed("invalid-config", self.linked.file.source.render(report) + "\n"))
-            }
+            false => Err(Error::failed(
+                "invalid-config",
+                self.file.resolved.source.render(report) + "\n",
+            )),
         }
     }
 

@@ -17,7 +17,7 @@ use crate::runtime::registry::Registry;
 use crate::schema::Checker;
 
 pub(crate) struct LinkedFile {
-    pub(crate) file: Arc<ResolvedFile>,
+    pub(crate) resolved: Arc<ResolvedFile>,
     /// One for each entry.
     states: Vec<EntryState>,
     /// The methods from elsewhere that steps call.
@@ -32,13 +32,12 @@ pub(crate) struct EntryState {
     /// Only success is remembered, since a missing program may yet be installed.
     pub(crate) has_passed_check: AtomicBool,
     params_checker: OnceLock<Option<Checker>>,
-    result_checker: OnceLock<Option<Checker>>,
 }
 
 /// One entry of a linked file.
 #[derive(Clone, Copy)]
 pub(crate) struct LinkedEntry<'a> {
-    pub(crate) linked: &'a LinkedFile,
+    pub(crate) file: &'a LinkedFile,
     pub(crate) entry: &'a Entry,
     pub(crate) state: &'a EntryState,
 }
@@ -51,13 +50,12 @@ impl LinkedFile {
         for entry in &file.entries {
             let function = entry.import().and_then(|path| import(entry, path, &functions, report));
             let Spanned { value: name, span } = &entry.name;
-            if let Some(taken) = registry.method(name)
-                && function
-                    .as_ref()
-                    .is_none_or(|function| function.rust_path() != taken.rust_path())
+            let is_imported =
+                |taken: &&Method| function.iter().any(|own| own.rust_path() == taken.rust_path());
+            if let Some(place) =
+                registry.method(name).filter(|taken| !is_imported(taken)).map(Method::location)
             {
-                let message =
-                    format!("the method '{name}' is already defined, at {}", taken.location());
+                let message = format!("the method '{name}' is already defined, at {place}");
                 report.add(*span, message).help("rename one of them");
             }
             for Spanned { value: callee, span } in entry.calls().map(|call| &call.method) {
@@ -76,19 +74,16 @@ impl LinkedFile {
             states.push(EntryState { function, ..EntryState::default() });
         }
         let python = Python::new(&file.folder);
-        Self { file, states, external, python }
+        Self { resolved: file, states, external, python }
     }
 
     pub(crate) fn at(&self, position: usize) -> LinkedEntry<'_> {
-        LinkedEntry {
-            linked: self,
-            entry: &self.file.entries[position],
-            state: &self.states[position],
-        }
+        let (entry, state) = (&self.resolved.entries[position], &self.states[position]);
+        LinkedEntry { file: self, entry, state }
     }
 
     pub(crate) fn entry(&self, name: &str) -> Option<LinkedEntry<'_>> {
-        self.file.position(name).map(|position| self.at(position))
+        self.resolved.position(name).map(|position| self.at(position))
     }
 
     pub(crate) fn input_schema(&self, method: &str) -> Option<Value> {
@@ -97,14 +92,10 @@ impl LinkedFile {
     }
 
     pub(crate) fn params_checker(&self, method: &str) -> Option<&Checker> {
-        match self.entry(method) {
-            Some(own) => own
-                .state
-                .params_checker
-                .get_or_init(|| Checker::new(&own.input_schema()).ok())
-                .as_ref(),
-            None => self.external.get(method)?.checker().ok(),
-        }
+        let Some(own) = self.entry(method) else {
+            return self.external.get(method)?.checker().ok();
+        };
+        own.state.params_checker.get_or_init(|| Checker::new(&own.input_schema()).ok()).as_ref()
     }
 }
 
@@ -128,11 +119,8 @@ fn import(
 ) -> Option<Method> {
     let function = functions.get(&path.value).map(|&function| function.clone());
     if function.is_some() {
-        entry.keys.forbid(
-            &["timeout"],
-            "cannot stop a Rust function; set it on the function's commands",
-            report,
-        );
+        let why = "cannot stop a Rust function; set it on the function's commands";
+        entry.keys.forbid(&["timeout"], why, report);
     } else if !is_dotted_path(&path.value) {
         let help = "a crate's functions are linked only if the program names it, as with `use that_crate as _;`";
         report
@@ -143,10 +131,10 @@ fn import(
     function
 }
 
-impl<'a> LinkedEntry<'a> {
+impl LinkedEntry<'_> {
     /// `file:line`.
     pub(crate) fn location(self) -> String {
-        self.linked.file.source.location(self.entry.name.span)
+        self.file.resolved.source.location(self.entry.name.span)
     }
 
     pub(crate) fn input_schema(self) -> Value {
@@ -156,11 +144,5 @@ impl<'a> LinkedEntry<'a> {
             Some(function) => function.input_schema().clone(),
             None => json!({ "type": "object", "properties": {}, "additionalProperties": true }),
         }
-    }
-
-    /// What WSP asks of the result, for one of its five methods.
-    pub(crate) fn result_checker(self) -> Option<&'a Checker> {
-        let compile = || Checker::new(&self.entry.preset.info()?.output_schema?).ok();
-        self.state.result_checker.get_or_init(compile).as_ref()
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::link::{LinkedEntry, LinkedFile};
+use super::scope::Scope;
 use crate::config::parse::format::ResultMode;
 use crate::method::Method;
 use crate::method::info::Kind;
@@ -11,7 +12,7 @@ use crate::schema::output_schema;
 
 impl LinkedFile {
     pub(crate) fn methods(self: &Arc<Self>) -> impl Iterator<Item = Method> {
-        (0..self.file.entries.len()).map(|position| method(self, position))
+        (0..self.resolved.entries.len()).map(|position| method(self, position))
     }
 }
 
@@ -55,7 +56,7 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let [for_call, for_input, for_check] = [linked; 3].map(Arc::clone);
     let method =
         Method::writing(&linked.at(position).entry.name.value, move |params, context, out| {
-            let json = for_call.at(position).call(params, context)?.into_bytes();
+            let json = Scope::new(for_call.at(position), params, context)?.run()?.into_bytes();
             if out.is_empty() && out.capacity() < json.len() {
                 *out = json;
             } else {

@@ -3,19 +3,17 @@
 use std::collections::HashSet;
 
 use super::scope::{Lookup, Scope, as_text, items, text_members, to_json};
-use crate::config::resolve::step::MethodCall;
+use crate::config::resolve::step::{MethodCall, Reshape};
 use crate::config::resolve::template::{
     Arg, EnvChange, JsonTemplate, Part, Reference, Template, is_env_name,
 };
 use crate::error::{Error, Violation};
-use crate::method::context::Context;
 
 /// Goes on past a value that is refused, so that [`Self::finish`] can report them all.
 pub(crate) struct Renderer<'a> {
     pub(crate) scope: &'a Scope<'a>,
     violations: Vec<Violation>,
     seen: HashSet<Violation>,
-    max_violations: usize,
     /// The first fault in a step's result, which is not the caller's.
     step_error: Option<Error>,
     has_seen_pending: bool,
@@ -39,6 +37,8 @@ struct ListItem<'a> {
     json: &'a str,
 }
 
+type Repeat<'a> = Option<ListItem<'a>>;
+
 /// A variable's name, and its value unless it is to be removed.
 pub(crate) type EnvVar = (String, Option<String>);
 
@@ -50,15 +50,9 @@ struct Argv {
 }
 
 impl<'a> Renderer<'a> {
-    pub(crate) fn new(scope: &'a Scope<'a>, context: &Context) -> Self {
-        Self {
-            scope,
-            violations: Vec::new(),
-            seen: HashSet::new(),
-            max_violations: context.limits().violations.max(1),
-            step_error: None,
-            has_seen_pending: false,
-        }
+    pub(crate) fn new(scope: &'a Scope<'a>) -> Self {
+        let (violations, seen) = Default::default();
+        Self { scope, violations, seen, step_error: None, has_seen_pending: false }
     }
 
     /// Fails if any value was refused.
@@ -71,19 +65,14 @@ impl<'a> Renderer<'a> {
     }
 
     pub(crate) fn add_violation(&mut self, violation: Violation) {
-        if self.violations.len() < self.max_violations && self.seen.insert(violation.clone()) {
+        let max = self.scope.context.limits().violations.max(1);
+        if self.violations.len() < max && self.seen.insert(violation.clone()) {
             self.violations.push(violation);
         }
     }
 
-    fn refuse(
-        &mut self,
-        reference: &Reference,
-        index: Option<usize>,
-        rule: &'static str,
-        why: &str,
-    ) {
-        let Reference { path, step, .. } = reference;
+    fn refuse(&mut self, at: &Reference, index: Option<usize>, rule: &'static str, why: &str) {
+        let Reference { path, step, .. } = at;
         let is_missing = rule == "required";
         if step.is_some() {
             let reason =
@@ -94,19 +83,13 @@ impl<'a> Renderer<'a> {
             return;
         }
         let keys = path.split('.').map(String::from).chain(index.map(|index| index.to_string()));
-        self.add_violation(if is_missing {
-            Violation::missing(keys)
-        } else {
-            Violation::at(keys, rule, why)
-        });
+        let violation =
+            if is_missing { Violation::missing(keys) } else { Violation::at(keys, rule, why) };
+        self.add_violation(violation);
     }
 
     /// The value, and its index if it is `item`.
-    fn find(
-        &mut self,
-        reference: &Reference,
-        item: Option<ListItem<'a>>,
-    ) -> (Lookup<'a>, Option<usize>) {
+    fn find(&mut self, reference: &Reference, item: Repeat<'a>) -> (Lookup<'a>, Option<usize>) {
         if let Some(item) = item.filter(|item| item.reference_id == reference.id) {
             return (Lookup::Found(item.json), Some(item.index));
         }
@@ -116,11 +99,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// The items of the list that `reference` stands for, unless it stands for `item` already.
-    fn list(
-        &mut self,
-        reference: &Reference,
-        item: Option<ListItem<'a>>,
-    ) -> Option<Vec<ListItem<'a>>> {
+    fn list(&mut self, reference: &Reference, item: Repeat<'a>) -> Option<Vec<ListItem<'a>>> {
         let (Lookup::Found(json), None) = self.find(reference, item) else { return None };
         let item = |(index, json)| ListItem { reference_id: reference.id, index, json };
         Some(items(json)?.into_iter().enumerate().map(item).collect())
@@ -132,7 +111,7 @@ impl<'a> Renderer<'a> {
         argv.args
     }
 
-    fn args(&mut self, args: &[Arg], item: Option<ListItem<'a>>, argv: &mut Argv) {
+    fn args(&mut self, args: &[Arg], item: Repeat<'a>, argv: &mut Argv) {
         for arg in args {
             match arg {
                 Arg::Text(text) => {
@@ -157,7 +136,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn group(&mut self, args: &[Arg], item: Option<ListItem<'a>>, argv: &mut Argv) {
+    fn group(&mut self, args: &[Arg], item: Repeat<'a>, argv: &mut Argv) {
         let references = || args.iter().filter_map(Arg::as_text).flat_map(Template::references);
         if references().any(|reference| self.find(reference, item).0.is_absent()) {
             return;
@@ -168,7 +147,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn text(&mut self, template: &Template, item: Option<ListItem<'a>>, target: Target) -> String {
+    fn text(&mut self, template: &Template, item: Repeat<'a>, target: Target) -> String {
         let mut text = String::new();
         for part in &template.0 {
             let reference = match part {
@@ -265,6 +244,11 @@ impl<'a> Renderer<'a> {
             }
         }
         env
+    }
+
+    /// Refuses the caller's values in a template now, before a command has had its effect.
+    pub(crate) fn validate(&mut self, reshape: &Reshape) {
+        reshape.template.iter().for_each(|template| drop(self.json(template)));
     }
 
     pub(crate) fn json(&mut self, template: &JsonTemplate) -> String {

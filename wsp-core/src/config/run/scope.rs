@@ -6,13 +6,18 @@ use std::cell::OnceCell;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::link::LinkedEntry;
 use crate::config::resolve::entry::Entry;
 use crate::config::resolve::template::{Part, Reference, Template};
+use crate::error::Error;
 use crate::json::{self, Number, Reader};
+use crate::method::context::Context;
 
 /// What references stand for at one point of a call.
 pub(crate) struct Scope<'a> {
+    pub(crate) linked: LinkedEntry<'a>,
     pub(crate) entry: &'a Entry,
+    pub(crate) context: &'a Context,
     /// An object, in which no declared param is null.
     pub(crate) params: Value,
     /// Params that wait on a step of the calling workflow.
@@ -20,7 +25,7 @@ pub(crate) struct Scope<'a> {
     /// Of the steps so far. The others' results are pending.
     pub(crate) results: Vec<String>,
     /// What each reference was found to be, by its id.
-    cache: Vec<OnceCell<Option<String>>>,
+    pub(super) cache: Vec<OnceCell<Option<String>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,13 +46,23 @@ impl Lookup<'_> {
 
 impl<'a> Scope<'a> {
     pub(crate) fn new(
-        entry: &'a Entry,
+        linked: LinkedEntry<'a>,
         mut params: Map<String, Value>,
-        pending_params: &'a [&'a str],
-    ) -> Self {
-        params.retain(|name, value| !value.is_null() || !entry.params.by_name.contains_key(name));
-        let cache = vec![OnceCell::new(); entry.reference_count];
-        Self { entry, params: params.into(), pending_params, results: Vec::new(), cache }
+        context: &'a Context,
+    ) -> Result<Self, Error> {
+        let entry = linked.entry;
+        for (name, param) in &entry.params.by_name {
+            if params.get(name).is_none_or(Value::is_null) {
+                params.remove(name);
+                params
+                    .extend(param.declared.default.clone().map(|default| (name.clone(), default)));
+            }
+        }
+        if entry.preset.runs_request && entry.params.is_used("cwd") && !params.contains_key("cwd") {
+            params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
+        }
+        let (params, cache) = (params.into(), vec![OnceCell::new(); entry.reference_count]);
+        Ok(Self { linked, entry, context, params, pending_params: &[], results: Vec::new(), cache })
     }
 
     /// The result of the step at `index`, or for `None` the params.
