@@ -198,3 +198,13 @@ fn an_integer_that_would_lose_digits_is_refused() {
     let error = echo("int", "12345678901234567890123").unwrap_err();
     assert_eq!(*crate::field(&error, "violations"), json!(["n-range"]));
 }
+
+#[test]
+fn a_hundred_thousand_refused_items_are_each_reported_once() {
+    let mut limits = wsp_core::Limits::default();
+    limits.violations = 1_000_000;
+    let registry =
+        registry("handlers.it = { params.l.type = 'list', command = ['echo', '{l}', '{l}'] }");
+    let error = registry.with_limits(limits).dispatch("it", json!({ "l": vec!["-"; 100_000] }));
+    assert_eq!(violations(error).as_array().unwrap().len(), 100_000);
+}

@@ -216,3 +216,17 @@ fn an_entry_publishes_what_it_declares() {
     assert_eq!(info.output_schema.unwrap()["items"]["type"], "string");
     assert_eq!(registry.dispatch("hidden", json!({})).unwrap_err().code(), code::METHOD_NOT_FOUND);
 }
+
+#[test]
+fn a_missing_field_in_cwd_is_refused_and_not_left_out() {
+    let keys = "params.at.type = 'dict'\ncommand = ['pwd']\ncwd = '{at.folder}'\nresult = 'text'";
+    let error = call(keys, json!({ "at": {} })).unwrap_err();
+    assert_eq!(field(&error, "violations"), &json!(["at-folder-required"]));
+}
+
+#[test]
+fn an_error_rule_matches_a_line_that_ends_in_crlf() {
+    let keys = r"command = ['printf', 'gone\r\n']
+        errors = [{ match = '^gone$', code = 404 }]";
+    assert_eq!(call(keys, json!({})).unwrap_err().code(), 404);
+}

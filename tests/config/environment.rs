@@ -145,9 +145,10 @@ fn execute_refuses_what_a_workflow_of_calls_would_drop() {
 
 #[test]
 fn a_built_result_must_have_wsps_shape() {
-    for keys in
-        ["command = ['echo', '[]']\ntransform = '[{id: 1}]'", "command = ['ls']\nresult = 'lines'"]
-    {
+    for keys in [
+        "command = ['echo', '[]']\ntransform = '[{id: 1}]'",
+        "command = ['echo', 'a']\nresult = 'lines'\ntransform = '.'",
+    ] {
         let registry = registry(&format!("[handlers.'environment/list']\n{keys}"));
         let error = registry.dispatch("environment/list", json!({})).unwrap_err();
         assert_eq!(
@@ -185,4 +186,112 @@ fn back_end_entries_are_internal_and_know_their_params() {
     let method = registry.method("backend/execute").unwrap();
     assert!(method.is_internal());
     assert_eq!(method.input_schema()["required"], json!(["argv", "id", "prefix"]));
+}
+
+#[test]
+fn a_partial_or_absent_result_is_completed_to_wsps_shape() {
+    let details = |version| {
+        json!({
+            "id": "box", "name": "box", "python_version": version,
+            "interpreter_path": "", "installed_packages": [], "extra": {},
+        })
+    };
+    let (id, name) = (json!({ "id": "box" }), json!({ "name": "box" }));
+    let versioned = json!({ "name": "box", "python_version": "3.12" });
+    let request = json!({ "id": "box", "argv": ["x"] });
+    let run = |stdout| json!({ "exit_code": 0, "stdout": stdout, "stderr": "" });
+    let listed = json!([{ "id": "a", "name": "a", "python_version": "" }]);
+    let short =
+        "template = { id = '{name}', name = '{name}', python_version = '{python_version}' }";
+    let optional = format!("{short}\nparams.python_version.required = false");
+    for (verb, keys, params, expected) in [
+        ("create", short, &versioned, details("3.12")),
+        ("create", &optional, &name, details("")),
+        ("create", "template = {}", &name, details("")),
+        ("create", "result = 'none'", &versioned, details("3.12")),
+        ("delete", "result = 'none'", &id, id.clone()),
+        ("get", "result = 'none'", &id, details("")),
+        ("get", "result = 'template'\ntemplate.python_version = '3.9'", &id, details("3.9")),
+        ("list", "result = 'template'\ntemplate = [{ id = 'a' }]", &json!({}), listed),
+        ("execute", "result = 'none'", &request, run("")),
+        ("execute", "result = 'template'\ntemplate.stdout = '{id}'", &request, run("box")),
+    ] {
+        let method = format!("environment/{verb}");
+        let registry = registry(&format!("[handlers.'{method}']\ncommand = ['true']\n{keys}"));
+        assert_eq!(registry.dispatch(&method, params.clone()), Ok(expected), "{verb}: {keys}");
+    }
+}
+
+#[test]
+fn a_workflow_that_deletes_needs_no_template() {
+    let registry = registry(
+        "handlers.remove = { command = ['true'], result = 'none' }
+        handlers.'environment/delete'.steps = [{ call = 'remove' }]",
+    );
+    assert_eq!(
+        registry.dispatch("environment/delete", json!({ "id": "a" })),
+        Ok(json!({ "id": "a" }))
+    );
+}
+
+#[test]
+fn a_result_that_cannot_have_wsps_shape_is_a_mistake_at_load() {
+    for (verb, keys, message) in [
+        ("create", "template.python_version = 3.12", "field 'python_version' must be a string"),
+        ("create", "template.extra = '{name}'", "field 'extra' must be"),
+        ("create", "template.installed_packages = [{ name = 'a' }]", "missing required field"),
+        ("create", "template.pythonVersion = '3.12'", "did you mean 'python_version'?"),
+        ("delete", "template = '{id}'", "WSP's shape"),
+        ("delete", "result = 'exec'", "WSP's shape"),
+        ("get", "result = 'text'", "WSP's shape"),
+        ("list", "result = 'lines'", "WSP's shape"),
+        ("list", "result = 'none'", "WSP's shape"),
+        ("list", "result = 'template'\ntemplate = [{ name = 'a' }]", "missing required field"),
+        ("execute", "result = 'text'", "WSP's shape"),
+    ] {
+        let toml = format!("[handlers.'environment/{verb}']\ncommand = ['true']\n{keys}");
+        assert_contains(crate::report(&toml), message);
+    }
+}
+
+#[test]
+fn a_refused_create_carries_the_data_of_its_code() {
+    let refuse = |code| {
+        let keys = format!(
+            "command = ['false'], template = {{}}, errors = [{{ exit_code = 1, code = {code} }}]"
+        );
+        let registry = registry(&format!("handlers.'environment/create' = {{ {keys} }}"));
+        registry.dispatch("environment/create", json!({ "name": "box" })).unwrap_err()
+    };
+    let taken = refuse(code::NAME_IN_USE);
+    assert_eq!(
+        (field(&taken, "violations"), field(&taken, "name")),
+        (&json!(["name-conflict"]), &json!("box"))
+    );
+    assert_eq!(
+        field(&refuse(code::PYTHON_UNAVAILABLE), "violations"),
+        &json!(["python-version-available"])
+    );
+}
+
+#[test]
+fn a_mention_in_a_message_does_not_take_over_the_requests_env() {
+    let registry = registry(
+        "[handlers.'environment/execute']
+        command = ['{argv}']
+        errors = [{ exit_code = 9, message = 'failed with {env}' }]",
+    );
+    let params = json!({ "id": "a", "argv": ["printenv", "A"], "env": { "A": "1" } });
+    assert_eq!(registry.dispatch("environment/execute", params).unwrap()["stdout"], "1\n");
+}
+
+#[test]
+fn a_back_end_entry_may_declare_more_params() {
+    let registry = registry(
+        "handlers.'backend/locate' = { params.root = {}, command = ['echo', '{root}/{id}'], result = 'text' }",
+    );
+    assert_eq!(
+        registry.method("backend/locate").unwrap().input_schema()["required"],
+        json!(["id", "root"])
+    );
 }

@@ -85,3 +85,10 @@ fn joining_a_registry_reports_every_name_that_is_taken_or_unknown() {
         assert_contains(&report, part);
     }
 }
+
+#[test]
+fn a_declared_param_that_the_function_lacks_is_a_mistake() {
+    let registry =
+        registry("handlers.it = { import = 'say/wave', params = { id = {}, loud = {} } }");
+    assert_contains(registry.check_method("it").unwrap_err().message(), "has no param 'loud'");
+}

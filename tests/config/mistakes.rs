@@ -65,6 +65,8 @@ fn each_mistake_in_an_entry_gives_one_error() {
         ("command = ['ls']\nenv = ['A=b']", "env = { NAME = \"value\" }"),
         ("command = ['ls']\nerrors = [{ code = 1 }]", "needs 'match', 'exit_code' or both"),
         ("command = ['ls']\nparams.name = {}\ntransform = '$params.nmae'", "did you mean 'name'?"),
+        ("command = ['ls']\nerrors = [{ exit_code = [] }]", "at least one status"),
+        ("import = 'a.b'\nparams.name = {}\ntransform = '$params.nmae'", "did you mean 'name'?"),
         ("import = 'a.b'\nresult = 'text'", "does not go with 'import'"),
         ("steps = []", "at least one step"),
         ("steps = [{ as = 'a' }]", "a step needs"),

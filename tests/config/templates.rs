@@ -32,3 +32,25 @@ fn each_stray_brace_is_reported_where_it_stands() {
     let columns: Vec<_> = report.split("test.toml:1:").skip(1).map(|rest| &rest[..2]).collect();
     assert_eq!(columns, ["27", "29", "40"], "{report}");
 }
+
+#[test]
+fn a_shell_variable_is_a_mistake_that_says_how_to_write_it() {
+    for (keys, written) in [
+        ("command = ['true']\nenv = { A = '${HOME}' }", "${{HOME}}"),
+        ("command = ['sh', '-c', 'echo ${X:-y}']", "${{X:-y}}"),
+        ("command = ['true']\ncwd = '${config_dir}/a'", "${{config_dir}}"),
+        ("command = ['echo', '{x}']\nstdin = '${x}'", "${{x}}"),
+        ("params.a = {}\nsteps = [{ call = 'b', with.c = ['${USER}'] }]", "${{USER}}"),
+    ] {
+        let report = crate::report(&format!("[handlers.it]\n{keys}"));
+        crate::assert_contains(&report, "wsp does not expand variables");
+        crate::assert_contains(&report, written);
+    }
+}
+
+#[test]
+fn a_declared_param_may_follow_a_dollar_sign() {
+    let keys =
+        "params.price.type = 'float'\ncommand = ['echo', '${price}', '${{x}}']\nresult = 'text'";
+    assert_eq!(crate::call(keys, json!({ "price": 2.5 })).unwrap(), "$2.5 ${x}");
+}

@@ -230,3 +230,40 @@ fn stdout_that_a_later_step_reads_is_not_sent_as_progress() {
     assert_eq!(context.call("it", ()), Ok(12));
     assert_eq!(heard.try_iter().flatten().collect::<Vec<_>>(), b"a\nb\n");
 }
+
+#[test]
+fn workflows_that_each_call_the_next_twice_start_without_visiting_every_path() {
+    for [left, right] in [["{x}", "{x}"], ["{x}a", "{x}b"]] {
+        let level = |n| {
+            let call = |x| format!("{{ call = 'm{}', with.x = '{x}' }}", n + 1);
+            format!("handlers.m{n}.steps = [{}, {}]\n", call(left), call(right))
+        };
+        let levels: String = (0..30).map(level).collect();
+        let registry = registry(&format!("{levels}handlers.m30.command = ['false', '{{x}}']"));
+        let error = registry.dispatch("m0", json!({ "x": "x" })).unwrap_err();
+        assert_eq!(field(&error, "reason"), "non-zero-exit");
+    }
+}
+
+#[test]
+fn a_key_of_with_in_the_wrong_case_is_a_mistake_even_where_other_keys_are_taken() {
+    let schema = || json!({ "properties": { "dry_run": {} }, "additionalProperties": true });
+    let open = wsp_core::Method::new("open", |params, _| Ok(params)).with_input_schema(schema);
+    let with = |key: &str| {
+        let toml = format!("handlers.it.steps = [{{ call = 'open', with.{key} = true }}]");
+        let registry = wsp_core::Registry::new().with_methods([open.clone()]).unwrap();
+        registry.with_config(wsp_core::Config::from_toml("f", &toml).unwrap()).unwrap()
+    };
+    for key in ["dryRun", "dry-run", "DRY_RUN"] {
+        assert_contains(with(key).check().unwrap_err().message(), "did you mean 'dry_run'?");
+        assert!(with(key).dispatch("it", json!({})).is_err());
+    }
+    assert_eq!(with("other").dispatch("it", json!({})).unwrap(), json!({ "other": true }));
+}
+
+#[test]
+fn a_step_can_remove_a_variable_that_its_workflow_sets() {
+    let keys = "env.TOKEN = 'a'
+        steps = [{ command = ['sh', '-c', 'echo ${{TOKEN-unset}}'], env_remove = ['TOKEN'], result = 'text' }]";
+    assert_eq!(call(keys, json!({})).unwrap(), "unset");
+}

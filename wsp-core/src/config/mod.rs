@@ -42,8 +42,12 @@ pub struct Config(Arc<ResolvedFile>);
 
 impl Config {
     /// Reads a `.toml` or `.json` file and checks its structure. It compiles and runs nothing.
+    /// A leading `~/` is the home folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        let path = path.as_ref();
+        let path = &match (path.as_ref().strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path.as_ref().into(),
+        };
         let label = path.display().to_string();
         let unreadable =
             |why: &dyn fmt::Display| ConfigError::plain(format!("cannot read {label}: {why}"));

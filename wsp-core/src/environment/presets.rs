@@ -24,6 +24,17 @@ pub(crate) enum DefaultResult {
     Nothing,
 }
 
+/// What a field of the result is, if a template leaves it out.
+#[derive(Clone, Copy)]
+pub(crate) enum FieldDefault {
+    Param(&'static str),
+    /// The same as another field.
+    Field(&'static str),
+    Json(&'static str),
+}
+
+type FieldDefaults = &'static [(&'static str, FieldDefault)];
+
 pub(crate) struct Preset {
     name: &'static str,
     /// The method of WSP whose params it has.
@@ -31,6 +42,10 @@ pub(crate) struct Preset {
     /// More params, each with its JSON type.
     extra_params: &'static [(&'static str, &'static str)],
     pub(crate) result: DefaultResult,
+    /// For the result, or for each item of it.
+    pub(crate) result_defaults: FieldDefaults,
+    /// Whether a null result means "done", and so is completed like an empty template.
+    pub(crate) is_null_success: bool,
     pub(crate) is_internal: bool,
     pub(crate) has_default_timeout: bool,
     /// Whether its params `cwd`, `env` and `timeout` are meant for the command that it runs.
@@ -42,14 +57,16 @@ const NONE: Preset = Preset {
     params_of: "",
     extra_params: &[],
     result: DefaultResult::Json,
+    result_defaults: &[],
+    is_null_success: false,
     is_internal: false,
     has_default_timeout: true,
     runs_request: false,
 };
 const PREFIX: &[(&str, &str)] = &[("prefix", "string")];
 
-const fn standard(name: &'static str, result: DefaultResult) -> Preset {
-    Preset { name, params_of: name, result, ..NONE }
+const fn standard(name: &'static str, result: DefaultResult, fields: FieldDefaults) -> Preset {
+    Preset { name, params_of: name, result, result_defaults: fields, ..NONE }
 }
 
 const fn backend(name: &'static str, params_of: &'static str, result: DefaultResult) -> Preset {
@@ -58,12 +75,31 @@ const fn backend(name: &'static str, params_of: &'static str, result: DefaultRes
 
 static PRESETS: [Preset; 12] = {
     use DefaultResult::{Exec, Json, Nothing, Template};
+    use FieldDefault::{Field, Param};
+    const EMPTY: FieldDefault = FieldDefault::Json(r#""""#);
+    const fn details(
+        name: &'static str,
+        version: FieldDefault,
+    ) -> [(&'static str, FieldDefault); 6] {
+        [
+            ("id", Param(name)),
+            ("name", Param(name)),
+            ("python_version", version),
+            ("interpreter_path", EMPTY),
+            ("installed_packages", FieldDefault::Json("[]")),
+            ("extra", FieldDefault::Json("{}")),
+        ]
+    }
+    const CREATED: FieldDefaults = &details("name", Param("python_version"));
+    const DELETED: FieldDefaults = &[("id", Param("id"))];
+    const OUTPUT: FieldDefaults =
+        &[("exit_code", FieldDefault::Json("0")), ("stdout", EMPTY), ("stderr", EMPTY)];
     [
-        standard("environment/create", Template),
-        standard("environment/delete", Template),
-        Preset { runs_request: true, ..standard("environment/execute", Exec) },
-        standard("environment/get", Json),
-        standard("environment/list", Json),
+        Preset { is_null_success: true, ..standard("environment/create", Template, CREATED) },
+        Preset { is_null_success: true, ..standard("environment/delete", Template, DELETED) },
+        Preset { runs_request: true, ..standard("environment/execute", Exec, OUTPUT) },
+        standard("environment/get", Json, &details("id", EMPTY)),
+        standard("environment/list", Json, &[("name", Field("id")), ("python_version", EMPTY)]),
         backend("backend/list", "environment/list", Json),
         backend("backend/locate", "environment/get", Json),
         Preset {
@@ -156,8 +192,13 @@ pub(crate) fn misspelling(name: &str) -> Option<(String, String)> {
 
 /// Adds the data that WSP gives an error of this code.
 pub(crate) fn with_error_data(error: Error, params: &Value) -> Error {
-    match (error.code(), params.get("id")) {
-        (code::ENVIRONMENT_NOT_FOUND, Some(id)) => error.with_field("id", id.clone()),
-        _ => error,
-    }
+    let (param, tag) = match error.code() {
+        code::ENVIRONMENT_NOT_FOUND => ("id", None),
+        code::NAME_IN_USE => ("name", Some("name-conflict")),
+        code::PYTHON_UNAVAILABLE => ("python_version", Some("python-version-available")),
+        _ => return error,
+    };
+    let fields = [(param, params.get(param).cloned()), ("violations", tag.map(|tag| json!([tag])))];
+    let given = fields.into_iter().filter_map(|(key, value)| Some((key, value?)));
+    given.fold(error, |error, (key, value)| error.with_field(key, value))
 }

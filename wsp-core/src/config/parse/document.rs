@@ -52,7 +52,7 @@ impl NodeKind<'_> {
     }
 
     fn number(number: Option<Number>) -> Self {
-        number.map_or(Self::NotJson("a number out of range"), Self::Number)
+        number.map_or(Self::NotJson("a number beyond 64 bits, which needs quotes"), Self::Number)
     }
 }
 
@@ -197,6 +197,9 @@ fn from_json<'a>(
             "null" => NodeKind::Null,
             "true" => NodeKind::Bool(true),
             "false" => NodeKind::Bool(false),
+            integer if !integer.contains(['.', 'e', 'E']) => {
+                NodeKind::number(integer.parse().ok().and_then(Number::from_i128))
+            }
             number => NodeKind::number(crate::schema::from_json(number).ok()),
         },
     };

@@ -15,7 +15,7 @@ pub(crate) struct Source {
     line_starts: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Span {
     start: usize,
     end: usize,
@@ -63,6 +63,14 @@ impl Source {
         let rest =
             (sorted.len() > MAX_SHOWN).then(|| format!("and {} more", sorted.len() - MAX_SHOWN));
         shown.chain(rest).collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// One line for each mistake, with none of the file's text, which a caller has no right to see.
+    pub(crate) fn summarize(&self, report: &Report) -> String {
+        let line = |Diagnostic { span, message, .. }: &Diagnostic| {
+            format!("{}: {message}", self.location(span.unwrap_or_default()))
+        };
+        report.0.iter().take(MAX_SHOWN).map(line).collect::<Vec<_>>().join("\n")
     }
 
     fn show(&self, diagnostic: &Diagnostic) -> String {

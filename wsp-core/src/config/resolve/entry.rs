@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::params::ParamSet;
 use super::resolver::Resolver;
 use super::step::{CommandTemplate, EntryStep, MethodCall, Reshape, Settings, StepKind};
+use super::template::JsonTemplate;
 use crate::config::parse::format::{EntryTable, RawArg, ResultMode, RunKeys, StepTable};
 use crate::config::parse::read::{GivenKeys, Spanned};
 use crate::config::parse::source::Report;
@@ -29,6 +30,8 @@ pub(crate) struct Entry {
     pub(crate) is_workflow: bool,
     /// What a workflow does to its last step's result.
     pub(crate) reshape: Reshape,
+    /// What stands for a null result, where the preset allows none.
+    pub(crate) null_result: Option<JsonTemplate>,
     /// The index of each step that has a name.
     pub(crate) step_indexes: HashMap<String, usize>,
     pub(crate) reference_count: usize,
@@ -44,6 +47,7 @@ impl Entry {
     ) -> Self {
         let EntryTable { description, read_only, internal, params, import, steps, run, keys } =
             table;
+        let before = report.len();
         check_name(&name, report);
         check_kind(&keys, report);
         let preset = Preset::of(&name.value);
@@ -83,7 +87,7 @@ impl Entry {
             // When absent it is the server's own folder.
             cwd.is_required = cwd.declared.required == Some(true);
         }
-        Self {
+        let mut entry = Self {
             name,
             preset,
             description,
@@ -93,10 +97,15 @@ impl Entry {
             steps,
             is_workflow: keys.has("steps"),
             reshape,
+            null_result: None,
             step_indexes: earlier_steps,
             reference_count: reference_ids.len(),
             keys,
+        };
+        if preset.is_standard() && report.len() == before {
+            entry.complete_result(report);
         }
+        entry
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = &MethodCall> {
@@ -192,9 +201,11 @@ impl Resolver<'_> {
         }
         let timeout = run.timeout.map_or(defaults.timeout, |timeout| timeout.0);
         let mut transform = run.transform;
-        if let Some(filter) = &mut transform {
+        match &mut transform {
             // The function's own params are not known until it is found.
-            filter.value.bind(|name| name == "params");
+            Some(filter) if self.params.is_inferred => filter.value.bind(|name| name == "params"),
+            Some(filter) => self.filter(filter),
+            None => {}
         }
         EntryStep::new(StepKind::Import(path), Reshape { template: None, transform, timeout })
     }

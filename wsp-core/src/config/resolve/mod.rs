@@ -3,6 +3,7 @@
 pub(crate) mod entry;
 pub(crate) mod params;
 mod resolver;
+mod result;
 pub(crate) mod step;
 pub(crate) mod template;
 

@@ -157,8 +157,10 @@ impl Param {
 
     /// Whether `value` may begin an argument with `-`, as one that the author wrote may.
     pub(crate) fn allows_dash(&self, value: Option<&Value>) -> bool {
-        let ParamTable { allow_dash, choices, default, .. } = &self.declared;
-        allow_dash.unwrap_or(choices.is_some() || default.as_ref() == value)
+        let ParamTable { allow_dash, choices, default, min, max, .. } = &self.declared;
+        // Without a bound nothing says that -9 is a number to the program, and not an option.
+        let is_signed = [min, max].into_iter().flatten().any(|bound| bound.as_f64() < Some(0.0));
+        allow_dash.unwrap_or(choices.is_some() || default.as_ref() == value || is_signed)
     }
 
     fn check_keys(&mut self, report: &mut Report) {
@@ -229,10 +231,6 @@ impl Param {
         if self.is_required && self.in_command && matches!(kind, ParamType::Str | ParamType::List) {
             schema[least] = 1.into();
         }
-        // A wider integer could not be passed on without losing digits.
-        if kind == ParamType::Int {
-            (schema[least], schema[most]) = (i64::MIN.into(), u64::MAX.into());
-        }
         for (key, bound) in [(least, min), (most, max)] {
             if let Some(bound) = bound {
                 schema[key] = bound.clone().into();
@@ -242,10 +240,12 @@ impl Param {
             schema["additionalProperties"] = json!({ "type": "string" });
         }
         if kind == ParamType::List {
-            schema["items"] = match (pattern, self.in_command) {
-                (Some(_), _) => json!({ "type": "string" }),
-                (None, true) => json!({ "type": ["string", "number"] }),
-                (None, false) => json!({}),
+            let is_text =
+                choices.as_ref().is_some_and(|choices| choices.iter().all(Value::is_string));
+            schema["items"] = match (pattern.is_some() || is_text, self.in_command) {
+                (true, _) => json!({ "type": "string" }),
+                (false, true) => json!({ "type": ["string", "number"] }),
+                (false, false) => json!({}),
             };
         }
         let each = if kind == ParamType::List { &mut schema["items"] } else { &mut schema };
@@ -275,9 +275,16 @@ fn param_type(json: JsonType) -> Option<ParamType> {
     [Str, Int, Float, Bool, List, Dict].into_iter().find(|&kind| json_type(kind) == json)
 }
 
+/// Whether `value` may be an integer beyond 64 bits, whose last digits were lost in reading it.
+pub(crate) fn is_rounded(value: &Value) -> bool {
+    value.is_f64() && value.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64)
+}
+
 fn fits(kind: ParamType, value: &Value) -> bool {
     match kind {
-        ParamType::Int => value.as_f64().is_some_and(|float| float.fract() == 0.0),
+        ParamType::Int => {
+            value.as_f64().is_some_and(|float| float.fract() == 0.0) && !is_rounded(value)
+        }
         ParamType::Float => value.is_number(),
         _ => json_type(kind) == JsonType::of(value),
     }

@@ -55,8 +55,15 @@ impl Resolver<'_> {
         }
         let mut template = Template::default();
         for (token, range) in tokens(text) {
+            let is_after_dollar = text[..range.start].ends_with('$');
             let (written, span) = (&text[range.clone()], span.part(range));
             match token {
+                Token::Placeholder(path) if is_after_dollar && !self.is_declared(path) => {
+                    self.shell_variable(written, span)
+                }
+                Token::Invalid if is_after_dollar && written.ends_with('}') && written != "}" => {
+                    self.shell_variable(written, span)
+                }
                 Token::Literal(literal) => template.push_literal(literal),
                 Token::Placeholder(CONFIG_DIR) => template.push_literal(self.config_dir),
                 Token::Placeholder(path) => {
@@ -72,6 +79,45 @@ impl Resolver<'_> {
         template
     }
 
+    /// As [`Self::text`], where a leading `~/` is the home folder, and `~~/` is `~/`.
+    pub(crate) fn path(
+        &mut self,
+        raw: &Spanned<String>,
+        absent: IfAbsent,
+        accepts: Accepts,
+    ) -> Template {
+        let mut template = self.text(raw, absent, accepts);
+        match template.0.first_mut() {
+            Some(Part::Literal(text)) if text.starts_with("~~/") => text.replace_range(..1, ""),
+            Some(Part::Literal(text)) if raw.value.starts_with("~/") => {
+                match std::env::home_dir() {
+                    Some(home) => text.replace_range(..1, &home.to_string_lossy()),
+                    None => {
+                        _ = self.report.add(raw.span, "there is no home folder for '~' to mean")
+                    }
+                }
+            }
+            _ => {}
+        }
+        template
+    }
+
+    fn is_declared(&self, path: &str) -> bool {
+        let name = path.split('.').next().unwrap_or(path);
+        self.all_steps.contains(name)
+            || (!self.params.is_inferred && self.params.by_name.contains_key(name))
+    }
+
+    fn shell_variable(&mut self, braces: &str, span: Span) {
+        let help = format!(
+            "for a shell to expand it, write ${{{braces}}} in its script; for the home folder, begin with ~/\n\
+             for a param, leave out the '$'; for a '$' and then a param, declare it under 'params'"
+        );
+        self.report
+            .add(span, format!("wsp does not expand variables such as '${braces}'"))
+            .help(help);
+    }
+
     pub(crate) fn args(&mut self, args: &[RawArg], absent: IfAbsent) -> Vec<Arg> {
         args.iter().filter_map(|arg| self.arg(arg, absent, false)).collect()
     }
@@ -84,7 +130,7 @@ impl Resolver<'_> {
         };
         let takes_list = in_group || sole_placeholder(&raw.value).is_some();
         let text =
-            self.text(raw, absent, if takes_list { Accepts::TextOrList } else { Accepts::Text });
+            self.path(raw, absent, if takes_list { Accepts::TextOrList } else { Accepts::Text });
         let mut is_optional_list = false;
         for reference in text.references() {
             if let Some(param) = self.params.by_name.get_mut(&reference.path) {
@@ -144,7 +190,7 @@ impl Resolver<'_> {
                         if !is_env_name(name) {
                             self.report.add(*span, format!("'{name}' cannot name a variable"));
                         }
-                        let value = self.text(raw, IfAbsent::LeftOut, Accepts::Text);
+                        let value = self.path(raw, IfAbsent::LeftOut, Accepts::Text);
                         changes.push(EnvChange::Set(name.clone(), value));
                     }
                 }
@@ -272,7 +318,8 @@ impl Resolver<'_> {
             let message = format!("the param '{name}' is of type {kind}, which cannot go here");
             self.report.add(span, message).help(help);
         }
-        param.is_used = true;
+        // An error's message only mentions a value.
+        param.is_used |= (absent, accepts) != (IfAbsent::LeftOut, Accepts::Anything);
         param.is_env_dict |= accepts == Accepts::EnvDict && !has_fields;
         if absent != IfAbsent::LeftOut && param.declared.default.is_none() {
             if param.declared.required != Some(false) {

@@ -92,7 +92,8 @@ impl ErrorRule {
         let source = &self.pattern.as_ref()?.value;
         Some(self.regex.get_or_init(|| {
             // Without Unicode, (?i) needs no tables.
-            let regex = RegexBuilder::new(source).multi_line(true).unicode(false).build();
+            let regex =
+                RegexBuilder::new(source).multi_line(true).crlf(true).unicode(false).build();
             regex.map_err(|error| bad_pattern(source, &error))
         }))
     }
@@ -100,7 +101,10 @@ impl ErrorRule {
 
 impl Resolver<'_> {
     pub(crate) fn settings(&mut self, run: &RunKeys, inherited: &Settings) -> Settings {
-        let cwd = run.cwd.as_ref().map(|cwd| self.text(cwd, IfAbsent::Tolerated, Accepts::Text));
+        let cwd = run.cwd.as_ref().map(|Spanned { value, span }| {
+            let value = if value == "~" { "~/".into() } else { value.clone() };
+            self.path(&Spanned { value, span: *span }, IfAbsent::Tolerated, Accepts::Text)
+        });
         Settings {
             env: inherited.env.iter().cloned().chain(self.env(run)).collect(),
             cwd: cwd.or_else(|| inherited.cwd.clone()),
@@ -169,6 +173,9 @@ impl Resolver<'_> {
     fn error_rule(&mut self, rule: ErrorRuleTable) -> ErrorRule {
         if !rule.keys.has("match") && !rule.keys.has("exit_code") {
             rule.keys.report_missing("a rule needs 'match', 'exit_code' or both", self.report);
+        }
+        if rule.exit_code.as_ref().is_some_and(|statuses| statuses.0.is_empty()) {
+            rule.keys.forbid(&["exit_code"], "needs at least one status", self.report);
         }
         ErrorRule {
             pattern: rule.pattern,

@@ -40,6 +40,8 @@ pub(crate) enum JsonTemplate {
     /// A placeholder that is a whole string, and so keeps its type.
     Value(Reference),
     Text(Template),
+    /// Text in which an absent value is empty.
+    LenientText(Template),
     Array(Vec<JsonTemplate>),
     Object(Vec<(String, JsonTemplate)>),
 }

@@ -1,12 +1,14 @@
 //! One call of an entry, from checked params to its result. Every result here is JSON text.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use super::command::{RenderedCommand, refuse_unused_request};
 use super::render::Renderer;
 use super::scope::Scope;
 use crate::config::parse::format::ResultMode;
 use crate::config::parse::read::Spanned;
+use crate::config::parse::source::{Source, Span};
 use crate::config::resolve::entry::Entry;
 use crate::config::resolve::step::{EntryStep, MethodCall, Reshape, StepKind};
 use crate::environment::presets::describe_result;
@@ -14,19 +16,29 @@ use crate::error::{Error, code};
 use crate::method::context::Context;
 use crate::task::progress::{Progress, Stream};
 
+/// How many different sets of params one `call` step is validated for in advance. Workflows that
+/// each call the next twice can make exponentially many. The rest are validated as they start.
+const MAX_VALIDATIONS_PER_STEP: usize = 64;
+
+/// The params that each `call` step has been validated for, by the step's place in the file.
+type Validated = HashMap<Span, HashSet<String>>;
+
 impl Scope<'_> {
     pub(crate) fn run(mut self) -> Result<String, Error> {
-        self.linked.check_compiles()?;
+        self.linked.check_before_call(self.context)?;
         let result = match self.entry.is_workflow {
             true => self.run_workflow()?,
             false => self.run_step(&self.entry.steps[0], true)?,
         };
-        self.check_result(result)
+        match self.entry.null_result.as_ref().filter(|_| result == "null") {
+            Some(template) => Ok(Renderer::new(&self).json(template)),
+            None => self.check_result(result),
+        }
     }
 
     fn run_workflow(&mut self) -> Result<String, Error> {
         let (context, Entry { steps, reshape, .. }) = (self.context, self.entry);
-        self.validate_steps(context.limits().nesting)?;
+        self.validate_steps(context.limits().nesting, &mut Validated::new())?;
         for (index, step) in steps.iter().enumerate() {
             // An inner workflow's count would be taken for the whole call's.
             if context.listener.is_some() && context.depth <= 1 {
@@ -85,11 +97,11 @@ impl Scope<'_> {
 
     /// Goes through the steps without running them, and through those of the entries that they call,
     /// to refuse whatever can be refused before anything has happened.
-    fn validate_steps(&self, levels_left: usize) -> Result<(), Error> {
+    fn validate_steps(&self, levels_left: usize, validated: &mut Validated) -> Result<(), Error> {
         if self.context.is_cancelled() {
             return Err(Error::cancelled());
         }
-        self.linked.check(self.context)?;
+        self.linked.check(self.context, Source::summarize)?;
         let (mut renderer, mut calls) = (Renderer::new(self), Vec::new());
         for (index, EntryStep { kind, reshape, .. }) in self.entry.steps.iter().enumerate() {
             match kind {
@@ -103,11 +115,17 @@ impl Scope<'_> {
         refuse_unused_request(&mut renderer);
         renderer.finish()?;
         for (index, call, (params, pending)) in calls {
+            let seen = validated.entry(call.method.span).or_default();
+            if seen.len() == MAX_VALIDATIONS_PER_STEP
+                || !seen.insert(params.clone() + &pending.join(","))
+            {
+                continue;
+            }
             let in_step = |error| self.in_step(index, error);
             let callee = self.validate_call(call, &params, &pending).map_err(in_step)?;
             if let Some((callee, levels_left)) = callee.zip(levels_left.checked_sub(1)) {
                 let callee = Scope { pending_params: &pending, ..callee };
-                callee.validate_steps(levels_left).map_err(in_step)?;
+                callee.validate_steps(levels_left, validated).map_err(in_step)?;
             }
         }
         Ok(())

@@ -6,18 +6,26 @@ use serde_json::Value;
 
 use super::link::LinkedEntry;
 use crate::config::parse::read::Spanned;
-use crate::config::parse::source::{Report, Span};
+use crate::config::parse::source::{Report, Source, Span};
 use crate::config::python::{ImportError, is_dotted_path};
 use crate::config::resolve::step::MethodCall;
 use crate::error::Error;
 use crate::method::context::Context;
-use crate::schema::view::SchemaView;
+use crate::schema::view::{Field, SchemaView};
 
 impl<'a> LinkedEntry<'a> {
-    /// Everything that serving the entry needs. It runs no configured command.
-    pub(crate) fn check_into(self, context: &Context, report: &mut Report) {
+    /// Adds the entry's mistakes, then what it needs and is not installed, and gives the number of
+    /// the first kind. It runs no configured command.
+    pub(crate) fn check_into(self, context: &Context, report: &mut Report) -> usize {
         self.compile(report);
         self.entry.params.check(report);
+        for call in self.entry.calls() {
+            if let Some(schema) = self.file.input_schema(&call.method.value) {
+                check_with(call, &schema, report);
+            }
+        }
+        self.check_function_params(report);
+        let mut mistakes = report.len();
         for (program, span) in self.missing_programs() {
             let help = if program.contains(' ') {
                 "no shell splits it, so give each argument as an item of its own"
@@ -26,57 +34,72 @@ impl<'a> LinkedEntry<'a> {
             };
             report.add(span, format!("cannot find the program '{program}'")).help(help);
         }
-        for call in self.entry.calls() {
-            if let Some(schema) = self.file.input_schema(&call.method.value) {
-                check_with(call, &schema, report);
-            }
-        }
         if let Some(Spanned { value: path, span }) = self.entry.import()
             && self.state.function.is_none()
             && is_dotted_path(path)
             && let Err(ImportError { reason, known }) = self.file.python.check(path, context)
         {
+            // The module is there, and has no such name.
+            mistakes += usize::from(!known.is_empty());
             report
                 .add(*span, format!("cannot import '{path}' in Python: {reason}"))
                 .help("modules are found beside this file, in python3 (or $WSP_PYTHON), then in the working directory")
                 .suggest(path, known.iter().map(String::as_str));
         }
+        mistakes
     }
 
-    pub(crate) fn check(self, context: &Context) -> Result<(), Error> {
+    /// Fails with the reason `spawn-failed` if all that is wrong is something not installed.
+    pub(crate) fn check(
+        self,
+        context: &Context,
+        describe: fn(&Source, &Report) -> String,
+    ) -> Result<(), Error> {
         if self.state.has_passed_check.load(Ordering::Relaxed) {
             return Ok(());
         }
         let mut report = Report::default();
-        self.check_into(context, &mut report);
+        let reason = if self.check_into(context, &mut report) > 0 {
+            "invalid-config"
+        } else {
+            "spawn-failed"
+        };
         if context.is_cancelled() {
             return Err(Error::cancelled());
         }
         self.state.has_passed_check.store(report.is_empty(), Ordering::Relaxed);
-        self.to_result(&report).map_err(|error| match self.missing_programs().next() {
-            Some((program, _)) => {
-                error.with_field("reason", "spawn-failed").with_field("program", program)
-            }
-            None => error,
-        })
+        if report.is_empty() {
+            return Ok(());
+        }
+        self.state.has_failed_check.store(true, Ordering::Relaxed);
+        let error = Error::failed(reason, describe(&self.file.resolved.source, &report));
+        Err(self
+            .missing_programs()
+            .take(1)
+            .fold(error, |error, (program, _)| error.with_field("program", program)))
     }
 
-    /// The part of the check whose mistakes would otherwise show only after a command has run.
-    pub(crate) fn check_compiles(self) -> Result<(), Error> {
+    /// The whole check if there is reason to doubt it. Otherwise only the part whose mistakes would
+    /// show after a command has run.
+    pub(crate) fn check_before_call(self, context: &Context) -> Result<(), Error> {
         let mut report = Report::default();
         self.compile(&mut report);
-        self.to_result(&report)
+        match report.is_empty() && !self.state.has_failed_check.load(Ordering::Relaxed) {
+            true => Ok(()),
+            false => self.check(context, Source::summarize),
+        }
     }
 
-    fn to_result(self, report: &Report) -> Result<(), Error> {
-        match report.is_empty() {
-            true => Ok(()),
-            // The line end leaves a blank line where the registry joins several entries' reports.
-            false => Err(Error::failed(
-                "invalid-config",
-                self.file.resolved.source.render(report) + "\n",
-            )),
-        }
+    /// A param that the entry declares, and that nothing takes, would be dropped without a word.
+    fn check_function_params(self, report: &mut Report) {
+        let Some(function) = self.state.function.as_ref().filter(|_| self.entry.is_verbatim())
+        else {
+            return;
+        };
+        let declared =
+            self.entry.params.by_name.iter().filter(|_| self.entry.preset.input_schema().is_none());
+        let names = declared.map(|(name, param)| (name.as_str(), param.declared.keys.span));
+        check_names(function.name(), function.input_schema(), names, report);
     }
 
     fn compile(self, report: &mut Report) {
@@ -102,22 +125,38 @@ impl<'a> LinkedEntry<'a> {
     }
 }
 
-/// An undeclared param would be dropped without a word.
 fn check_with(MethodCall { method, with }: &MethodCall, schema: &Value, report: &mut Report) {
-    let Spanned { value: method, span } = method;
-    let schema = SchemaView::new(schema);
-    let (fields, before) = (schema.fields(), report.len());
-    let known = || fields.iter().map(|field| field.name);
-    for (Spanned { value: name, span }, _) in with {
-        if !known().any(|known| known == name) && schema.other_keys().is_none() {
-            report.add(*span, format!("'{method}' has no param '{name}'")).suggest(name, known());
+    let (Spanned { value: method, span }, before) = (method, report.len());
+    let names = || with.iter().map(|(key, _)| (key.value.as_str(), key.span));
+    check_names(method, schema, names(), report);
+    let fields = if report.len() == before { SchemaView::new(schema).fields() } else { Vec::new() };
+    for Field { name, .. } in fields.iter().filter(|field| field.is_required) {
+        if !names().any(|(given, _)| given == *name) {
+            report
+                .add(*span, format!("'{method}' needs the param '{name}'"))
+                .help("give it in 'with'");
         }
     }
-    let is_given = |name| with.iter().any(|(key, _)| key.value == name);
-    if report.len() == before {
-        for field in fields.iter().filter(|field| field.is_required && !is_given(field.name)) {
-            let message = format!("'{method}' needs the param '{}'", field.name);
-            report.add(*span, message).help("give it in 'with'");
+}
+
+/// Reports each name that `method` would ignore, or take for another key than the one meant.
+fn check_names<'a>(
+    method: &str,
+    schema: &Value,
+    names: impl Iterator<Item = (&'a str, Span)>,
+    report: &mut Report,
+) {
+    let schema = SchemaView::new(schema);
+    let known: Vec<_> = schema.fields().iter().map(|field| field.name).collect();
+    let fold = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+    for (name, span) in names.filter(|(name, _)| !known.contains(name)) {
+        let message = format!("'{method}' has no param '{name}'");
+        match known.iter().find(|known| fold(known) == fold(name)) {
+            Some(meant) => _ = report.add(span, message).help(format!("did you mean '{meant}'?")),
+            None if schema.other_keys().is_none() => {
+                report.add(span, message).suggest(name, known.iter().copied())
+            }
+            None => {}
         }
     }
 }

@@ -29,8 +29,9 @@ pub(crate) struct LinkedFile {
 pub(crate) struct EntryState {
     /// The Rust function that the entry imports.
     pub(crate) function: Option<Method>,
-    /// Only success is remembered, since a missing program may yet be installed.
+    /// Success is final, but what is missing may yet be installed.
     pub(crate) has_passed_check: AtomicBool,
+    pub(crate) has_failed_check: AtomicBool,
     params_checker: OnceLock<Option<Checker>>,
 }
 

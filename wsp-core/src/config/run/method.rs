@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::link::{LinkedEntry, LinkedFile};
 use super::scope::Scope;
 use crate::config::parse::format::ResultMode;
+use crate::config::parse::source::{Report, Source};
 use crate::method::Method;
 use crate::method::info::Kind;
 use crate::process::Output;
@@ -64,9 +65,11 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
             }
             Ok(())
         });
+    // The line end leaves a blank line where the registry joins several entries' reports.
+    let describe = |source: &Source, report: &Report| source.render(report) + "\n";
     let method = method
         .with_input_schema(move || for_input.at(position).input_schema())
-        .with_check(move |context| for_check.at(position).check(context));
+        .with_check(move |context| for_check.at(position).check(context, describe));
     with_output_schema(method, linked.at(position))
 }
 

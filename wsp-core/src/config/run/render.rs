@@ -183,7 +183,8 @@ impl<'a> Renderer<'a> {
                 && value.starts_with('-')
                 && !self.allows_dash(reference, index)
             {
-                let why = "cannot begin with '-', as the program would take it for an option (see allow_dash)";
+                let why = "cannot begin with '-', as the program would take it for an option \
+                           (see allow_dash, or for a number a negative min)";
                 self.refuse(reference, index, "format", why);
             }
             text += &value;
@@ -218,8 +219,9 @@ impl<'a> Renderer<'a> {
         template: Option<&Template>,
         target: Target,
     ) -> Option<String> {
-        let mut params = template?.references().filter(|reference| reference.step.is_none());
-        let is_complete = !params.any(|reference| self.scope.find(reference).is_absent());
+        let Scope { params, pending_params, .. } = self.scope;
+        let is_given = |name| params.get(name).is_some() || pending_params.contains(&name);
+        let is_complete = template?.references().all(|at| at.step.is_some() || is_given(at.name()));
         Some(self.text(template.filter(|_| is_complete)?, None, target))
     }
 
@@ -255,6 +257,7 @@ impl<'a> Renderer<'a> {
         match template {
             JsonTemplate::Constant(value) => to_json(value),
             JsonTemplate::Text(text) => to_json(&self.text(text, None, Target::Data)),
+            JsonTemplate::LenientText(text) => to_json(&self.scope.render_leniently(text)),
             JsonTemplate::Value(reference) => {
                 let found = self.find(reference, None).0;
                 if found == Lookup::Missing && reference.step.is_some() {

@@ -7,9 +7,11 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::link::LinkedEntry;
+use crate::config::parse::format::ParamType;
 use crate::config::resolve::entry::Entry;
+use crate::config::resolve::params::is_rounded;
 use crate::config::resolve::template::{Part, Reference, Template};
-use crate::error::Error;
+use crate::error::{Error, Violation};
 use crate::json::{self, Number, Reader};
 use crate::method::context::Context;
 
@@ -51,12 +53,19 @@ impl<'a> Scope<'a> {
         context: &'a Context,
     ) -> Result<Self, Error> {
         let entry = linked.entry;
+        let mut violations = Vec::new();
         for (name, param) in &entry.params.by_name {
+            if param.kind() == ParamType::Int && params.get(name).is_some_and(is_rounded) {
+                violations.push(Violation::at([name], "range", "must fit in 64 bits"));
+            }
             if params.get(name).is_none_or(Value::is_null) {
                 params.remove(name);
                 params
                     .extend(param.declared.default.clone().map(|default| (name.clone(), default)));
             }
+        }
+        if !violations.is_empty() {
+            return Err(Error::invalid_params(&entry.name.value, violations));
         }
         if entry.preset.runs_request && entry.params.is_used("cwd") && !params.contains_key("cwd") {
             params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
