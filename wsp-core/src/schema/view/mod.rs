@@ -10,7 +10,7 @@ use std::ptr;
 use serde_json::Value;
 
 pub(crate) use self::tree::resolve;
-use self::tree::{Tree, constants, list};
+use self::tree::{Opener, Tree, constants, list};
 pub use self::types::JsonType;
 use self::types::{EVERY_TYPE, TypeSet};
 
@@ -80,7 +80,7 @@ fn description_of<'a>(tree: &Tree<'a>) -> Option<&'a str> {
 impl<'a> SchemaView<'a> {
     /// Views a whole schema, such as a method's `input_schema`.
     pub fn new(schema: &'a Value) -> Self {
-        Self::of(schema, Tree::open(schema, schema))
+        Self::of(schema, Opener::new(schema).open(schema))
     }
 
     fn of(root: &'a Value, tree: Tree<'a>) -> Self {
@@ -154,7 +154,7 @@ impl<'a> SchemaView<'a> {
     /// The schemas of a tuple's items.
     pub fn tuple(&self) -> Option<Vec<Self>> {
         let items = list(self.keyword("prefixItems")?).iter();
-        Some(items.map(|item| Self::of(self.root, Tree::open(self.root, item))).collect())
+        Some(items.map(|item| Self::of(self.root, Opener::new(self.root).open(item))).collect())
     }
 
     /// The schema of a map's values. An object with named fields has none.
@@ -263,10 +263,10 @@ impl<'a> SchemaView<'a> {
 
     /// Views a part of a value. `pick` gives the schemas that one node has for it.
     fn inner(&self, container: JsonType, pick: impl Fn(&'a Value) -> Vec<&'a Value>) -> Self {
-        let mut description = None;
+        let (mut description, mut opener) = (None, Opener::new(self.root));
         let found = self.tree.inner(container, &mut |node| {
             let mut trees: Vec<_> =
-                pick(node).into_iter().map(|schema| Tree::open(self.root, schema)).collect();
+                pick(node).into_iter().map(|schema| opener.open(schema)).collect();
             description = description.or_else(|| trees.iter().find_map(description_of));
             if trees.len() > 1 { Some(Tree::Any(trees)) } else { trees.pop() }
         });

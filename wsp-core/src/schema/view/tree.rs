@@ -36,14 +36,19 @@ pub(super) fn constants(keywords: &Value) -> Option<&[Value]> {
     keywords.get("const").map(std::slice::from_ref).or_else(|| keywords.get("enum").map(list))
 }
 
-struct Opener<'a> {
+/// Makes trees, following a bounded number of references among them all.
+pub(super) struct Opener<'a> {
     root: &'a Value,
     entered: Vec<&'a Value>,
     followed: usize,
 }
 
 impl<'a> Opener<'a> {
-    fn open(&mut self, schema: &'a Value) -> Tree<'a> {
+    pub(super) fn new(root: &'a Value) -> Self {
+        Self { root, entered: Vec::new(), followed: 0 }
+    }
+
+    pub(super) fn open(&mut self, schema: &'a Value) -> Tree<'a> {
         let mut parts = Vec::new();
         if let Some(target) = schema["$ref"].as_str().and_then(|to| resolve(self.root, to))
             && self.followed < MAX_REFERENCES
@@ -66,10 +71,6 @@ impl<'a> Opener<'a> {
 impl<'a> Tree<'a> {
     pub(super) const fn anything() -> Self {
         Self::All(&NO_KEYWORDS, Vec::new())
-    }
-
-    pub(super) fn open(root: &'a Value, schema: &'a Value) -> Self {
-        Opener { root, entered: Vec::new(), followed: 0 }.open(schema)
     }
 
     fn children(&self) -> &[Self] {
