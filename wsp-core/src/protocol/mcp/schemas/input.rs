@@ -139,16 +139,17 @@ impl<'a> Writer<'a> {
     fn typed(&mut self, view: &SchemaView<'a>, kind: JsonType) -> Option<Typed> {
         self.schemas += 1;
         let mut typed = Typed { schema: json!({ "type": kind.name() }), notes: Vec::new() };
+        let is_enum = view.is_enum();
         match kind {
             JsonType::Null => return None,
-            _ if view.is_enum() && !matches!(kind, JsonType::Array | JsonType::Object) => {}
+            _ if is_enum && !matches!(kind, JsonType::Array | JsonType::Object) => {}
             JsonType::Boolean => {}
             JsonType::String => typed.string(view),
             JsonType::Integer | JsonType::Number => typed.number(view, kind),
             JsonType::Array => self.array(view, &mut typed)?,
             JsonType::Object => self.object(view, &mut typed),
         }
-        if view.is_enum() {
+        if is_enum {
             self.choices(view, kind, &mut typed);
         }
         typed.notes.extend(notes::keywords(view, &[("examples", "Examples:")]));

@@ -19,7 +19,8 @@ pub(crate) fn tool_name(method: &str) -> String {
 
 /// Anthropic's rule for the keys of `properties`.
 pub(super) fn is_valid_key(key: &str) -> bool {
-    !key.is_empty() && key == with_underscores(key, MAX_NAME_LENGTH, &['-', '.'])
+    (1..=MAX_NAME_LENGTH).contains(&key.len())
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 
 fn with_underscores(name: &str, max_length: usize, kept: &[char]) -> String {

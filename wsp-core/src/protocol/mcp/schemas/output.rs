@@ -12,10 +12,35 @@ use crate::schema::{each_schema, rebase};
 /// What every client's validator reads alike, or ignores. That leaves out `format` and `pattern`,
 /// which validators read more strictly than Rust's types write, and `uniqueItems`, which fails on
 /// wide integers once JavaScript has rounded them.
-const KEYWORDS: &str = "$defs $ref additionalProperties allOf anyOf const contentEncoding \
-    contentMediaType default definitions deprecated description enum items maxItems maxLength \
-    maxProperties maximum minItems minLength minProperties minimum prefixItems properties required \
-    title type";
+const KEYWORDS: &[&str] = &[
+    "$defs",
+    "$ref",
+    "additionalProperties",
+    "allOf",
+    "anyOf",
+    "const",
+    "contentEncoding",
+    "contentMediaType",
+    "default",
+    "definitions",
+    "deprecated",
+    "description",
+    "enum",
+    "items",
+    "maxItems",
+    "maxLength",
+    "maxProperties",
+    "maximum",
+    "minItems",
+    "minLength",
+    "minProperties",
+    "minimum",
+    "prefixItems",
+    "properties",
+    "required",
+    "title",
+    "type",
+];
 
 /// What an output schema says about whether the result is an object.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,6 +98,9 @@ fn remove_broken_references(root: &mut Value) {
         references.extend(schema.get("$ref").and_then(Value::as_str).map(String::from));
     });
     references.retain(|reference| crate::schema::view::resolve(root, reference).is_none());
+    if references.is_empty() {
+        return;
+    }
     each_schema(root, &mut |schema| {
         if schema.get("$ref").and_then(Value::as_str).is_some_and(|to| references.contains(to)) {
             schema.remove("$ref");
@@ -80,17 +108,23 @@ fn remove_broken_references(root: &mut Value) {
     });
 }
 
-fn loosen(schema: &mut Schema) {
+fn remove_integer_range(schema: &mut Schema) {
     let view = SchemaView::new(schema.as_value());
-    let is_width = [0, 1].map(|end| {
-        let width = view.integer_range().map(|range| range[end].clone());
-        view.bounds()[end].is_none_or(|bound| bound != 0 && width.as_ref() == Some(bound))
-    });
-    let is_text = view.allows(JsonType::String);
-    let Some(keywords) = schema.as_object_mut() else { return };
-    for (keyword, _) in ["minimum", "maximum"].into_iter().zip(is_width).filter(|(_, is)| *is) {
-        keywords.remove(keyword);
+    let range = view.integer_range().unwrap_or_default();
+    let is_authored = |bound: &Value| bound == 0 || !range.contains(bound);
+    let kept = view.bounds().map(|bound| bound.is_some_and(is_authored));
+    for (keyword, _) in ["minimum", "maximum"].into_iter().zip(kept).filter(|(_, kept)| !kept) {
+        schema.remove(keyword);
     }
+}
+
+fn loosen(schema: &mut Schema) {
+    if schema.get("minimum").or(schema.get("maximum")).is_some() {
+        remove_integer_range(schema);
+    }
+    let is_text = schema.get("format").is_some()
+        && SchemaView::new(schema.as_value()).allows(JsonType::String);
+    let Some(keywords) = schema.as_object_mut() else { return };
     if let Some(format) = keywords.get("format").and_then(Value::as_str).filter(|_| is_text) {
         let description = keywords.get("description").and_then(Value::as_str).unwrap_or_default();
         let description = notes::join(description, [notes::format(format)]);
@@ -110,7 +144,7 @@ fn loosen(schema: &mut Schema) {
             keywords.extend(patterns.into_values().map(|of| ("additionalProperties".into(), of)));
         }
     }
-    keywords.retain(|keyword, _| KEYWORDS.split(' ').any(|known| known == keyword));
+    keywords.retain(|keyword, _| KEYWORDS.contains(&keyword.as_str()));
     spell_out_booleans(keywords);
 }
 
