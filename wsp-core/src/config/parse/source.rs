@@ -67,8 +67,9 @@ impl Source {
 
     /// One line for each mistake, with none of the file's text, which a caller has no right to see.
     pub(crate) fn summarize(&self, report: &Report) -> String {
-        let line = |Diagnostic { span, message, .. }: &Diagnostic| {
-            format!("{}: {message}", self.location(span.unwrap_or_default()))
+        let line = |Diagnostic { span, message, help, .. }: &Diagnostic| {
+            let help = help.as_ref().map_or(String::new(), |help| format!("; {help}"));
+            format!("{}: {message}{help}", self.location(span.unwrap_or_default()))
         };
         report.0.iter().take(MAX_SHOWN).map(line).collect::<Vec<_>>().join("\n")
     }
