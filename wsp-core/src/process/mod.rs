@@ -8,13 +8,15 @@ mod output;
 mod reaper;
 mod running;
 mod signals;
+#[cfg(feature = "config")]
+pub(crate) mod worker;
 
 pub(crate) use child::Child;
 pub use command::Command;
 #[cfg(feature = "config")]
 pub(crate) use command::DEFAULT_TIMEOUT;
 pub(crate) use helper::Helper;
-#[allow(unused_imports)]
+#[cfg(feature = "filters")]
 pub(crate) use helper::helper;
 pub use output::Output;
 #[cfg(feature = "client")]

@@ -4,8 +4,6 @@
 compile_error!("wsp runs on Unix only: its `sys` module has no port to this platform");
 
 pub mod link;
-#[cfg(feature = "config")]
-pub(crate) mod stack;
 mod unix;
 
 pub(crate) use unix::*;

@@ -1,5 +1,9 @@
 //! Linux, macOS and the BSDs.
 
+#[cfg(feature = "filters")]
+pub(crate) mod calendar;
+#[cfg(feature = "filters")]
+pub(crate) mod confine;
 pub(crate) mod executable;
 pub(crate) mod group;
 pub(crate) mod memory;
