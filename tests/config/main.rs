@@ -11,6 +11,8 @@ mod files;
 mod hatch;
 mod home;
 mod imports;
+mod isolation;
+mod jq;
 mod mistakes;
 mod not_installed;
 mod numbers;
@@ -18,6 +20,7 @@ mod python;
 mod schema;
 mod templates;
 mod transforms;
+mod warm_imports;
 mod workflows;
 
 use std::fs;

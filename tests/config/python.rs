@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use wsp_core::{Cancel, Registry, code};
+use wsp_core::{Cancel, Error, Limits, Registry, code};
 
 use crate::support::{eventually, is_running};
 use crate::{Folder, answer, assert_contains, field};
@@ -39,6 +39,30 @@ def hang(params):
     os.rename(params["file"] + ".new", params["file"])
     time.sleep(600)
 
+class Shelf:
+    def to_jsonable(self):
+        return {"books": 3}
+
+class Full(Exception):
+    code = 1001
+    data = {"shelf": Shelf()}
+
+def shelves(params):
+    if params.full:
+        raise Full("no room")
+    return [Shelf()]
+
+def attributes(params):
+    pairs = dict(params.items())
+    return [params.id, params["id"], params.name, params.items, params.keys, params.python_version,
+            params.get("other", 1), hasattr(params, "other"), pairs == params, params]
+
+def power(params):
+    return params.n ** 2
+
+def large(params):
+    return "x" * params.size
+
 LIMIT = 3
 "#;
 
@@ -68,6 +92,41 @@ fn declared_params_are_checked_and_defaulted() {
         registry.dispatch("it", json!({ "n": true })).unwrap_err().code(),
         code::INVALID_PARAMS
     );
+}
+
+#[test]
+fn params_are_attributes_too_whatever_their_names() {
+    let params = json!({ "id": "a", "name": "b", "items": [1], "keys": "k" });
+    assert_eq!(
+        importing("attributes", "").1.dispatch("it", params.clone()).unwrap(),
+        json!(["a", "a", "b", [1], "k", null, 1, false, true, params])
+    );
+}
+
+#[test]
+fn results_and_errors_may_hold_objects_with_to_jsonable() {
+    let (_folder, registry) = importing("shelves", "");
+    assert_eq!(registry.dispatch("it", json!({ "full": false })).unwrap(), json!([{ "books": 3 }]));
+    assert_eq!(
+        registry.dispatch("it", json!({ "full": true })).unwrap_err(),
+        Error::new(1001, "no room").with_data(json!({ "shelf": { "books": 3 } }))
+    );
+}
+
+#[test]
+fn a_big_integer_in_the_result_keeps_its_digits() {
+    let result = importing("power", "").1.context().call_json("it", r#"{"n":1000000000000001}"#);
+    assert_eq!(result.unwrap(), "1000000000000002000000000000001");
+}
+
+#[test]
+fn a_result_past_the_output_limit_fails_that_call() {
+    let ((_folder, registry), mut limits) = (importing("large", ""), Limits::default());
+    limits.output_bytes = 1000;
+    let registry = registry.with_limits(limits);
+    let error = registry.dispatch("it", json!({ "size": 999 })).unwrap_err();
+    assert_eq!(field(&error, "reason"), "output-too-large");
+    assert_eq!(registry.dispatch("it", json!({ "size": 998 })).unwrap(), "x".repeat(998));
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! jq filters.
 
 use serde_json::{Value, json};
-use wsp_core::{Cancel, Error, Limits, code};
+use wsp_core::Error;
 
-use crate::{Folder, assert_contains, call, field, registry};
+use crate::{Folder, assert_contains, call, field, registry, report};
 
 #[track_caller]
 fn jq(filter: &str, input: Value) -> Result<Value, Error> {
@@ -36,10 +36,10 @@ fn anything_but_one_json_value_is_a_clear_error() {
         ("repeat(1)", "more than one value"),
         ("[nan]", "gave NaN, which JSON cannot hold"),
         ("{a: infinite}", "gave Infinity"),
-        ("{(1): 2}", "a key that is not a string"),
-        ("\"a\" | tobytes", "a byte string"),
+        ("{(1): 2}", "as object key"),
+        ("\"/w==\" | try @base64d catch 0", "is not supported"),
         ("reduce range(200) as $n (1; [.])", "limit 'nesting'"),
-        ("1 | .a", "cannot index 1"),
+        ("1 | .a", "Cannot index number"),
         ("error(\"my own words\")", "failed: my own words"),
     ] {
         let error = jq(filter, json!(null)).unwrap_err();
@@ -49,47 +49,46 @@ fn anything_but_one_json_value_is_a_clear_error() {
 }
 
 #[test]
-fn an_endless_filter_fails_its_own_call_and_cannot_catch_that() {
-    let mut limits = Limits::default();
-    limits.output_bytes = 16_000;
-    let run = |filter: &str| {
-        let toml = format!("handlers.it.steps = [{{ transform = '{filter}' }}]");
-        registry(&toml).with_limits(limits.clone()).dispatch("it", json!({}))
-    };
-    for (filter, why) in [
-        ("[repeat(1)]", "more than 1000 values"),
-        ("[range(infinite)]", "more than 1000 values"),
-        ("[range(0; 1; 0)]", "more than 1000 values"),
-        ("[while(true; .)]", "more than 1000 values"),
-        ("[path(recurse(.a))]", "more than 1000 values"),
-        ("try [recurse(.)] catch 0", "more than 1000 values"),
-        ("def f: 1 + f; try f catch 0", "recursed too deeply"),
-        ("def f: 1, (f | . + 1); [f]", "recursed too deeply"),
+fn assignment_deletion_and_formats_are_jqs() {
+    for (filter, expected) in [
+        (r#"["a","b","c","d"] | del(.[0,1])"#, json!(["c", "d"])),
+        (r#"["1","","3","12%"] | map(tonumber?)"#, json!([1, 3])),
+        (".a.b = 1", json!({ "a": { "b": 1 } })),
+        (r#"["a",null,1] | [join("-"), @csv, @tsv]"#, json!(["a--1", "\"a\",,1", "a\t\t1"])),
+        (r#"[{name: "é", value: 1}] | from_entries | keys[0] | test("^\\w$")"#, json!(true)),
     ] {
-        assert_contains(run(filter).unwrap_err().message(), why);
+        assert_eq!(jq(filter, json!(null)).unwrap(), expected, "{filter}");
     }
-    assert_eq!(run("[range(1000) as $_ | range(3)] | length").unwrap(), 3000);
-    assert_eq!(run("[[1]] | (recurse | numbers) |= . + 1").unwrap(), json!([[2]]));
-    assert_eq!(run("def f: if . < 20 then 1 + (. + 1 | f) else 0 end; 0 | f").unwrap(), 20);
 }
 
 #[test]
-fn timeout_and_cancel_stop_a_filter() {
-    let endless = "steps = [{ transform = 'until(false; .)' }]";
-    let error = call(&format!("timeout = 0.05\n{endless}"), json!({})).unwrap_err();
-    assert_eq!(field(&error, "reason"), "timeout");
-
-    let cancel = Cancel::new();
-    let registry = registry(&format!("[handlers.it]\ntimeout = 'none'\n{endless}"));
-    let context = registry.context().with_cancel(cancel.clone());
-    let context = context.with_progress(move |_| cancel.cancel());
-    assert_eq!(context.call::<()>("it", ()).unwrap_err().code(), code::CANCELLED);
+fn params_are_read_from_the_parsed_filter() {
+    let entry = |filter| {
+        format!("[handlers.it]\nparams.new = {{}}\nsteps = [{{ transform = '''{filter} ''' }}]")
+    };
+    for filter in [
+        "$params.new # was $params.old\n",
+        r#"["$params.old", $params["new"]][1]"#,
+        r#"$params."new" | {old: .} as $params | $params.old"#,
+    ] {
+        assert_eq!(registry(&entry(filter)).dispatch("it", json!({ "new": "x" })).unwrap(), "x");
+    }
+    for filter in [
+        r#"$params["typo"]"#,
+        r#"$params."typo""#,
+        r#""\($params.typo?)""#,
+        "$params as {$typo} | 1",
+    ] {
+        assert_contains(&report(&entry(filter)), "no param is called 'typo'");
+    }
 }
 
 #[test]
 fn an_error_does_not_quote_a_whole_large_input() {
-    let error = jq(". + 1", json!("é".repeat(100_000))).unwrap_err();
-    assert!(error.message().len() < 1000 && error.message().ends_with("+ 1"), "{error}");
+    for (filter, end) in [(". + 1", "cannot be added"), ("error(. + \"why\")", "why")] {
+        let error = jq(filter, json!("é".repeat(100_000))).unwrap_err();
+        assert!(error.message().len() < 1000 && error.message().ends_with(end), "{error}");
+    }
 }
 
 #[test]
@@ -136,13 +135,4 @@ fn a_call_compiles_its_own_filter_before_it_runs_and_no_other() {
         "syntax error in a filter",
     );
     assert!(!folder.path("ran").exists());
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_filter_may_recurse_through_the_deepest_value() {
-    let folder = Folder::new();
-    let filter = "def f: if . < 100 then 1 + (. + 1 | f) else 0 end; 0 | f";
-    folder.write("wsp.toml", format!("handlers.it.steps = [{{ transform = '{filter}' }}]"));
-    assert_eq!(crate::answer(folder.wsp().args(["--config", "wsp.toml", "it"])).unwrap(), 100);
 }

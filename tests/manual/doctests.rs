@@ -12,6 +12,8 @@ pages! {
     readme: "../../README.md",
     handlers: "../../docs/handlers.md",
     config: "../../docs/config.md",
+    filters: "../../docs/filters.md",
+    imports: "../../docs/imports.md",
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",

@@ -20,7 +20,9 @@ pub(crate) use helper::Helper;
 pub(crate) use helper::helper;
 pub use output::Output;
 #[cfg(feature = "client")]
-pub(crate) use output::{TAIL_BYTES, describe_exit};
+pub(crate) use output::TAIL_BYTES;
+#[cfg(any(feature = "client", feature = "config"))]
+pub(crate) use output::describe_exit;
 pub(crate) use running::kill_commands;
 pub use signals::Signals;
 pub(crate) use signals::{interrupt, note_clean_up};

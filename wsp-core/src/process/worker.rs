@@ -56,7 +56,8 @@ impl Worker {
         timeout: Option<Duration>,
         cancel: &Cancel,
     ) -> Result<Vec<u8>, Unanswered> {
-        let mut request = Vec::with_capacity(frames.iter().map(|frame| HEADER_BYTES + frame.len()).sum());
+        let mut request =
+            Vec::with_capacity(frames.iter().map(|frame| HEADER_BYTES + frame.len()).sum());
         frames.iter().for_each(|frame| append_frame(&[frame], &mut request));
         self.exchange(&request, most_bytes, timeout, cancel).inspect_err(|_| self.child.stop())
     }

@@ -1,4 +1,4 @@
-//! What a config file costs: running a command, and loading many entries.
+//! What a config file costs: a command, a filter, a Python import, and loading many entries.
 
 use std::process::Command;
 use std::rc::Rc;
@@ -26,9 +26,45 @@ pub fn section() -> Section {
     let load = vec![contender(System::Wsp, Route::Cli, Rc::new(|| among_entries(1000)))];
     let rows = vec![
         Row::new("command-entry", Target::Within(1.15), command),
+        // The whole round trip, so the filter adds less than this.
+        Row::new("filter/small", Target::AtMost(0.000_1), vec![served(|| filtering(3))]),
+        Row::new("filter/10000-items", Target::AtMost(0.050), vec![served(|| filtering(10_000))]),
+        Row::new("python-import", Target::Beats(50.0), vec![served(importing), starting_python()]),
         Row::new("one-shot/1000-entries", Target::AtMost(0.020), load),
     ];
     Section::new("config", "Config files", rows)
+}
+
+fn served(make: fn() -> Result<Call>) -> Contender {
+    contender(System::Wsp, Route::RoundTrip(Protocol::Wsp), Rc::new(make))
+}
+
+/// A call whose only step picks from `count` records and reshapes them.
+fn filtering(count: usize) -> Result<Call> {
+    let config = "[[handlers.pick.steps]]
+        transform = '$params.data.records | map(select(.size % 2 == 0) | {id: .name})'
+        [handlers.pick.params]
+        data.type = 'dict'";
+    let records: Value =
+        (0..count).map(|size| json!({"name": format!("n{size}"), "size": size})).collect();
+    let picked = (0..count).step_by(2).map(|size| json!({"id": format!("n{size}")})).collect();
+    Call::new(Program::Tool, "pick", &json!({"data": {"records": records}}), Expect::result(picked))
+        .with_config(config, &[])
+}
+
+fn importing() -> Result<Call> {
+    let module = ("echoes.py", "def echo(params):\n    return params\n");
+    Call::echo(Program::Tool, "repeat", json!({"text": "hello"}))
+        .with_config("handlers.repeat.import = 'echoes.echo'", &[module])
+}
+
+/// The least that a call would cost in a process of its own.
+fn starting_python() -> Contender {
+    Contender::new("python-start", Role::Peer, || {
+        let mut python = Command::new("python3");
+        python.args(["-c", "import json; print(json.dumps({}))"]);
+        Ok(process::probe(python, (), process::prints_json(json!({}))))
+    })
 }
 
 /// A call to one of `count` entries, each with params, a command and a filter of its own.

@@ -33,7 +33,13 @@ impl Filter {
         &self.0
     }
 
-    pub(crate) fn apply<'a>(&self, _: &str, _: impl Fn(&str) -> Cow<'a, str>, _: Option<Duration>, _: &Context) -> Result<String, Error> {
+    pub(crate) fn apply<'a>(
+        &self,
+        _: &str,
+        _: impl Fn(&str) -> Cow<'a, str>,
+        _: Option<Duration>,
+        _: &Context,
+    ) -> Result<String, Error> {
         Err(Error::failed("invalid-config", &self.0[0].message))
     }
 }

@@ -60,11 +60,17 @@ impl Filter {
     fn checked(&self) -> &Result<Arc<Pool>, Vec<Diagnostic>> {
         self.checked.get_or_init(|| {
             let outline = self.outline();
-            let variables = self.undefined.iter().map(|&position| undefined(&outline.variables[position]));
+            let variables =
+                self.undefined.iter().map(|&position| undefined(&outline.variables[position]));
             let regexes = outline.regexes.iter().filter_map(|(regex, range)| {
-                Some(Diagnostic { message: engine::regex_fault(regex)?, range: range.clone(), help: None })
+                Some(Diagnostic {
+                    message: engine::regex_fault(regex)?,
+                    range: range.clone(),
+                    help: None,
+                })
             });
-            let mistakes: Vec<_> = outline.mistakes.iter().cloned().chain(variables).chain(regexes).collect();
+            let mistakes: Vec<_> =
+                outline.mistakes.iter().cloned().chain(variables).chain(regexes).collect();
             if mistakes.is_empty() { Ok(Pool::shared()) } else { Err(mistakes) }
         })
     }
@@ -77,7 +83,10 @@ impl Filter {
         time: Option<Duration>,
         context: &Context,
     ) -> Result<String, Error> {
-        let pool = self.checked().as_ref().map_err(|mistakes| failed(format!("does not compile: {}", mistakes[0].message)))?;
+        let pool = self
+            .checked()
+            .as_ref()
+            .map_err(|mistakes| failed(format!("does not compile: {}", mistakes[0].message)))?;
         let variables: Vec<_> = self.variables().map(variable).collect();
         let request = Request { code: &self.code, input, variables: &variables };
         pool.with_worker(|process| worker::run(process, &request, time, context))
@@ -90,5 +99,9 @@ fn undefined((name, range): &(String, Range<usize>)) -> Diagnostic {
         Some(_) => "did you mean '$params'?",
         None => "a filter has $params, and $name for each earlier step with 'as'",
     };
-    Diagnostic { range: range.clone(), message: format!("undefined variable '${name}' in a filter"), help: Some(help.into()) }
+    Diagnostic {
+        range: range.clone(),
+        message: format!("undefined variable '${name}' in a filter"),
+        help: Some(help.into()),
+    }
 }

@@ -38,13 +38,23 @@ pub(super) struct Request<'a> {
 type Limits = (usize, usize);
 
 pub(super) fn spawn() -> io::Result<Worker> {
-    Worker::spawn(HELPER.command()?)
+    let mut command = HELPER.command()?;
+    // Running out of memory is an ordinary end for it.
+    command.env("RUST_BACKTRACE", "0");
+    Worker::spawn(command)
 }
 
-pub(super) fn run(worker: &mut Worker, request: &Request<'_>, timeout: Option<Duration>, context: &Context) -> Result<String, Error> {
+pub(super) fn run(
+    worker: &mut Worker,
+    request: &Request<'_>,
+    timeout: Option<Duration>,
+    context: &Context,
+) -> Result<String, Error> {
     let (nesting, output_bytes) = (context.limits().nesting, context.limits().output_bytes);
     let limits = format!("[{nesting},{output_bytes}]");
-    let frames = [&*limits, request.code, request.input].into_iter().chain(request.variables.iter().map(|json| &**json));
+    let frames = [&*limits, request.code, request.input]
+        .into_iter()
+        .chain(request.variables.iter().map(|json| &**json));
     let frames: Vec<_> = frames.map(str::as_bytes).collect();
     // The worker itself keeps its answer within the limit.
     let answer = worker.ask(&frames, usize::MAX, timeout, &context.cancel);
@@ -67,7 +77,8 @@ fn unanswered(why: Unanswered, output_bytes: usize) -> Error {
     match why {
         Unanswered::Cancelled => Error::cancelled(),
         Unanswered::TimedOut(limit) => {
-            failed(format!("ran past its timeout of {} s", limit.as_secs_f64())).with_field("reason", "timeout")
+            failed(format!("ran past its timeout of {} s", limit.as_secs_f64()))
+                .with_field("reason", "timeout")
         }
         Unanswered::Exited(exit_code) => failed(match confine::exhausted(exit_code) {
             Some(Exhausted::Stack) => "recursed too deeply, and may have no end".into(),
@@ -94,7 +105,10 @@ fn main() -> i32 {
         while serve_one(&mut input, &mut programs).is_ok() {}
         executable::exit_now(0)
     };
-    let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve).map(thread::JoinHandle::<()>::join);
+    let _ = thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(serve)
+        .map(thread::JoinHandle::<()>::join);
     1
 }
 
@@ -108,7 +122,10 @@ fn serve_one(input: &mut impl Read, programs: &mut HashMap<String, Program>) -> 
     let program = programs.entry(frame()?).or_insert_with_key(|code| engine::program(code));
     let values = (0..=program.variable_count).map(|_| frame().map(|json| engine::read(&json)));
     let values: Vec<_> = values.collect::<io::Result<_>>()?;
-    let result = values.into_iter().collect::<Result<Vec<_>, _>>().map_err(|why| Error::failed("invalid-result", why));
+    let result = values
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|why| Error::failed("invalid-result", why));
     let mut answer = Vec::new();
     match result.and_then(|mut values| evaluate(program, values.remove(0), &values, limits)) {
         Ok(result) => append_frame(&[b"R", result.as_bytes()], &mut answer),
@@ -117,7 +134,12 @@ fn serve_one(input: &mut impl Read, programs: &mut HashMap<String, Program>) -> 
     io::stdout().write_all(&answer).and_then(|()| io::stdout().flush())
 }
 
-fn evaluate(program: &Program, input: Value, variables: &[Value], limits: Limits) -> Result<String, Error> {
+fn evaluate(
+    program: &Program,
+    input: Value,
+    variables: &[Value],
+    limits: Limits,
+) -> Result<String, Error> {
     let write = |value| engine::write_result(value, limits.0, limits.1);
     match &program.run(input, variables) {
         Ok(outputs) => match &outputs[..] {
@@ -132,7 +154,7 @@ fn evaluate(program: &Program, input: Value, variables: &[Value], limits: Limits
             Err(own.unwrap_or_else(|| failed(format!("failed: {}", shorten(&thrown.to_text())))))
         }
         Err(Stop::Unsupported(what)) => Err(failed(format!("failed: {what} is not supported"))),
-        Err(Stop::Break(_)) => unreachable!("the compiler puts each break inside its label"),
+        Err(Stop::Enough) => unreachable!("what has had enough ends without an error"),
     }
 }
 

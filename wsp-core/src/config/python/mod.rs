@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::method::context::Context;
 use crate::process::worker::{Unanswered, Worker};
 use crate::process::{DEFAULT_TIMEOUT, describe_exit};
+use crate::sys::resources::is_shortage;
 use crate::{json, schema};
 
 const RUNNER: &str = include_str!("runner.py");
@@ -81,7 +82,9 @@ impl Python {
         let (reason, known) = match self.ask(path, "", Some(DEFAULT_TIMEOUT), context) {
             Ok(Ok(_)) => return Ok(()),
             Ok(Err(Raised { message, known: Some(known), .. })) => (message, known),
-            Ok(Err(Raised { exception, message, .. })) => (format!("{exception}: {message}"), Vec::new()),
+            Ok(Err(Raised { exception, message, .. })) => {
+                (format!("{exception}: {message}"), Vec::new())
+            }
             Err(error) => (error.message().into(), Vec::new()),
         };
         Err(ImportError { reason, known })
@@ -97,13 +100,18 @@ impl Python {
     ) -> Result<Result<String, Raised>, Error> {
         let limits = context.limits();
         let fail = |why, detail| unanswered(path, why, detail, limits.output_bytes);
-        let mut turn = self.worker.wait(timeout, &context.cancel).map_err(|why| fail(why, " while it waited for another call"))?;
+        let mut turn = self
+            .worker
+            .wait(timeout, &context.cancel)
+            .map_err(|why| fail(why, " while it waited for another call"))?;
         let living = turn.take().and_then(|mut worker| worker.is_running().then_some(worker));
         let worker = turn.insert(living.map_or_else(|| self.spawn(), Ok)?);
         let frames = [path, params].map(str::as_bytes);
-        let answer = worker.ask(&frames, limits.output_bytes.saturating_add(1), timeout, &context.cancel);
+        let answer =
+            worker.ask(&frames, limits.output_bytes.saturating_add(1), timeout, &context.cancel);
         drop(turn);
-        let answer = String::from_utf8(answer.map_err(|why| fail(why, ", and was stopped"))?).unwrap_or_default();
+        let answer = String::from_utf8(answer.map_err(|why| fail(why, ", and was stopped"))?)
+            .unwrap_or_default();
         let answer = match answer.split_at_checked(1) {
             Some(("R", result)) => json::one_line(result.into(), limits.nesting).map(Ok),
             Some(("E", raised)) => schema::from_json(raised).map(Err),
@@ -123,7 +131,9 @@ impl Python {
                 io::ErrorKind::NotFound => "no such program; install it or set WSP_PYTHON".into(),
                 _ => error.to_string(),
             };
-            Error::failed("spawn-failed", format!("cannot run '{program}': {why}")).with_field("program", program)
+            let reason = if is_shortage(&error) { "out-of-resources" } else { "spawn-failed" };
+            Error::failed(reason, format!("cannot run '{program}': {why}"))
+                .with_field("program", program)
         })
     }
 }
@@ -133,12 +143,19 @@ fn unanswered(path: &str, why: Unanswered, detail: &str, output_bytes: usize) ->
     let failed = |reason, what: String| Error::failed(reason, format!("'{path}' {what}"));
     match why {
         Unanswered::Cancelled => Error::cancelled(),
-        Unanswered::TimedOut(limit) => failed("timeout", format!("ran past its timeout of {} s{detail}", limit.as_secs_f64())),
-        Unanswered::TooLarge => failed("output-too-large", format!("returned more than the limit 'output-bytes' of {output_bytes}")),
+        Unanswered::TimedOut(limit) => {
+            failed("timeout", format!("ran past its timeout of {} s{detail}", limit.as_secs_f64()))
+        }
+        Unanswered::TooLarge => failed(
+            "output-too-large",
+            format!("returned more than the limit 'output-bytes' of {output_bytes}"),
+        ),
         Unanswered::Exited(exit_code) => {
             let what = format!("ended without answering: Python {}", describe_exit(exit_code));
             failed("invalid-json-output", what).with_field("returncode", exit_code)
         }
-        Unanswered::Io(error) => failed("handler-error", format!("lost its Python process: {error}")),
+        Unanswered::Io(error) => {
+            failed("handler-error", format!("lost its Python process: {error}"))
+        }
     }
 }

@@ -40,9 +40,12 @@ pub(super) struct Turn<'a, T>(MutexGuard<'a, T>, #[expect(dead_code, reason = "h
 impl<T> Turns<T> {
     /// Waits for each earlier caller for at most `timeout`. One whose own timeout is no longer is
     /// waited out, so that a call that hangs does not take its like along with it.
-    pub(super) fn wait(&self, timeout: Option<Duration>, cancel: &Cancel) -> Result<Turn<'_, T>, Unanswered> {
-        let (arrival, alarm) = (Instant::now(), Cancel::new());
-        let _watch = cancel.watch(alarm.waker());
+    pub(super) fn wait(
+        &self,
+        timeout: Option<Duration>,
+        cancel: &Cancel,
+    ) -> Result<Turn<'_, T>, Unanswered> {
+        let (arrival, alarm) = (Instant::now(), cancel.child());
         let mut queue = lock(&self.queue);
         let id = queue.next_id;
         queue.next_id += 1;
@@ -52,7 +55,11 @@ impl<T> Turns<T> {
         loop {
             let (first, theirs, waited) = {
                 let queue = lock(&self.queue);
-                (queue.callers[0].id, queue.callers[0].timeout, queue.since.map_or(arrival, |since| since.max(arrival)).elapsed())
+                (
+                    queue.callers[0].id,
+                    queue.callers[0].timeout,
+                    queue.since.map_or(arrival, |since| since.max(arrival)).elapsed(),
+                )
             };
             if cancel.is_cancelled() {
                 return Err(Unanswered::Cancelled);

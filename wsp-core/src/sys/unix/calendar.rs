@@ -38,14 +38,24 @@ impl Time {
         let Self(mut tm) = Self::zeroed();
         let field = |index| fields.get(index).copied();
         tm.tm_year = field(0).map_or(0, |year| year.saturating_sub(1900));
-        [tm.tm_mon, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec] = [1, 2, 3, 4, 5].map(|index| field(index).unwrap_or(0));
+        [tm.tm_mon, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec] =
+            [1, 2, 3, 4, 5].map(|index| field(index).unwrap_or(0));
         Self(tm)
     }
 
     /// The year, month from 0, day, hour, minute, second, day of the week and day of the year.
     pub(crate) fn fields(&self) -> [i32; 8] {
         let tm = &self.0;
-        [tm.tm_year.saturating_add(1900), tm.tm_mon, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec, tm.tm_wday, tm.tm_yday]
+        [
+            tm.tm_year.saturating_add(1900),
+            tm.tm_mon,
+            tm.tm_mday,
+            tm.tm_hour,
+            tm.tm_min,
+            tm.tm_sec,
+            tm.tm_wday,
+            tm.tm_yday,
+        ]
     }
 
     /// Brings every field into range, and gives the seconds after 1970.
@@ -65,13 +75,16 @@ impl Time {
     pub(crate) fn format(&self, format: &str) -> Option<String> {
         let (mut text, pattern) = (vec![0_u8; 32 * format.len() + 100], CString::new(format).ok()?);
         // SAFETY: the buffer has that length, and the pattern ends in a NUL.
-        let length = unsafe { libc::strftime(text.as_mut_ptr().cast(), text.len(), pattern.as_ptr(), &self.0) };
+        let length = unsafe {
+            libc::strftime(text.as_mut_ptr().cast(), text.len(), pattern.as_ptr(), &self.0)
+        };
         (length > 0 || format.is_empty()).then(|| String::from_utf8_lossy(&text[..length]).into())
     }
 
     /// `strptime`: the time, and the rest of the text.
     pub(crate) fn parse<'a>(text: &'a str, format: &str) -> Option<(Self, &'a str)> {
-        let (input, pattern, mut time) = (CString::new(text).ok()?, CString::new(format).ok()?, Self::zeroed());
+        let (input, pattern, mut time) =
+            (CString::new(text).ok()?, CString::new(format).ok()?, Self::zeroed());
         (time.0.tm_wday, time.0.tm_yday) = UNKNOWN_DAYS;
         // SAFETY: both strings end in a NUL, and the time is a live value.
         let end = unsafe { libc::strptime(input.as_ptr(), pattern.as_ptr(), &mut time.0) };

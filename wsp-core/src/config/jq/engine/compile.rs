@@ -38,7 +38,11 @@ pub(crate) fn program(code: &str) -> Program {
     while let Some((definition, function)) = compiler.uncompiled.pop() {
         compiler.functions[function] = compiler.body(definition);
     }
-    Program { main, functions: compiler.functions, variable_count: compiler.outline.variables.len() }
+    Program {
+        main,
+        functions: compiler.functions,
+        variable_count: compiler.outline.variables.len(),
+    }
 }
 
 #[derive(Default)]
@@ -58,23 +62,30 @@ enum Name<'a> {
     /// A variable with its `$`, or a filter argument.
     Bound(&'a str),
     Label(&'a str),
-    Function { name: &'a str, arity: usize, function: usize },
+    Function {
+        name: &'a str,
+        arity: usize,
+        function: usize,
+    },
 }
 
 impl<'a> Compiler<'a> {
     fn start(code: &'a str) -> (Self, Expr) {
         let mut compiler = Self { code, ..Self::default() };
         // Later syntax errors tend to follow from the first.
-        let tokens = Lexer::new(code).lex().map_err(|errors| (errors[0].0.as_str(), &errors[0].1[..0]));
+        let tokens =
+            Lexer::new(code).lex().map_err(|errors| (errors[0].0.as_str(), &errors[0].1[..0]));
         let term = tokens.and_then(|tokens| {
             let term = Parser::new(&tokens).parse(Parser::term);
             term.map_err(|errors| (errors[0].0.as_str(), Token::opt_as_str(errors[0].1, code)))
         });
         let main = match term {
             Ok(term) => compiler.term(&term),
-            Err((wanted, found)) => {
-                compiler.mistake(found, format!("syntax error in a filter: expected {wanted}"), None)
-            }
+            Err((wanted, found)) => compiler.mistake(
+                found,
+                format!("syntax error in a filter: expected {wanted}"),
+                None,
+            ),
         };
         (compiler, main)
     }
@@ -100,7 +111,10 @@ impl<'a> Compiler<'a> {
     fn find(&self, fits: impl Fn(Name<'a>) -> bool) -> Option<(Name<'a>, usize)> {
         let position = self.scope.iter().rposition(|&name| fits(name))?;
         let later = self.scope[position + 1..].iter();
-        Some((self.scope[position], later.filter(|name| !matches!(name, Name::Function { .. })).count()))
+        Some((
+            self.scope[position],
+            later.filter(|name| !matches!(name, Name::Function { .. })).count(),
+        ))
     }
 
     fn term(&mut self, term: &Term<'a>) -> Expr {
@@ -114,17 +128,22 @@ impl<'a> Compiler<'a> {
             Term::Str(format, parts) => self.string(*format, parts),
             Term::Arr(None) => Expr::Array(Box::new(Expr::Empty)),
             Term::Arr(Some(items)) => Expr::Array(Box::new(self.term(items))),
-            Term::Obj(entries) => {
-                Expr::Object(entries.iter().map(|(key, value)| self.entry(key, value.as_ref())).collect())
-            }
-            Term::Neg(operand) => pipe(self.term(operand), Expr::Native(|value, _| operators::negate(value), Vec::new())),
+            Term::Obj(entries) => Expr::Object(
+                entries.iter().map(|(key, value)| self.entry(key, value.as_ref())).collect(),
+            ),
+            Term::Neg(operand) => pipe(
+                self.term(operand),
+                Expr::Native(|value, _| operators::negate(value), Vec::new()),
+            ),
             Term::BinOp(left, operator, right) => self.binary(left, operator, right),
             Term::Label(name, body) => self.scoped(|this| {
                 this.scope.push(Name::Label(name));
                 Expr::Label(Box::new(this.term(body)))
             }),
             Term::Break(label) => match self.find(|name| name == Name::Label(label)) {
-                Some((_, distance)) => Expr::Break(distance),
+                Some((_, distance)) => {
+                    pipe(Expr::Bound(distance), self.builtin("error", Vec::new()))
+                }
                 None => self.mistake(label, format!("undefined label '{label}' in a filter"), None),
             },
             Term::Fold(keyword, source, pattern, args) => self.fold(keyword, source, pattern, args),
@@ -140,7 +159,8 @@ impl<'a> Compiler<'a> {
             }
             Term::Def(definitions, rest) => self.scoped(|this| {
                 for definition in definitions {
-                    let (name, arity, function) = (definition.name, definition.args.len(), this.functions.len());
+                    let (name, arity, function) =
+                        (definition.name, definition.args.len(), this.functions.len());
                     this.functions.push(Expr::Empty);
                     this.scope.push(Name::Function { name, arity, function });
                     this.functions[function] = this.body(definition);
@@ -164,10 +184,12 @@ impl<'a> Compiler<'a> {
             return Expr::Bound(distance);
         }
         let known = &mut self.outline.variables;
-        Expr::Outer(known.iter().position(|(name, _)| *name == variable[1..]).unwrap_or_else(|| {
-            known.push((variable[1..].into(), span(self.code, variable)));
-            known.len() - 1
-        }))
+        Expr::Outer(known.iter().position(|(name, _)| *name == variable[1..]).unwrap_or_else(
+            || {
+                known.push((variable[1..].into(), span(self.code, variable)));
+                known.len() - 1
+            },
+        ))
     }
 
     fn note_param(&mut self, target: &Term<'a>, key: &Term<'a>) {
@@ -182,16 +204,24 @@ impl<'a> Compiler<'a> {
     fn literal(&self, term: &Term<'a>, near: &str) -> Option<(String, Range<usize>)> {
         let Term::Str(None, parts) = term else { return None };
         let place = if let [StrPart::Str(whole)] = parts[..] { whole } else { near };
-        Some((parts.iter().map(text).collect::<Option<_>>()?, span(self.code, place)))
+        let Range { start, end } = span(self.code, place);
+        let quote =
+            usize::from(self.code[..start].ends_with('"') && self.code[end..].starts_with('"'));
+        Some((parts.iter().map(text).collect::<Option<_>>()?, start - quote..end + quote))
     }
 
     fn string(&mut self, format: Option<&'a str>, parts: &[StrPart<&'a str, Term<'a>>]) -> Expr {
-        let pieces = parts.chunk_by(|left, right| ![left, right].iter().any(|part| matches!(part, StrPart::Term(_))));
+        let pieces = parts.chunk_by(|left, right| {
+            ![left, right].iter().any(|part| matches!(part, StrPart::Term(_)))
+        });
         let pieces = pieces.map(|piece| match piece {
-            [StrPart::Term(term)] => pipe(self.term(term), self.call(format.unwrap_or("@text"), &[])),
+            [StrPart::Term(term)] => {
+                pipe(self.term(term), self.call(format.unwrap_or("@text"), &[]))
+            }
             _ => constant(piece.iter().filter_map(text).collect::<String>()),
         });
-        let joined = pieces.reduce(|left, right| Expr::Binary(operators::add, Box::new([left, right])));
+        let joined =
+            pieces.reduce(|left, right| Expr::Binary(operators::add, Box::new([left, right])));
         joined.unwrap_or(constant(""))
     }
 
@@ -199,7 +229,10 @@ impl<'a> Compiler<'a> {
         match (key, value) {
             (_, Some(value)) => *self.terms([key, value]),
             (Term::Var(name), None) => [constant(&name[1..]), self.variable(name)],
-            (_, None) => [self.term(key), self.index(Expr::Identity, &Part::Index(key.clone()), Opt::Essential)],
+            (_, None) => [
+                self.term(key),
+                self.index(Expr::Identity, &Part::Index(key.clone()), Opt::Essential),
+            ],
         }
     }
 
@@ -208,9 +241,14 @@ impl<'a> Compiler<'a> {
         let key = match part {
             Part::Range(None, None) => return pipe(target, Expr::Iterate { is_optional }),
             Part::Index(key) => self.term(key),
-            Part::Range(start, end) => Expr::Object(Vec::from([("start", start), ("end", end)].map(|(name, bound)| {
-                [constant(name), bound.as_ref().map_or(constant(Value::Null), |bound| self.term(bound))]
-            }))),
+            Part::Range(start, end) => {
+                Expr::Object(Vec::from([("start", start), ("end", end)].map(|(name, bound)| {
+                    [
+                        constant(name),
+                        bound.as_ref().map_or(constant(Value::Null), |bound| self.term(bound)),
+                    ]
+                })))
+            }
         };
         Expr::Index { operands: Box::new([target, key]), is_optional }
     }
@@ -221,7 +259,9 @@ impl<'a> Compiler<'a> {
                 entries.iter().for_each(|(key, _)| self.note_param(left, key));
             }
             let source = self.term(left);
-            return self.scoped(|this| Expr::Bind(this.pattern(pattern), Box::new([source, this.term(right)])));
+            return self.scoped(|this| {
+                Expr::Bind(this.pattern(pattern), Box::new([source, this.term(right)]))
+            });
         }
         let operands = self.terms([left, right]);
         let truth = |operand| branch(operand, constant(true), constant(false));
@@ -235,10 +275,13 @@ impl<'a> Compiler<'a> {
             (BinaryOp::Cmp(cmp), both) => Expr::Binary(operators::comparison(*cmp), both.into()),
             (BinaryOp::Update, both) => Expr::Update(both.into()),
             (BinaryOp::Assign, both) => Expr::Assign(|_, new| Ok(new.clone()), both.into()),
-            (BinaryOp::UpdateMath(math), both) => Expr::Assign(operators::arithmetic(*math), both.into()),
-            (BinaryOp::UpdateAlt, both) => {
-                Expr::Assign(|old, new| Ok(if old.is_true() { old } else { new.clone() }), both.into())
+            (BinaryOp::UpdateMath(math), both) => {
+                Expr::Assign(operators::arithmetic(*math), both.into())
             }
+            (BinaryOp::UpdateAlt, both) => Expr::Assign(
+                |old, new| Ok(if old.is_true() { old } else { new.clone() }),
+                both.into(),
+            ),
         }
     }
 
@@ -256,7 +299,11 @@ impl<'a> Compiler<'a> {
         compiled
     }
 
-    fn pattern_parts(&mut self, pattern: &parse::Pattern<&'a str>, variables: &mut Vec<&'a str>) -> Pattern {
+    fn pattern_parts(
+        &mut self,
+        pattern: &parse::Pattern<&'a str>,
+        variables: &mut Vec<&'a str>,
+    ) -> Pattern {
         Pattern::Parts(match pattern {
             parse::Pattern::Var(name) => {
                 // Nameless for now: a later key of the pattern does not see it.
@@ -267,20 +314,35 @@ impl<'a> Compiler<'a> {
             // jq takes an array apart from its end.
             parse::Pattern::Arr(items) => {
                 let items = items.iter().enumerate().rev();
-                items.map(|(index, item)| (constant(index), self.pattern_parts(item, variables))).collect()
+                items
+                    .map(|(index, item)| (constant(index), self.pattern_parts(item, variables)))
+                    .collect()
             }
-            parse::Pattern::Obj(entries) => {
-                entries.iter().map(|(key, value)| (self.term(key), self.pattern_parts(value, variables))).collect()
-            }
+            parse::Pattern::Obj(entries) => entries
+                .iter()
+                .map(|(key, value)| (self.term(key), self.pattern_parts(value, variables)))
+                .collect(),
         })
     }
 
-    fn fold(&mut self, keyword: &str, source: &Term<'a>, pattern: &parse::Pattern<&'a str>, args: &[Term<'a>]) -> Expr {
+    fn fold(
+        &mut self,
+        keyword: &str,
+        source: &Term<'a>,
+        pattern: &parse::Pattern<&'a str>,
+        args: &[Term<'a>],
+    ) -> Expr {
         let (first, update, extract) = match (keyword, args) {
             ("reduce", [first, update]) => (first, update, None),
             ("foreach", [first, update]) => (first, update, Some(&Term::Id)),
             ("foreach", [first, update, extract]) => (first, update, Some(extract)),
-            _ => return self.mistake(keyword, format!("'{keyword}' needs '(start; update)' after its pattern"), None),
+            _ => {
+                return self.mistake(
+                    keyword,
+                    format!("'{keyword}' needs '(start; update)' after its pattern"),
+                    None,
+                );
+            }
         };
         let [source, first] = *self.terms([source, first]);
         self.scoped(|this| Expr::Fold {
@@ -293,7 +355,8 @@ impl<'a> Compiler<'a> {
     /// Every argument is a filter. One written `$name` is also bound to each of its outputs.
     fn body(&mut self, definition: &Def<&'a str>) -> Expr {
         self.scoped(|this| {
-            this.scope.extend(definition.args.iter().map(|arg| Name::Bound(arg.trim_start_matches('$'))));
+            this.scope
+                .extend(definition.args.iter().map(|arg| Name::Bound(arg.trim_start_matches('$'))));
             let mut sources = Vec::new();
             for variable in definition.args.iter().filter(|arg| arg.starts_with('$')) {
                 sources.push(this.call(&variable[1..], &[]));
@@ -312,7 +375,9 @@ impl<'a> Compiler<'a> {
             Name::Label(_) => false,
         });
         match found {
-            Some((Name::Function { function, .. }, skipped)) => Expr::Call { function, skipped, args },
+            Some((Name::Function { function, .. }, skipped)) => {
+                Expr::Call { function, skipped, args }
+            }
             Some((_, distance)) => Expr::Bound(distance),
             None => {
                 if builtins::regex::takes_regex(called, args.len()) {

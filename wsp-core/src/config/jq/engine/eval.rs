@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::expr::{Expr, Pattern, Program};
 use super::operators::Operator;
-use super::stream::{Item, Sink, breakable};
+use super::stream::{Item, Sink};
 use super::{Result, Stop, Value, error, paths};
 
 impl Program {
@@ -12,7 +12,9 @@ impl Program {
     pub(crate) fn run(&self, input: Value, variables: &[Value]) -> Result<Vec<Value>> {
         let scope = Scope { functions: &self.functions, variables, innermost: None };
         let mut outputs = Vec::new();
-        scope.window(&self.main, input.into(), 0.0, 2.0, &mut |output| Ok(outputs.push(output.value)))?;
+        scope.window(&self.main, input.into(), 0.0, 2.0, &mut |output| {
+            Ok(outputs.push(output.value))
+        })?;
         Ok(outputs)
     }
 }
@@ -27,7 +29,6 @@ struct Scope<'a> {
 enum Binding<'a> {
     Variable(Value),
     Argument(&'a Expr, &'a Scope<'a>),
-    Label(usize),
 }
 
 /// What is left to do in a loop.
@@ -53,29 +54,37 @@ impl<'a> Scope<'a> {
             Expr::Empty => Ok(()),
             Expr::Constant(value) => out(input.replace(value.clone())),
             Expr::Outer(position) => out(input.replace(self.variables[*position].clone())),
-            Expr::Bound(distance) | Expr::Break(distance) => match self.without(*distance).innermost {
+            Expr::Bound(distance) => match self.without(*distance).innermost {
                 Some((Binding::Variable(value), _)) => out(input.replace(value.clone())),
                 Some((Binding::Argument(expr, scope), _)) => scope.eval(expr, input, out),
-                Some((Binding::Label(id), _)) => Err(Stop::Break(*id)),
+
                 None => unreachable!("the compiler found this binding"),
             },
             Expr::Call { function, skipped, args } => {
                 self.call(self.without(*skipped), &self.functions[*function], args, input, out)
             }
-            Expr::Native(native, args) => self.arguments(args, Vec::new(), input, &mut |(args, mut input)| {
-                let result = native(take(&mut input.value), &args)?;
-                drop(args);
-                out(input.replace(result))
-            }),
-            Expr::Pipe(both) => self.eval(&both[0], input, &mut |item| self.eval(&both[1], item, out)),
+            Expr::Native(native, args) => {
+                self.arguments(args, Vec::new(), input, &mut |(args, mut input)| {
+                    let result = native(take(&mut input.value), &args)?;
+                    drop(args);
+                    out(input.replace(result))
+                })
+            }
+            Expr::Pipe(both) => {
+                self.eval(&both[0], input, &mut |item| self.eval(&both[1], item, out))
+            }
             Expr::Comma(both) => {
                 self.eval(&both[0], input.clone(), out)?;
                 self.eval(&both[1], input, out)
             }
             Expr::Alternative(both) => self.alternative(both, input, out),
-            Expr::Binary(operator, both) => self.operand(&both[1], input, &mut |(right, mut input)| {
-                self.values(&both[0], take(&mut input.value), &mut |left| out(input.with(operator(left, &right)?)))
-            }),
+            Expr::Binary(operator, both) => {
+                self.operand(&both[1], input, &mut |(right, mut input)| {
+                    self.values(&both[0], take(&mut input.value), &mut |left| {
+                        out(input.with(operator(left, &right)?))
+                    })
+                })
+            }
             Expr::If(parts) => self.operand(&parts[0], input, &mut |(condition, input)| {
                 let branch = if condition.is_true() { &parts[1] } else { &parts[2] };
                 drop(condition);
@@ -87,31 +96,41 @@ impl<'a> Scope<'a> {
             Expr::Index { operands, is_optional } => self.index(operands, *is_optional, input, out),
             Expr::Iterate { is_optional } => iterate(&input, *is_optional, out),
             Expr::Bind(pattern, both) => self.operand(&both[0], input, &mut |(value, input)| {
-                self.bind(pattern, value, input, &mut |scope, input| scope.eval(&both[1], input, out))
+                self.bind(pattern, value, input, &mut |scope, input| {
+                    scope.eval(&both[1], input, out)
+                })
             }),
-            Expr::Fold { pattern, operands, extract } => self.fold(pattern, operands, extract.as_deref(), input, out),
-            Expr::Label(body) => breakable(|id| self.with(&Binding::Label(id)).eval(body, input, out)),
+            Expr::Fold { pattern, operands, extract } => {
+                self.fold(pattern, operands, extract.as_deref(), input, out)
+            }
+            Expr::Label(body) => self.label(body, input, out),
             Expr::Update(both) => self.update(both, input, out),
             Expr::Assign(operator, both) => self.assign(*operator, both, input, out),
-            Expr::Path(expr) => {
-                self.eval(expr, Item::root(input.value.clone()), &mut |item| out(input.with(item.path()?.into())))
-            }
+            Expr::Path(expr) => self.eval(expr, Item::root(input.value.clone()), &mut |item| {
+                out(input.with(item.path()?.into()))
+            }),
             Expr::GetPath(path) => self.operand(path, input, &mut |(path, input)| {
                 out(paths::as_path(&path)?.iter().try_fold(input, Item::descend)?)
             }),
-            Expr::Range(bounds) => self.arguments(&bounds[..], Vec::new(), input, &mut |(bounds, input)| {
-                let (mut next, end) = numbers(&bounds).ok_or_else(|| error("Range bounds must be numeric"))?;
-                let mut first = Some(bounds[0].clone());
-                while next < end || next.is_nan() || end.is_nan() {
-                    out(input.with(first.take().unwrap_or(next.into())))?;
-                    next += 1.0;
-                }
-                Ok(())
-            }),
-            Expr::Window(parts) => self.arguments(&parts[..2], Vec::new(), input, &mut |(counts, input)| {
-                let (skipped, most) = numbers(&counts).ok_or_else(|| Stop::Unsupported("a count that is not a number".into()))?;
-                self.window(&parts[2], input, skipped, most, out)
-            }),
+            Expr::Range(bounds) => {
+                self.arguments(&bounds[..], Vec::new(), input, &mut |(bounds, input)| {
+                    let (mut next, end) =
+                        numbers(&bounds).ok_or_else(|| error("Range bounds must be numeric"))?;
+                    let mut first = Some(bounds[0].clone());
+                    while next < end || next.is_nan() || end.is_nan() {
+                        out(input.with(first.take().unwrap_or(next.into())))?;
+                        next += 1.0;
+                    }
+                    Ok(())
+                })
+            }
+            Expr::Window(parts) => {
+                self.arguments(&parts[..2], Vec::new(), input, &mut |(counts, input)| {
+                    let (skipped, most) = numbers(&counts)
+                        .ok_or_else(|| Stop::Unsupported("a count that is not a number".into()))?;
+                    self.window(&parts[2], input, skipped, most, out)
+                })
+            }
             Expr::Loop { operands, is_until } => self.repeat(operands, *is_until, input, out),
         }
     }
@@ -135,16 +154,36 @@ impl<'a> Scope<'a> {
     }
 
     /// Gives each combination of the arguments' values, with the first changing fastest.
-    fn arguments(&self, args: &[Expr], later: Vec<Value>, input: Item, out: Sink<'_, (Vec<Value>, Item)>) -> Result<()> {
+    fn arguments(
+        &self,
+        args: &[Expr],
+        later: Vec<Value>,
+        input: Item,
+        out: Sink<'_, (Vec<Value>, Item)>,
+    ) -> Result<()> {
         let Some((last, earlier)) = args.split_last() else { return out((later, input)) };
         self.operand(last, input, &mut |(value, input)| {
-            self.arguments(earlier, [value].into_iter().chain(later.iter().cloned()).collect(), input, out)
+            self.arguments(
+                earlier,
+                [value].into_iter().chain(later.iter().cloned()).collect(),
+                input,
+                out,
+            )
         })
     }
 
-    fn call(&self, callee: &Scope<'_>, body: &Expr, args: &[Expr], input: Item, out: Sink<'_>) -> Result<()> {
+    fn call(
+        &self,
+        callee: &Scope<'_>,
+        body: &Expr,
+        args: &[Expr],
+        input: Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         match args.split_first() {
-            Some((arg, rest)) => self.call(&callee.with(&Binding::Argument(arg, self)), body, rest, input, out),
+            Some((arg, rest)) => {
+                self.call(&callee.with(&Binding::Argument(arg, self)), body, rest, input, out)
+            }
             None => callee.eval(body, input, out),
         }
     }
@@ -159,12 +198,24 @@ impl<'a> Scope<'a> {
         if is_found { Ok(()) } else { self.eval(fallback, input, out) }
     }
 
+    /// As in jq, `break` throws the object that its label is bound to.
+    #[inline(never)]
+    fn label(&self, body: &Expr, input: Item, out: Sink<'_>) -> Result<()> {
+        let label = Value::object([("__jq", 0.into())]);
+        match self.with(&Binding::Variable(label.clone())).eval(body, input, out) {
+            Err(Stop::Error(thrown)) if thrown.is_identical(&label) => Ok(()),
+            ended => ended,
+        }
+    }
+
     /// An error from further down the pipe passes through the body, and is not its to catch.
     #[inline(never)]
     fn try_catch(&self, [body, handler]: &[Expr; 2], input: Item, out: Sink<'_>) -> Result<()> {
         let (place, mut is_from_sink) = (input.with(Value::Null), false);
         match self.eval(body, input, &mut |item| out(item).inspect_err(|_| is_from_sink = true)) {
-            Err(Stop::Error(thrown)) if !is_from_sink => self.eval(handler, place.replace(thrown), out),
+            Err(Stop::Error(thrown)) if !is_from_sink => {
+                self.eval(handler, place.replace(thrown), out)
+            }
             ended => ended,
         }
     }
@@ -177,7 +228,13 @@ impl<'a> Scope<'a> {
         out(place.replace(values.into()))
     }
 
-    fn object(&self, entries: &[[Expr; 2]], made: &mut Vec<(ecow::EcoString, Value)>, input: &Item, out: Sink<'_>) -> Result<()> {
+    fn object(
+        &self,
+        entries: &[[Expr; 2]],
+        made: &mut Vec<(ecow::EcoString, Value)>,
+        input: &Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         let Some(([key, value], rest)) = entries.split_first() else {
             return out(input.with(Value::object(made.iter().cloned())));
         };
@@ -194,10 +251,17 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn index(&self, [target, key]: &[Expr; 2], is_optional: bool, input: Item, out: Sink<'_>) -> Result<()> {
+    fn index(
+        &self,
+        [target, key]: &[Expr; 2],
+        is_optional: bool,
+        input: Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         self.operand(key, input, &mut |(key, input)| {
             self.eval(target, input, &mut |parent| {
-                parent.expect_path(|| format!("near attempt to access element {} of", key.quote()))?;
+                parent
+                    .expect_path(|| format!("near attempt to access element {} of", key.quote()))?;
                 match parent.descend(&key) {
                     Err(_) if is_optional => Ok(()),
                     child => out(child?),
@@ -210,23 +274,40 @@ impl<'a> Scope<'a> {
     fn bind(&self, pattern: &Pattern, value: Value, input: Item, body: Body<'_>) -> Result<()> {
         match pattern {
             Pattern::Variable => body(&self.with(&Binding::Variable(value)), input),
-            Pattern::Parts(_) if input.is_tracked() => Err(Stop::Unsupported("destructuring in a path expression".into())),
+            Pattern::Parts(_) if input.is_tracked() => {
+                Err(Stop::Unsupported("destructuring in a path expression".into()))
+            }
             Pattern::Parts(parts) => self.bind_parts(parts, &value, input, body),
         }
     }
 
-    fn bind_parts(&self, parts: &[(Expr, Pattern)], whole: &Value, input: Item, body: Body<'_>) -> Result<()> {
+    fn bind_parts(
+        &self,
+        parts: &[(Expr, Pattern)],
+        whole: &Value,
+        input: Item,
+        body: Body<'_>,
+    ) -> Result<()> {
         let Some(((key, pattern), rest)) = parts.split_first() else { return body(self, input) };
         let mut input = input;
         self.operand(key, whole.clone().into(), &mut |(key, _)| {
             let is_only_key = matches!(parts[0].0, Expr::Constant(_));
             let input = if is_only_key { take(&mut input) } else { input.clone() };
-            self.bind(pattern, paths::get(whole, &key)?, input, &mut |scope, input| scope.bind_parts(rest, whole, input, body))
+            self.bind(pattern, paths::get(whole, &key)?, input, &mut |scope, input| {
+                scope.bind_parts(rest, whole, input, body)
+            })
         })
     }
 
     #[inline(never)]
-    fn fold(&self, pattern: &Pattern, [source, first, update]: &[Expr; 3], extract: Option<&Expr>, input: Item, out: Sink<'_>) -> Result<()> {
+    fn fold(
+        &self,
+        pattern: &Pattern,
+        [source, first, update]: &[Expr; 3],
+        extract: Option<&Expr>,
+        input: Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         if input.is_tracked() {
             return Err(Stop::Unsupported("'reduce' or 'foreach' in a path expression".into()));
         }
@@ -235,7 +316,9 @@ impl<'a> Scope<'a> {
                 self.bind(pattern, value, Item::default(), &mut |scope, _| {
                     scope.values(update, take(&mut state), &mut |next| {
                         state = next;
-                        extract.map_or(Ok(()), |extract| scope.eval(extract, state.clone().into(), out))
+                        extract.map_or(Ok(()), |extract| {
+                            scope.eval(extract, state.clone().into(), out)
+                        })
                     })
                 })
             })?;
@@ -244,20 +327,33 @@ impl<'a> Scope<'a> {
     }
 
     /// Lets `change` change `value` at each path that `expr` leads to.
-    fn change_paths(&self, expr: &Expr, value: Value, change: &mut dyn FnMut(Value, Vec<Value>) -> Result) -> Result {
+    fn change_paths(
+        &self,
+        expr: &Expr,
+        value: Value,
+        change: &mut dyn FnMut(Value, Vec<Value>) -> Result,
+    ) -> Result {
         // All are found first, so that nothing else holds the value while it changes.
         let mut paths = Vec::new();
-        let ended = self.eval(expr, Item::root(value.clone()), &mut |item| Ok(paths.push(item.path()?)));
+        let ended =
+            self.eval(expr, Item::root(value.clone()), &mut |item| Ok(paths.push(item.path()?)));
         let changed = paths.into_iter().try_fold(value, change)?;
         ended.map(|()| changed)
     }
 
     #[inline(never)]
-    fn assign(&self, operator: Operator, [target, new]: &[Expr; 2], input: Item, out: Sink<'_>) -> Result<()> {
+    fn assign(
+        &self,
+        operator: Operator,
+        [target, new]: &[Expr; 2],
+        input: Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         self.operand(new, input, &mut |(new, mut input)| {
-            let changed = self.change_paths(target, take(&mut input.value), &mut |value, path| {
-                paths::update_path(value, &path, &mut |old| operator(old, &new))
-            })?;
+            let changed =
+                self.change_paths(target, take(&mut input.value), &mut |value, path| {
+                    paths::update_path(value, &path, &mut |old| operator(old, &new))
+                })?;
             out(input.replace(changed))
         })
     }
@@ -267,12 +363,15 @@ impl<'a> Scope<'a> {
     fn update(&self, [target, update]: &[Expr; 2], mut input: Item, out: Sink<'_>) -> Result<()> {
         let first_output = |old: Value| {
             let mut first = None;
-            self.window(update, old.into(), 0.0, 1.0, &mut |item| Ok(first = Some(item.value))).map(|()| first)
+            self.window(update, old.into(), 0.0, 1.0, &mut |item| Ok(first = Some(item.value)))
+                .map(|()| first)
         };
         let mut deleted = Vec::new();
         let changed = self.change_paths(target, take(&mut input.value), &mut |value, path| {
             if update.always_yields() {
-                return paths::update_path(value, &path, &mut |old| Ok(first_output(old)?.unwrap_or_default()));
+                return paths::update_path(value, &path, &mut |old| {
+                    Ok(first_output(old)?.unwrap_or_default())
+                });
             }
             let Some(new) = first_output(paths::get_path(&value, &path)?)? else {
                 deleted.push(path.into());
@@ -284,32 +383,49 @@ impl<'a> Scope<'a> {
     }
 
     /// Skips some outputs of `expr`, and stops it once it has given `most` more.
-    fn window(&self, expr: &Expr, input: Item, mut skipped: f64, mut most: f64, out: Sink<'_>) -> Result<()> {
-        breakable(|id| {
-            self.eval(expr, input, &mut |item| {
-                skipped -= 1.0;
-                if skipped < 0.0 {
-                    out(item)?;
-                    most -= 1.0;
-                }
-                if most > 0.0 { Ok(()) } else { Err(Stop::Break(id)) }
-            })
-        })
+    fn window(
+        &self,
+        expr: &Expr,
+        input: Item,
+        mut skipped: f64,
+        mut most: f64,
+        out: Sink<'_>,
+    ) -> Result<()> {
+        let mut is_full = false;
+        let ended = self.eval(expr, input, &mut |item| {
+            skipped -= 1.0;
+            if skipped < 0.0 {
+                out(item)?;
+                most -= 1.0;
+            }
+            is_full = most <= 0.0;
+            if is_full { Err(Stop::Enough) } else { Ok(()) }
+        });
+        if is_full { Ok(()) } else { ended }
     }
 
     /// Keeps its tasks on the heap, so that a loop of any length takes no more stack than one round.
     #[inline(never)]
-    fn repeat(&self, [condition, update]: &[Expr; 2], is_until: bool, input: Item, out: Sink<'_>) -> Result<()> {
+    fn repeat(
+        &self,
+        [condition, update]: &[Expr; 2],
+        is_until: bool,
+        input: Item,
+        out: Sink<'_>,
+    ) -> Result<()> {
         let mut tasks = vec![Task::Test(input)];
         while let Some(task) = tasks.pop() {
             let older = tasks.len();
             let ended = match task {
                 Task::Emit(item) => Ok(out(item)?),
                 Task::Fail(stop) => return Err(stop),
-                Task::Advance(item) => self.eval(update, item, &mut |next| Ok(tasks.push(Task::Test(next)))),
+                Task::Advance(item) => {
+                    self.eval(update, item, &mut |next| Ok(tasks.push(Task::Test(next))))
+                }
                 Task::Test(item) => self.values(condition, item.value.clone(), &mut |holds| {
                     tasks.extend(holds.is_true().then(|| Task::Emit(item.clone())));
-                    tasks.extend((holds.is_true() != is_until).then(|| Task::Advance(item.clone())));
+                    tasks
+                        .extend((holds.is_true() != is_until).then(|| Task::Advance(item.clone())));
                     Ok(())
                 }),
             };
@@ -334,7 +450,9 @@ fn iterate(parent: &Item, is_optional: bool, out: Sink<'_>) -> Result<()> {
     }
     let mut children = parent.value.children()?.cloned();
     match parent.is_tracked() {
-        true => children.zip(parent.value.keys()?).try_for_each(|(child, key)| out(parent.child(&key, child))),
+        true => children
+            .zip(parent.value.keys()?)
+            .try_for_each(|(child, key)| out(parent.child(&key, child))),
         false => children.try_for_each(|child| out(child.into())),
     }
 }

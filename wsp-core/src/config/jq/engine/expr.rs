@@ -20,12 +20,16 @@ pub(super) enum Expr {
     Identity,
     Empty,
     Constant(Value),
-    /// A variable or a filter argument.
+    /// A variable, a filter argument or a label.
     Bound(usize),
     /// A variable from outside the filter, by its position among them.
     Outer(usize),
     /// `skipped` bindings were made since the function was defined.
-    Call { function: usize, skipped: usize, args: Vec<Expr> },
+    Call {
+        function: usize,
+        skipped: usize,
+        args: Vec<Expr>,
+    },
     Native(Native, Vec<Expr>),
     Pipe(Box<[Expr; 2]>),
     Comma(Box<[Expr; 2]>),
@@ -40,15 +44,24 @@ pub(super) enum Expr {
     /// The key and the value of each entry.
     Object(Vec<[Expr; 2]>),
     /// `target[key]`
-    Index { operands: Box<[Expr; 2]>, is_optional: bool },
+    Index {
+        operands: Box<[Expr; 2]>,
+        is_optional: bool,
+    },
     /// `.[]`
-    Iterate { is_optional: bool },
+    Iterate {
+        is_optional: bool,
+    },
     /// `source as pattern | body`
     Bind(Pattern, Box<[Expr; 2]>),
     /// The source, the first state and the update. With an `extract` it is `foreach`, else `reduce`.
-    Fold { pattern: Pattern, operands: Box<[Expr; 3]>, extract: Option<Box<Expr>> },
+    Fold {
+        pattern: Pattern,
+        operands: Box<[Expr; 3]>,
+        extract: Option<Box<Expr>>,
+    },
     Label(Box<Expr>),
-    Break(usize),
+
     /// `paths |= update`
     Update(Box<[Expr; 2]>),
     /// `paths = value`, `paths += value` and the like.
@@ -62,7 +75,10 @@ pub(super) enum Expr {
     /// How many outputs of the third expression to skip, and how many to give after those.
     Window(Box<[Expr; 3]>),
     /// The condition and the update of `while` or `until`.
-    Loop { operands: Box<[Expr; 2]>, is_until: bool },
+    Loop {
+        operands: Box<[Expr; 2]>,
+        is_until: bool,
+    },
 }
 
 pub(super) enum Pattern {

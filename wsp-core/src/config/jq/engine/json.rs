@@ -15,7 +15,9 @@ const MOST_LEVELS: usize = 10_000;
 pub(crate) fn read(text: &str) -> Result<Value, String> {
     let mut reader = Reader::new(text, MOST_LEVELS);
     let value = Parser { text, items: Vec::new(), entries: Vec::new() }.value(&mut reader);
-    value.and_then(|value| reader.end().map(|()| value)).map_err(|fault| reader.explain(fault, MOST_LEVELS))
+    value
+        .and_then(|value| reader.end().map(|()| value))
+        .map_err(|fault| reader.explain(fault, MOST_LEVELS))
 }
 
 /// Open arrays and objects gather their contents here, so that each is allocated at its exact size.
@@ -82,11 +84,19 @@ pub(crate) fn write_result(value: &Value, nesting: usize, bytes: usize) -> Resul
 struct Writer {
     out: Vec<u8>,
     bytes: usize,
-    /// Whether to refuse NaN and infinity, for which jq writes null and the largest double.
+    /// A result has no NaN or infinity, for which `tojson` writes null and the largest double.
     is_result: bool,
 }
 
 impl Writer {
+    fn string(&mut self, text: &str) {
+        match self.is_result {
+            true => json::write_string(text, &mut self.out),
+            // It writes `\b` and `\f` as jq does.
+            false => drop(serde_json::to_writer(&mut self.out, text)),
+        }
+    }
+
     fn value(&mut self, value: &Value, levels: usize) -> Result<(), String> {
         let deeper = || levels.checked_sub(1).ok_or("a value deeper than the limit 'nesting'");
         match value {
@@ -98,7 +108,7 @@ impl Writer {
                 return Err(format!("{name}, which JSON cannot hold"));
             }
             Value::Number(number) => drop(write!(self.out, "{number}")),
-            Value::String(text) => json::write_string(text, &mut self.out),
+            Value::String(text) => self.string(text),
             Value::Array(items) => {
                 let levels = deeper()?;
                 self.out.push(b'[');
@@ -113,7 +123,7 @@ impl Writer {
                 self.out.push(b'{');
                 for (index, (key, item)) in object.entries().iter().enumerate() {
                     self.out.extend((index > 0).then_some(b','));
-                    json::write_string(key, &mut self.out);
+                    self.string(key);
                     self.out.push(b':');
                     self.value(item, levels)?;
                 }

@@ -26,8 +26,8 @@ pub(super) use value::Value;
 pub(super) enum Stop {
     /// What `try` catches.
     Error(Value),
-    /// Leaves the construct with this id.
-    Break(usize),
+    /// What takes its values wants no more.
+    Enough,
     /// jq's answer is not known. `try` does not catch this, since it would give another one.
     Unsupported(String),
 }

@@ -36,7 +36,10 @@ impl Number {
             return Some(Self { float, literal: Some(text.into()) });
         }
         let decimal = Decimal::parse(text)?;
-        Some(Self { float: decimal.rounded().unwrap_or(float), literal: Some(eco_format!("{decimal}")) })
+        Some(Self {
+            float: decimal.rounded().unwrap_or(float),
+            literal: Some(eco_format!("{decimal}")),
+        })
     }
 
     pub(super) fn negated(&self) -> Self {

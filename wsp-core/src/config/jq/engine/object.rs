@@ -57,7 +57,8 @@ impl Object {
 impl<K: Into<EcoString>> FromIterator<(K, Value)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
         let entries = entries.into_iter();
-        let mut object = Self { entries: Vec::with_capacity(entries.size_hint().0), positions: None };
+        let mut object =
+            Self { entries: Vec::with_capacity(entries.size_hint().0), positions: None };
         entries.for_each(|(key, value)| object.insert(key.into(), value));
         object
     }

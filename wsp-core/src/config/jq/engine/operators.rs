@@ -118,7 +118,8 @@ pub(super) fn split(text: &str, separator: &str) -> Value {
 }
 
 fn remainder(left: Value, right: &Value) -> Result {
-    let refuse = |why| Err(types_error(&left, right, &format!("cannot be divided (remainder){why}")));
+    let refuse =
+        |why| Err(types_error(&left, right, &format!("cannot be divided (remainder){why}")));
     match left.as_float().zip(right.as_float()) {
         None => refuse(""),
         Some((left, right)) if left.is_nan() || right.is_nan() => Ok(f64::NAN.into()),

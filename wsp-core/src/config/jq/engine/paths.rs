@@ -18,10 +18,13 @@ pub(super) fn get(value: &Value, key: &Value) -> Result {
             let position = position(index.float.trunc(), items.len());
             position.and_then(|position| items.get(position)).cloned().unwrap_or_default()
         }
-        (Value::Array(items), Value::Object(slice)) => items[range(slice, items.len())?].to_vec().into(),
+        (Value::Array(items), Value::Object(slice)) => {
+            items[range(slice, items.len())?].to_vec().into()
+        }
         (Value::String(text), Value::Object(slice)) => {
             let range = range(slice, text.chars().count())?;
-            let skip = |text: &str, count| text.char_indices().nth(count).map_or(text.len(), |(at, _)| at);
+            let skip =
+                |text: &str, count| text.char_indices().nth(count).map_or(text.len(), |(at, _)| at);
             let rest = &text[skip(text, range.start)..];
             rest[..skip(rest, range.len())].into()
         }
@@ -30,7 +33,13 @@ pub(super) fn get(value: &Value, key: &Value) -> Result {
             starts.filter(|_| !wanted.is_empty()).collect()
         }
         (Value::Null, Value::String(_) | Value::Number(_) | Value::Object(_)) => Value::Null,
-        _ => return Err(error(format!("Cannot index {} with {}", value.type_name(), key.describe()))),
+        _ => {
+            return Err(error(format!(
+                "Cannot index {} with {}",
+                value.type_name(),
+                key.describe()
+            )));
+        }
     })
 }
 
@@ -62,7 +71,9 @@ fn set(value: &mut Value, key: &Value, new: Value) -> Result<()> {
             *value = Value::Array(Rc::default());
             set(value, key, new)?;
         }
-        (Value::Object(object), Value::String(key)) => Rc::make_mut(object).insert(key.clone(), new),
+        (Value::Object(object), Value::String(key)) => {
+            Rc::make_mut(object).insert(key.clone(), new)
+        }
         (Value::Array(items), Value::Number(index)) => {
             let position = match index.float.trunc() {
                 index if index.is_nan() => Err("Cannot set array element at NaN index"),
@@ -75,7 +86,9 @@ fn set(value: &mut Value, key: &Value, new: Value) -> Result<()> {
         }
         (Value::Array(items), Value::Object(slice)) => {
             let range = range(slice, items.len())?;
-            let new = new.as_array().ok_or_else(|| error("A slice of an array can only be assigned another array"))?;
+            let new = new
+                .as_array()
+                .ok_or_else(|| error("A slice of an array can only be assigned another array"))?;
             Rc::make_mut(items).splice(range, new.iter().cloned());
         }
         (Value::String(_), Value::Object(_)) => return Err(error("Cannot update string slices")),
@@ -125,7 +138,8 @@ pub(super) fn set_path(value: Value, path: &[Value], new: &Value) -> Result {
 /// Every path refers to `value` as it was, so deleting one item does not shift the others.
 pub(super) fn delete_paths(value: Value, mut paths: Vec<Value>) -> Result {
     paths.sort_by(Value::sort_order);
-    let not_a_path = |path: &Value| error(format!("Path must be specified as array, not {}", path.type_name()));
+    let not_a_path =
+        |path: &Value| error(format!("Path must be specified as array, not {}", path.type_name()));
     let paths = paths.iter().map(|path| path.as_array().ok_or_else(|| not_a_path(path)));
     match &paths.collect::<Result<Vec<_>>>()?[..] {
         [] => Ok(value),
@@ -156,21 +170,30 @@ fn delete_keys(value: Value, keys: &[&Value]) -> Result {
         _ if keys.is_empty() => Ok(value),
         Value::Null => Ok(value),
         Value::Object(object) => {
-            let keys = keys.iter().map(|key| key.as_str().ok_or_else(|| refuse(key, "field of object")));
+            let keys =
+                keys.iter().map(|key| key.as_str().ok_or_else(|| refuse(key, "field of object")));
             let keys: HashSet<_> = keys.collect::<Result<_>>()?;
-            Ok(Value::object(object.entries().iter().filter(|(key, _)| !keys.contains(key.as_str())).cloned()))
+            Ok(Value::object(
+                object.entries().iter().filter(|(key, _)| !keys.contains(key.as_str())).cloned(),
+            ))
         }
         Value::Array(items) => {
             let mut is_kept = vec![true; items.len()];
             for key in keys {
                 let range = match key {
-                    Value::Number(index) => position(index.float, items.len()).map_or(0..0, |at| at..at.saturating_add(1)),
+                    Value::Number(index) => position(index.float, items.len())
+                        .map_or(0..0, |at| at..at.saturating_add(1)),
                     Value::Object(slice) => range(slice, items.len())?,
                     _ => return Err(refuse(key, "element of array")),
                 };
                 is_kept.get_mut(range).unwrap_or_default().fill(false);
             }
-            Ok(items.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(item, _)| item.clone()).collect())
+            Ok(items
+                .iter()
+                .zip(is_kept)
+                .filter(|(_, is_kept)| *is_kept)
+                .map(|(item, _)| item.clone())
+                .collect())
         }
         _ => Err(error(format!("Cannot delete fields from {}", value.type_name()))),
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Result, Stop, Value, error, paths};
+use super::{Result, Value, error, paths};
 
 /// Takes each output of an expression in turn. An `Err` stops the expression.
 pub(super) type Sink<'a, T = Item> = &'a mut dyn FnMut(T) -> Result<()>;
@@ -53,14 +53,17 @@ impl Item {
     /// Fails if this has no path. `attempt` says what needed one.
     pub(super) fn expect_path(&self, attempt: impl FnOnce() -> String) -> Result<()> {
         match self.is_astray {
-            true => Err(error(format!("Invalid path expression {} {}", attempt(), self.value.quote()))),
+            true => {
+                Err(error(format!("Invalid path expression {} {}", attempt(), self.value.quote())))
+            }
             false => Ok(()),
         }
     }
 
     /// The item that `key` leads to, whose value is `child`.
     pub(super) fn child(&self, key: &Value, child: Value) -> Self {
-        let step = |parent| Rc::new(Trail { step: Some((parent, key.clone())), end: child.clone() });
+        let step =
+            |parent| Rc::new(Trail { step: Some((parent, key.clone())), end: child.clone() });
         Self { trail: self.trail.clone().map(step), value: child, is_astray: self.is_astray }
     }
 
@@ -75,15 +78,5 @@ impl Item {
         let mut keys: Vec<_> = steps.map(|(_, key)| key.clone()).collect();
         keys.reverse();
         Ok(keys)
-    }
-}
-
-/// Runs `body` with a [`Stop::Break`] id that leaves it. The id is an address on the stack.
-pub(super) fn breakable(body: impl FnOnce(usize) -> Result<()>) -> Result<()> {
-    let marker = 0_u8;
-    let id = (&raw const marker).addr();
-    match body(id) {
-        Err(Stop::Break(left)) if left == id => Ok(()),
-        ended => ended,
     }
 }

@@ -137,9 +137,9 @@ impl Value {
             Some(left.compare_with(right, two_nans)).filter(|order| order.is_ne())
         };
         match (self, other) {
-            (Self::Number(left), Self::Number(right)) => left.compare(right).unwrap_or_else(|| {
-                right.float.is_nan().cmp(&left.float.is_nan()).then(two_nans)
-            }),
+            (Self::Number(left), Self::Number(right)) => left
+                .compare(right)
+                .unwrap_or_else(|| right.float.is_nan().cmp(&left.float.is_nan()).then(two_nans)),
             (Self::String(left), Self::String(right)) => left.cmp(right),
             (Self::Array(left), Self::Array(right)) => {
                 let first = left.iter().zip(right.iter()).find_map(differing);

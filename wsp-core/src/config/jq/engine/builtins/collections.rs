@@ -39,7 +39,8 @@ pub(super) const TABLE: Table = &[
     ("bsearch", 1, |input, args| binary_search(&input, &args[0])),
     ("setpath", 2, |input, args| paths::set_path(input, paths::as_path(&args[0])?, &args[1])),
     ("delpaths", 1, |input, args| {
-        let paths = args[0].as_array().ok_or_else(|| error("Paths must be specified as an array"))?;
+        let paths =
+            args[0].as_array().ok_or_else(|| error("Paths must be specified as an array"))?;
         paths::delete_paths(input, paths.to_vec())
     }),
 ];
@@ -59,8 +60,14 @@ fn has(value: &Value, key: &Value) -> Result<bool> {
     match (value, key) {
         (Value::Null, _) => Ok(false),
         (Value::Object(object), Value::String(key)) => Ok(object.get(key).is_some()),
-        (Value::Array(items), Value::Number(index)) => Ok((0.0..items.len() as f64).contains(&index.float.trunc())),
-        _ => Err(error(format!("Cannot check whether {} has a {} key", value.type_name(), key.type_name()))),
+        (Value::Array(items), Value::Number(index)) => {
+            Ok((0.0..items.len() as f64).contains(&index.float.trunc()))
+        }
+        _ => Err(error(format!(
+            "Cannot check whether {} has a {} key",
+            value.type_name(),
+            key.type_name()
+        ))),
     }
 }
 
@@ -70,9 +77,10 @@ fn contains(whole: &Value, part: &Value) -> bool {
         (Value::Array(whole), Value::Array(parts)) => {
             parts.iter().all(|part| whole.iter().any(|item| contains(item, part)))
         }
-        (Value::Object(whole), Value::Object(parts)) => {
-            parts.entries().iter().all(|(key, part)| whole.get(key).is_some_and(|item| contains(item, part)))
-        }
+        (Value::Object(whole), Value::Object(parts)) => parts
+            .entries()
+            .iter()
+            .all(|(key, part)| whole.get(key).is_some_and(|item| contains(item, part))),
         _ => whole == part,
     }
 }
@@ -87,7 +95,9 @@ fn flatten(value: &Value, depth: &Value, flat: &mut Vec<Value>) -> Result<()> {
 }
 
 fn sort(value: &Value) -> Result {
-    let items = value.as_array().ok_or_else(|| type_error(value, "cannot be sorted, as it is not an array"))?;
+    let items = value
+        .as_array()
+        .ok_or_else(|| type_error(value, "cannot be sorted, as it is not an array"))?;
     let mut items = items.to_vec();
     items.sort_by(Value::sort_order);
     Ok(items.into())
@@ -100,13 +110,19 @@ fn item((_, item): &Keyed<'_>) -> Value {
     (*item).clone()
 }
 
-fn keyed<'a>(items: &'a Value, keys: &'a Value, complaint: &str) -> Result<impl Iterator<Item = Keyed<'a>>> {
+fn keyed<'a>(
+    items: &'a Value,
+    keys: &'a Value,
+    complaint: &str,
+) -> Result<impl Iterator<Item = Keyed<'a>>> {
     let both = keys.as_array().zip(items.as_array());
-    both.map(|(keys, items)| keys.iter().zip(items)).ok_or_else(|| types_error(items, keys, complaint))
+    both.map(|(keys, items)| keys.iter().zip(items))
+        .ok_or_else(|| types_error(items, keys, complaint))
 }
 
 fn sorted_by<'a>(items: &'a Value, keys: &'a Value) -> Result<Vec<Keyed<'a>>> {
-    let mut keyed: Vec<_> = keyed(items, keys, "cannot be sorted, as they are not both arrays")?.collect();
+    let mut keyed: Vec<_> =
+        keyed(items, keys, "cannot be sorted, as they are not both arrays")?.collect();
     keyed.sort_by(|left, right| left.0.sort_order(right.0));
     Ok(keyed)
 }
@@ -117,7 +133,11 @@ fn extreme(items: &Value, keys: &Value, is_least: bool) -> Result {
         let (best, next): (Keyed<'_>, Keyed<'_>) = (best, next);
         if next.0.compare(best.0).is_lt() == is_least { next } else { best }
     };
-    Ok(keyed(items, keys, "cannot be iterated over")?.reduce(better).as_ref().map(item).unwrap_or_default())
+    Ok(keyed(items, keys, "cannot be iterated over")?
+        .reduce(better)
+        .as_ref()
+        .map(item)
+        .unwrap_or_default())
 }
 
 /// Not the standard library's, which may find another of several equal items than jq does.

@@ -29,11 +29,14 @@ const GENERAL: Table = &[
     ("type", 0, |input, _| Ok(input.type_name().into())),
     ("error", 0, |input, _| Err(Stop::Error(input))),
     ("stderr", 0, |input, _| Ok(print(&input.to_text(), input))),
-    ("debug", 0, |input, _| Ok(print(&format!("[\"DEBUG:\",{}]\n", json::to_string(&input)), input))),
+    ("debug", 0, |input, _| {
+        Ok(print(&format!("[\"DEBUG:\",{}]\n", json::to_string(&input)), input))
+    }),
 ];
 
 static LIBRARY: LazyLock<Vec<Def>> = LazyLock::new(|| {
-    jaq_core::load::parse(include_str!("library.jq"), |parser| parser.defs()).expect("the library is valid jq")
+    jaq_core::load::parse(include_str!("library.jq"), |parser| parser.defs())
+        .expect("the library is valid jq")
 });
 
 fn print(text: &str, input: Value) -> Value {
@@ -43,7 +46,17 @@ fn print(text: &str, input: Value) -> Value {
 }
 
 fn natives() -> impl Iterator<Item = &'static (&'static str, usize, Native)> {
-    [GENERAL, collections::TABLE, strings::TABLE, formats::TABLE, regex::TABLE, math::TABLE, dates::TABLE].into_iter().flatten()
+    [
+        GENERAL,
+        collections::TABLE,
+        strings::TABLE,
+        formats::TABLE,
+        regex::TABLE,
+        math::TABLE,
+        dates::TABLE,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A call of a function that is written in Rust. Gives the arguments back if there is none.
@@ -53,7 +66,9 @@ pub(super) fn primitive(name: &str, args: Vec<Expr>) -> std::result::Result<Expr
         ("empty", 0) => Expr::Empty,
         ("path", 1) => Expr::Path(only(args)),
         ("getpath", 1) => Expr::GetPath(only(args)),
-        ("while" | "until", 2) => Expr::Loop { operands: args.try_into()?, is_until: name == "until" },
+        ("while" | "until", 2) => {
+            Expr::Loop { operands: args.try_into()?, is_until: name == "until" }
+        }
         ("_range", 2) => Expr::Range(args.try_into()?),
         ("_window", 3) => Expr::Window(args.try_into()?),
         signature => match natives().find(|(name, arity, _)| (*name, *arity) == signature) {
@@ -69,6 +84,9 @@ pub(super) fn definition(name: &str, arity: usize) -> Option<&'static Def> {
 
 /// The names to suggest for a misspelt one.
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    let names = natives().map(|(name, ..)| *name).chain(LIBRARY.iter().map(|definition| definition.name));
-    names.chain(["empty", "path", "getpath", "while", "until"]).filter(|name| !name.starts_with('_'))
+    let names =
+        natives().map(|(name, ..)| *name).chain(LIBRARY.iter().map(|definition| definition.name));
+    names
+        .chain(["empty", "path", "getpath", "while", "until"])
+        .filter(|name| !name.starts_with('_'))
 }

@@ -21,14 +21,25 @@ pub(super) const TABLE: Table = &[
 
 /// Whether the first argument of this built-in function is a regex.
 pub(crate) fn takes_regex(name: &str, arity: usize) -> bool {
-    matches!((name, arity), ("test" | "match" | "capture" | "scan" | "splits" | "sub" | "gsub", 1..) | ("split", 2))
+    matches!(
+        (name, arity),
+        ("test" | "match" | "capture" | "scan" | "splits" | "sub" | "gsub", 1..) | ("split", 2)
+    )
 }
 
 /// What is wrong with a regex, unless the flag `x` would make it valid.
 pub(crate) fn literal_fault(regex: &str) -> Option<String> {
-    let compile = |options| Regex::with_options(regex, options | RegexOptions::REGEX_OPTION_CAPTURE_GROUP, Syntax::perl_ng());
+    let compile = |options| {
+        Regex::with_options(
+            regex,
+            options | RegexOptions::REGEX_OPTION_CAPTURE_GROUP,
+            Syntax::perl_ng(),
+        )
+    };
     let fault = compile(RegexOptions::REGEX_OPTION_NONE).err()?;
-    compile(RegexOptions::REGEX_OPTION_EXTEND).is_err().then(|| format!("invalid regex: {}", fault.description()))
+    compile(RegexOptions::REGEX_OPTION_EXTEND)
+        .is_err()
+        .then(|| format!("invalid regex: {}", fault.description()))
 }
 
 struct Compiled {
@@ -71,8 +82,11 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// `args` are the regex and its flags.
     fn new(input: &'a Value, args: &[Value]) -> Result<Self> {
-        let text = input.as_str().ok_or_else(|| type_error(input, "cannot be matched, as it is not a string"))?;
-        let [regex, flags] = [&args[0], &args[1]].map(|arg| arg.as_str().ok_or_else(|| type_error(arg, "is not a string")));
+        let text = input
+            .as_str()
+            .ok_or_else(|| type_error(input, "cannot be matched, as it is not a string"))?;
+        let [regex, flags] = [&args[0], &args[1]]
+            .map(|arg| arg.as_str().ok_or_else(|| type_error(arg, "is not a string")));
         let (regex, flags) = (regex?, if let Value::Null = args[1] { "" } else { flags? });
         let mut options = RegexOptions::REGEX_OPTION_CAPTURE_GROUP;
         for flag in flags.chars().filter(|&flag| flag != 'g') {
@@ -87,26 +101,49 @@ impl<'a> Search<'a> {
                 _ => return Err(error(format!("{flags} is not a valid modifier string"))),
             };
         }
-        Ok(Self { text, compiled: compile(regex, options)?, is_global: flags.contains('g'), region: Region::new() })
+        Ok(Self {
+            text,
+            compiled: compile(regex, options)?,
+            is_global: flags.contains('g'),
+            region: Region::new(),
+        })
     }
 
     /// The bytes of the first match at or after `start`.
     fn find(&mut self, start: usize) -> Result<Option<Range<usize>>> {
         let (text, options) = (self.text, SearchOptions::SEARCH_OPTION_NONE);
-        let found = self.compiled.regex.search_with_param(text, start, text.len(), options, Some(&mut self.region), MatchParam::default());
-        let found = found.map_err(|fault| Stop::Unsupported(format!("a regex that gives up ({})", fault.description())))?;
+        let found = self.compiled.regex.search_with_param(
+            text,
+            start,
+            text.len(),
+            options,
+            Some(&mut self.region),
+            MatchParam::default(),
+        );
+        let found = found.map_err(|fault| {
+            Stop::Unsupported(format!("a regex that gives up ({})", fault.description()))
+        })?;
         Ok(found.and(self.region.pos(0)).map(|(start, end)| start..end))
     }
 
     fn each_match(&mut self, mut visit: impl FnMut(&Self, Range<usize>)) -> Result<()> {
         let mut start = 0;
-        while start <= self.text.len() && let Some(found) = self.find(start)? {
+        while start <= self.text.len()
+            && let Some(found) = self.find(start)?
+        {
             // After an empty match jq goes on by one byte, and so may find it again inside a character.
             start = found.end + usize::from(found.is_empty());
-            if self.region.iter().any(|(start, end)| start != end && self.text.get(start..end).is_none()) {
+            if self
+                .region
+                .iter()
+                .any(|(start, end)| start != end && self.text.get(start..end).is_none())
+            {
                 return Err(Stop::Unsupported("a match that begins inside a character".into()));
             }
-            visit(self, self.text.ceil_char_boundary(found.start)..self.text.ceil_char_boundary(found.end));
+            visit(
+                self,
+                self.text.ceil_char_boundary(found.start)..self.text.ceil_char_boundary(found.end),
+            );
             if !self.is_global {
                 break;
             }
@@ -116,8 +153,14 @@ impl<'a> Search<'a> {
 
     /// Each group's name, and its start and text if it took part in the last match.
     fn groups(&self) -> impl Iterator<Item = (&Value, Option<(usize, &'a str)>)> {
-        let part = |(start, end)| (self.text.ceil_char_boundary(start), self.text.get(start..end).unwrap_or_default());
-        self.compiled.names.iter().zip(1..).map(move |(name, group)| (name, self.region.pos(group).map(part)))
+        let part = |(start, end)| {
+            (self.text.ceil_char_boundary(start), self.text.get(start..end).unwrap_or_default())
+        };
+        self.compiled
+            .names
+            .iter()
+            .zip(1..)
+            .map(move |(name, group)| (name, self.region.pos(group).map(part)))
     }
 }
 
@@ -131,7 +174,9 @@ fn matches(mut search: Search<'_>) -> Result {
         (at, offset) = (byte, if byte < at { offset - between } else { offset + between });
         Value::from(offset)
     };
-    let fields = |offset, part: &str| [("offset", offset), ("length", part.chars().count().into()), ("string", part.into())];
+    let fields = |offset, part: &str| {
+        [("offset", offset), ("length", part.chars().count().into()), ("string", part.into())]
+    };
     search.each_match(|search, found| {
         let whole = fields(offset_of(found.start), &text[found.clone()]);
         let captures = search.groups().map(|(name, group)| {
@@ -141,7 +186,11 @@ fn matches(mut search: Search<'_>) -> Result {
                 Some((start, part)) => fields(offset_of(start), part),
             };
             let name = ("name", name.clone());
-            Value::object(if length.1 == 0.into() { [offset, string, length, name] } else { [offset, length, string, name] })
+            Value::object(if length.1 == 0.into() {
+                [offset, string, length, name]
+            } else {
+                [offset, length, string, name]
+            })
         });
         let captures = ("captures", captures.collect());
         matches.push(Value::object(whole.into_iter().chain([captures])));
@@ -157,9 +206,18 @@ fn cut(mut search: Search<'_>) -> Result {
         gaps.push(text[start..found.start.max(start)].into());
         start = found.end;
         let named = search.groups().filter_map(|(name, group)| {
-            Some((name.as_str()?, group.map_or(Value::Null, |(_, part)| if found.is_empty() { "" } else { part }.into())))
+            Some((
+                name.as_str()?,
+                group.map_or(Value::Null, |(_, part)| {
+                    if found.is_empty() { "" } else { part }.into()
+                }),
+            ))
         });
-        captures.push(if search.compiled.regex.capture_names_len() == 0 { nothing.clone() } else { Value::object(named) });
+        captures.push(if search.compiled.regex.capture_names_len() == 0 {
+            nothing.clone()
+        } else {
+            Value::object(named)
+        });
     })?;
     gaps.push(text[start..].into());
     Ok([gaps, captures].into_iter().collect())

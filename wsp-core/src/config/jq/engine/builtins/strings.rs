@@ -8,29 +8,44 @@ pub(super) const TABLE: Table = &[
     ("tostring", 0, |input, _| Ok(Value::String(input.to_text()))),
     ("tojson", 0, |input, _| Ok(json::to_string(&input).into())),
     ("fromjson", 0, |input, _| {
-        let text = input.as_str().ok_or_else(|| type_error(&input, "only strings can be parsed"))?;
-        json::read(text.strip_prefix('\u{feff}').unwrap_or(text)).map_err(|why| type_error(&input, &format!("is not JSON: {why}")))
+        let text =
+            input.as_str().ok_or_else(|| type_error(&input, "only strings can be parsed"))?;
+        json::read(text.strip_prefix('\u{feff}').unwrap_or(text))
+            .map_err(|why| type_error(&input, &format!("is not JSON: {why}")))
     }),
     ("tonumber", 0, |input, _| match input {
         Value::Number(_) => Ok(input),
-        _ => input.as_str().and_then(Number::parse).map(Value::Number).ok_or_else(|| type_error(&input, "cannot be parsed as a number")),
+        _ => input
+            .as_str()
+            .and_then(Number::parse)
+            .map(Value::Number)
+            .ok_or_else(|| type_error(&input, "cannot be parsed as a number")),
     }),
     ("toboolean", 0, |input, _| match input {
         Value::Bool(_) => Ok(input),
-        _ => input.as_str().and_then(|text| text.parse().ok()).map(Value::Bool).ok_or_else(|| type_error(&input, "cannot be parsed as a boolean")),
+        _ => input
+            .as_str()
+            .and_then(|text| text.parse().ok())
+            .map(Value::Bool)
+            .ok_or_else(|| type_error(&input, "cannot be parsed as a boolean")),
     }),
     ("utf8bytelength", 0, |input, _| {
-        let text = input.as_str().ok_or_else(|| type_error(&input, "only strings have UTF-8 byte length"))?;
+        let text = input
+            .as_str()
+            .ok_or_else(|| type_error(&input, "only strings have UTF-8 byte length"))?;
         Ok(text.len().into())
     }),
     ("startswith", 1, |input, args| {
-        both(&input, args, "startswith() requires string inputs").map(|(text, start)| text.starts_with(start).into())
+        both(&input, args, "startswith() requires string inputs")
+            .map(|(text, start)| text.starts_with(start).into())
     }),
     ("endswith", 1, |input, args| {
-        both(&input, args, "endswith() requires string inputs").map(|(text, end)| text.ends_with(end).into())
+        both(&input, args, "endswith() requires string inputs")
+            .map(|(text, end)| text.ends_with(end).into())
     }),
     ("split", 1, |input, args| {
-        both(&input, args, "split input and separator must be strings").map(|(text, separator)| operators::split(text, separator))
+        both(&input, args, "split input and separator must be strings")
+            .map(|(text, separator)| operators::split(text, separator))
     }),
     ("_offsets", 1, |input, args| both(&input, args, "indices needs strings").map(offsets)),
     ("join", 1, |input, args| join(&input, &args[0])),
@@ -54,14 +69,19 @@ fn both<'a>(input: &'a Value, args: &'a [Value], complaint: &str) -> Result<(&'a
 /// Where `part` begins in `text`, in code points, overlaps included.
 fn offsets((text, part): (&str, &str)) -> Value {
     let starts = text.char_indices().enumerate();
-    starts.filter(|(_, (at, _))| !part.is_empty() && text[*at..].starts_with(part)).map(|(offset, _)| offset).collect()
+    starts
+        .filter(|(_, (at, _))| !part.is_empty() && text[*at..].starts_with(part))
+        .map(|(offset, _)| offset)
+        .collect()
 }
 
 fn join(items: &Value, separator: &Value) -> Result {
     items.children()?.enumerate().try_fold("".into(), |joined, (index, item)| {
         let joined = if index > 0 { operators::add(joined, separator)? } else { joined };
         match item {
-            Value::Bool(_) | Value::Number(_) => operators::add(joined, &Value::String(item.to_text())),
+            Value::Bool(_) | Value::Number(_) => {
+                operators::add(joined, &Value::String(item.to_text()))
+            }
             _ => operators::add(joined, item),
         }
     })
