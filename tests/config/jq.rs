@@ -37,7 +37,7 @@ fn every_filter_gives_the_answer_of_real_jq_or_is_refused() {
     let (jq, mut differences) = (real_jq(), Vec::new());
     let lines: Vec<_> =
         FILTERS.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    assert!(lines.len() > 300);
+    assert!(lines.len() > 400);
     for line in lines {
         // As text, so that the digits of numbers, the order of keys and the words of errors count.
         let filter =

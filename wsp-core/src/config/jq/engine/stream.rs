@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Result, Value, error, paths};
+use super::{Result, Stop, Value, error, paths};
 
 /// Takes each output of an expression in turn. An `Err` stops the expression.
 pub(super) type Sink<'a, T = Item> = &'a mut dyn FnMut(T) -> Result<()>;
@@ -53,6 +53,10 @@ impl Item {
     /// Fails if this has no path. `attempt` says what needed one.
     pub(super) fn expect_path(&self, attempt: impl FnOnce() -> String) -> Result<()> {
         match self.is_astray {
+            // For jq it depends on whether the two share their memory.
+            true if self.trail.as_ref().is_some_and(|trail| trail.end == self.value) => {
+                Err(Stop::Unsupported("a computed value in a path expression".into()))
+            }
             true => {
                 Err(error(format!("Invalid path expression {} {}", attempt(), self.value.quote())))
             }

@@ -90,7 +90,10 @@ fn flatten(value: &Value, depth: &Value, flat: &mut Vec<Value>) -> Result<()> {
         Value::Array(_) if depth.as_float() != Some(0.0) => {
             flatten(child, &operators::subtract(depth.clone(), &1.into())?, flat)
         }
-        _ => Ok(flat.push(child.clone())),
+        _ => {
+            flat.push(child.clone());
+            Ok(())
+        }
     })
 }
 

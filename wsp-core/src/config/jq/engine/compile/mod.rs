@@ -1,5 +1,7 @@
 //! From a filter's code to a [`Program`]: resolves every name, and lowers the syntax.
 
+mod names;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -8,11 +10,10 @@ use jaq_core::load::parse::{self, BinaryOp, Def, Parser};
 use jaq_core::load::span;
 use jaq_core::path::{Opt, Part};
 
-use super::expr::{Expr, Pattern, Program};
+use super::expr::{Expr, Program};
 use super::number::Number;
-use super::{Value, builtins, operators};
+use super::{Value, operators};
 use crate::config::jq::Diagnostic;
-use crate::util::suggest::nearest;
 
 type Term<'a> = parse::Term<&'a str>;
 
@@ -99,24 +100,6 @@ impl<'a> Compiler<'a> {
         Box::new(terms.map(|term| self.term(term)))
     }
 
-    /// The names that `compile` adds go out of scope after it.
-    fn scoped<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.scope.len();
-        let compiled = compile(self);
-        self.scope.truncate(outer);
-        compiled
-    }
-
-    /// The innermost name that fits, and how many bindings were made after it.
-    fn find(&self, fits: impl Fn(Name<'a>) -> bool) -> Option<(Name<'a>, usize)> {
-        let position = self.scope.iter().rposition(|&name| fits(name))?;
-        let later = self.scope[position + 1..].iter();
-        Some((
-            self.scope[position],
-            later.filter(|name| !matches!(name, Name::Function { .. })).count(),
-        ))
-    }
-
     fn term(&mut self, term: &Term<'a>) -> Expr {
         match term {
             Term::Id => Expr::Identity,
@@ -176,27 +159,6 @@ impl<'a> Compiler<'a> {
                 let target = self.term(target);
                 path.0.iter().fold(target, |target, (part, opt)| self.index(target, part, *opt))
             }
-        }
-    }
-
-    fn variable(&mut self, variable: &'a str) -> Expr {
-        if let Some((_, distance)) = self.find(|name| name == Name::Bound(variable)) {
-            return Expr::Bound(distance);
-        }
-        let known = &mut self.outline.variables;
-        Expr::Outer(known.iter().position(|(name, _)| *name == variable[1..]).unwrap_or_else(
-            || {
-                known.push((variable[1..].into(), span(self.code, variable)));
-                known.len() - 1
-            },
-        ))
-    }
-
-    fn note_param(&mut self, target: &Term<'a>, key: &Term<'a>) {
-        if let Term::Var(variable @ "$params") = target
-            && self.find(|name| name == Name::Bound(variable)).is_none()
-        {
-            self.outline.params.extend(self.literal(key, variable));
         }
     }
 
@@ -285,46 +247,6 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Brings the pattern's variables into scope.
-    fn pattern(&mut self, pattern: &parse::Pattern<&'a str>) -> Pattern {
-        let first = self.scope.len();
-        let mut variables = Vec::new();
-        let compiled = self.pattern_parts(pattern, &mut variables);
-        for (position, &variable) in variables.iter().enumerate() {
-            if variables[..position].contains(&variable) {
-                self.mistake(variable, format!("a pattern binds '{variable}' twice"), None);
-            }
-            self.scope[first + position] = Name::Bound(variable);
-        }
-        compiled
-    }
-
-    fn pattern_parts(
-        &mut self,
-        pattern: &parse::Pattern<&'a str>,
-        variables: &mut Vec<&'a str>,
-    ) -> Pattern {
-        Pattern::Parts(match pattern {
-            parse::Pattern::Var(name) => {
-                // Nameless for now: a later key of the pattern does not see it.
-                self.scope.push(Name::Bound(""));
-                variables.push(name);
-                return Pattern::Variable;
-            }
-            // jq takes an array apart from its end.
-            parse::Pattern::Arr(items) => {
-                let items = items.iter().enumerate().rev();
-                items
-                    .map(|(index, item)| (constant(index), self.pattern_parts(item, variables)))
-                    .collect()
-            }
-            parse::Pattern::Obj(entries) => entries
-                .iter()
-                .map(|(key, value)| (self.term(key), self.pattern_parts(value, variables)))
-                .collect(),
-        })
-    }
-
     fn fold(
         &mut self,
         keyword: &str,
@@ -350,61 +272,6 @@ impl<'a> Compiler<'a> {
             operands: Box::new([source, first, this.term(update)]),
             extract: extract.map(|extract| Box::new(this.term(extract))),
         })
-    }
-
-    /// Every argument is a filter. One written `$name` is also bound to each of its outputs.
-    fn body(&mut self, definition: &Def<&'a str>) -> Expr {
-        self.scoped(|this| {
-            this.scope
-                .extend(definition.args.iter().map(|arg| Name::Bound(arg.trim_start_matches('$'))));
-            let mut sources = Vec::new();
-            for variable in definition.args.iter().filter(|arg| arg.starts_with('$')) {
-                sources.push(this.call(&variable[1..], &[]));
-                this.scope.push(Name::Bound(variable));
-            }
-            let bind = |body, source| Expr::Bind(Pattern::Variable, Box::new([source, body]));
-            sources.into_iter().rfold(this.term(&definition.body), bind)
-        })
-    }
-
-    fn call(&mut self, called: &'a str, terms: &[Term<'a>]) -> Expr {
-        let args: Vec<_> = terms.iter().map(|arg| self.term(arg)).collect();
-        let found = self.find(|name| match name {
-            Name::Bound(name) => name == called && args.is_empty(),
-            Name::Function { name, arity, .. } => name == called && arity == args.len(),
-            Name::Label(_) => false,
-        });
-        match found {
-            Some((Name::Function { function, .. }, skipped)) => {
-                Expr::Call { function, skipped, args }
-            }
-            Some((_, distance)) => Expr::Bound(distance),
-            None => {
-                if builtins::regex::takes_regex(called, args.len()) {
-                    self.outline.regexes.extend(self.literal(&terms[0], called));
-                }
-                self.builtin(called, args)
-            }
-        }
-    }
-
-    fn builtin(&mut self, name: &'a str, args: Vec<Expr>) -> Expr {
-        let arity = args.len();
-        let args = match builtins::primitive(name, args) {
-            Ok(primitive) => return primitive,
-            Err(args) => args,
-        };
-        let Some(definition) = builtins::definition(name, arity) else {
-            let near = nearest(name, builtins::names().filter(|known| *known != name));
-            let message = format!("a filter has no function '{name}' with {arity} argument(s)");
-            return self.mistake(name, message, near.map(|near| format!("did you mean '{near}'?")));
-        };
-        let function = *self.library.entry((name, arity)).or_insert_with(|| {
-            self.uncompiled.push((definition, self.functions.len()));
-            self.functions.push(Expr::Empty);
-            self.functions.len() - 1
-        });
-        Expr::Call { function, skipped: 0, args }
     }
 }
 

@@ -1,9 +1,12 @@
 //! Runs a [`Program`]. An expression hands each output to a callback, so bindings live on the stack.
 
+mod assign;
+mod loops;
+
 use std::mem::take;
 
 use super::expr::{Expr, Pattern, Program};
-use super::operators::Operator;
+
 use super::stream::{Item, Sink};
 use super::{Result, Stop, Value, error, paths};
 
@@ -13,7 +16,8 @@ impl Program {
         let scope = Scope { functions: &self.functions, variables, innermost: None };
         let mut outputs = Vec::new();
         scope.window(&self.main, input.into(), 0.0, 2.0, &mut |output| {
-            Ok(outputs.push(output.value))
+            outputs.push(output.value);
+            Ok(())
         })?;
         Ok(outputs)
     }
@@ -31,14 +35,6 @@ enum Binding<'a> {
     Argument(&'a Expr, &'a Scope<'a>),
 }
 
-/// What is left to do in a loop.
-enum Task {
-    Test(Item),
-    Emit(Item),
-    Advance(Item),
-    Fail(Stop),
-}
-
 impl<'a> Scope<'a> {
     fn with(&'a self, binding: &'a Binding<'a>) -> Self {
         Self { innermost: Some((binding, self)), ..*self }
@@ -50,6 +46,11 @@ impl<'a> Scope<'a> {
 
     fn eval(&self, expr: &Expr, input: Item, out: Sink<'_>) -> Result<()> {
         match expr {
+            Expr::Fold { .. } | Expr::Update(_) | Expr::Assign(..) if input.is_tracked() => {
+                Err(Stop::Unsupported(
+                    "'reduce', 'foreach' or an assignment in a path expression".into(),
+                ))
+            }
             Expr::Identity => out(input),
             Expr::Empty => Ok(()),
             Expr::Constant(value) => out(input.replace(value.clone())),
@@ -223,7 +224,10 @@ impl<'a> Scope<'a> {
     #[inline(never)]
     fn array(&self, items: &Expr, input: Item, out: Sink<'_>) -> Result<()> {
         let (place, mut values) = (input.with(Value::Null), Vec::new());
-        self.eval(items, input, &mut |item| Ok(values.push(item.value)))?;
+        self.eval(items, input, &mut |item| {
+            values.push(item.value);
+            Ok(())
+        })?;
         values.shrink_to_fit();
         out(place.replace(values.into()))
     }
@@ -297,142 +301,6 @@ impl<'a> Scope<'a> {
                 scope.bind_parts(rest, whole, input, body)
             })
         })
-    }
-
-    #[inline(never)]
-    fn fold(
-        &self,
-        pattern: &Pattern,
-        [source, first, update]: &[Expr; 3],
-        extract: Option<&Expr>,
-        input: Item,
-        out: Sink<'_>,
-    ) -> Result<()> {
-        if input.is_tracked() {
-            return Err(Stop::Unsupported("'reduce' or 'foreach' in a path expression".into()));
-        }
-        self.operand(first, input, &mut |(mut state, input)| {
-            self.values(source, input.value, &mut |value| {
-                self.bind(pattern, value, Item::default(), &mut |scope, _| {
-                    scope.values(update, take(&mut state), &mut |next| {
-                        state = next;
-                        extract.map_or(Ok(()), |extract| {
-                            scope.eval(extract, state.clone().into(), out)
-                        })
-                    })
-                })
-            })?;
-            if extract.is_some() { Ok(()) } else { out(state.into()) }
-        })
-    }
-
-    /// Lets `change` change `value` at each path that `expr` leads to.
-    fn change_paths(
-        &self,
-        expr: &Expr,
-        value: Value,
-        change: &mut dyn FnMut(Value, Vec<Value>) -> Result,
-    ) -> Result {
-        // All are found first, so that nothing else holds the value while it changes.
-        let mut paths = Vec::new();
-        let ended =
-            self.eval(expr, Item::root(value.clone()), &mut |item| Ok(paths.push(item.path()?)));
-        let changed = paths.into_iter().try_fold(value, change)?;
-        ended.map(|()| changed)
-    }
-
-    #[inline(never)]
-    fn assign(
-        &self,
-        operator: Operator,
-        [target, new]: &[Expr; 2],
-        input: Item,
-        out: Sink<'_>,
-    ) -> Result<()> {
-        self.operand(new, input, &mut |(new, mut input)| {
-            let changed =
-                self.change_paths(target, take(&mut input.value), &mut |value, path| {
-                    paths::update_path(value, &path, &mut |old| operator(old, &new))
-                })?;
-            out(input.replace(changed))
-        })
-    }
-
-    /// Each value becomes the first output of `update`, or is deleted if there is none.
-    #[inline(never)]
-    fn update(&self, [target, update]: &[Expr; 2], mut input: Item, out: Sink<'_>) -> Result<()> {
-        let first_output = |old: Value| {
-            let mut first = None;
-            self.window(update, old.into(), 0.0, 1.0, &mut |item| Ok(first = Some(item.value)))
-                .map(|()| first)
-        };
-        let mut deleted = Vec::new();
-        let changed = self.change_paths(target, take(&mut input.value), &mut |value, path| {
-            if update.always_yields() {
-                return paths::update_path(value, &path, &mut |old| {
-                    Ok(first_output(old)?.unwrap_or_default())
-                });
-            }
-            let Some(new) = first_output(paths::get_path(&value, &path)?)? else {
-                deleted.push(path.into());
-                return Ok(value);
-            };
-            paths::set_path(value, &path, &new)
-        })?;
-        out(input.replace(paths::delete_paths(changed, deleted)?))
-    }
-
-    /// Skips some outputs of `expr`, and stops it once it has given `most` more.
-    fn window(
-        &self,
-        expr: &Expr,
-        input: Item,
-        mut skipped: f64,
-        mut most: f64,
-        out: Sink<'_>,
-    ) -> Result<()> {
-        let mut is_full = false;
-        let ended = self.eval(expr, input, &mut |item| {
-            skipped -= 1.0;
-            if skipped < 0.0 {
-                out(item)?;
-                most -= 1.0;
-            }
-            is_full = most <= 0.0;
-            if is_full { Err(Stop::Enough) } else { Ok(()) }
-        });
-        if is_full { Ok(()) } else { ended }
-    }
-
-    /// Keeps its tasks on the heap, so that a loop of any length takes no more stack than one round.
-    #[inline(never)]
-    fn repeat(
-        &self,
-        [condition, update]: &[Expr; 2],
-        is_until: bool,
-        input: Item,
-        out: Sink<'_>,
-    ) -> Result<()> {
-        let mut tasks = vec![Task::Test(input)];
-        while let Some(task) = tasks.pop() {
-            let older = tasks.len();
-            let ended = match task {
-                Task::Emit(item) => Ok(out(item)?),
-                Task::Fail(stop) => return Err(stop),
-                Task::Advance(item) => {
-                    self.eval(update, item, &mut |next| Ok(tasks.push(Task::Test(next))))
-                }
-                Task::Test(item) => self.values(condition, item.value.clone(), &mut |holds| {
-                    tasks.extend(holds.is_true().then(|| Task::Emit(item.clone())));
-                    tasks
-                        .extend((holds.is_true() != is_until).then(|| Task::Advance(item.clone())));
-                    Ok(())
-                }),
-            };
-            tasks.extend(ended.err().map(Task::Fail));
-            tasks[older..].reverse();
-        }
-        Ok(())
     }
 }
 
