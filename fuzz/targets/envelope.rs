@@ -25,7 +25,9 @@ pub fn fuzz(choice: u8, message: &[u8]) {
     let replies =
         if reply.is_empty() { vec![] } else { entries(serde_json::from_slice(&reply).unwrap()) };
     for reply in &replies {
-        assert!(reply["jsonrpc"] == "2.0" && reply.get("id").is_some());
+        assert!(reply["jsonrpc"] == "2.0");
+        let id = reply.get("id");
+        assert!(if protocol == Protocol::Mcp { id != Some(&Value::Null) } else { id.is_some() });
         assert_ne!(reply.get("result").is_some(), reply["error"]["message"].is_string());
     }
     assert_eq!(replies.iter().any(|reply| reply["error"]["code"] == -32700), parsed.is_err());

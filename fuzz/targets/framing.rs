@@ -1,5 +1,8 @@
 //! Frames do not depend on how the bytes arrive, and what is written is read back.
 
+#[path = "../../wsp-core/src/rpc/id_scan.rs"]
+#[expect(dead_code, reason = "only the envelope asks whether a message is whole")]
+mod id_scan;
 #[path = "../../wsp-core/src/rpc/framing.rs"]
 #[expect(dead_code, reason = "only the server asks about a backlog")]
 mod subject;
@@ -39,7 +42,9 @@ pub fn fuzz(choice: u8, data: &[u8]) {
         |&byte: &u8| vec![byte; if byte == 0xFF && runs.next().is_some() { 8180 } else { 1 }];
     let input: Vec<u8> = data.iter().flat_map(&mut stretch).collect();
     let stride = if input.len() > data.len() { stride * 97 } else { stride };
-    assert_eq!(frames(&input, framing, limit, stride), frames(&input, framing, limit, usize::MAX));
+    // When and how often a message that is too large is reported depends on how it arrives.
+    let kept = |stride| frames(&input, framing, limit, stride).into_iter().flatten();
+    assert!(kept(stride).eq(kept(usize::MAX)));
 
     let is_message = |piece: &&[u8]| !piece.trim_ascii().is_empty();
     let messages: Vec<_> = input.split(|byte| b"\r\n".contains(byte)).filter(is_message).collect();
@@ -47,5 +52,11 @@ pub fn fuzz(choice: u8, data: &[u8]) {
     messages.iter().for_each(|message| framing.write(message, &mut written));
     let expected: Vec<_> =
         messages.iter().map(|m| (m.len() <= limit).then(|| m.to_vec())).collect();
-    assert_eq!(frames(&written, framing, limit, stride), expected);
+    assert_eq!(
+        frames(&written, framing, limit, usize::MAX).len().min(expected.len()),
+        expected.len()
+    );
+    assert!(
+        frames(&written, framing, limit, stride).iter().flatten().eq(expected.iter().flatten())
+    );
 }

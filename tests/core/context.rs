@@ -204,3 +204,50 @@ fn streamed_output_never_splits_a_character() {
         .unwrap();
     assert_eq!(*seen.lock().unwrap(), "a😀\u{fffd}");
 }
+
+#[test]
+fn an_error_has_the_end_of_both_outputs_without_terminal_escapes() {
+    let print = r"printf '\033[31m3 failed\033[0m\033]0;title\a\n'; echo warning >&2";
+    let failed = sh(&format!("{print}; exit 1")).run();
+    let timed_out = sh(&format!("{print}; sleep 600")).timeout(Duration::from_secs(1)).run();
+    for error in [failed, timed_out].map(Result::unwrap_err) {
+        let data = error.data().unwrap();
+        assert_eq!([&data["stdout"], &data["stderr"]], ["3 failed\n", "warning\n"]);
+    }
+}
+
+#[test]
+fn a_timeout_stops_a_command_though_the_listener_blocks() {
+    let context = context().with_progress(|progress| {
+        let Progress::Output { bytes, .. } = progress else { return };
+        let pid = str::from_utf8(bytes).unwrap().trim().parse().unwrap();
+        eventually("the command is gone", || !is_running(pid));
+    });
+    let command = context.command(["sh", "-c", "echo $$; sleep 600"]);
+    assert_eq!(reason(command.timeout(Duration::from_millis(500)).run()), "timeout");
+}
+
+#[register(internal)]
+fn undo_when_cancelled(params: Script, context: &Context) -> Result<(), Error> {
+    let outcome = context.command(["sh", "-c", "echo $$; sleep 600"]).run();
+    context.with_cancel(Cancel::new()).command(["sh", "-c", &params.script]).run()?;
+    outcome.map(drop)
+}
+
+#[register]
+async fn awaits_undo(params: Script, context: &Context) -> Result<(), Error> {
+    context.call_async("undo_when_cancelled", json!({ "script": params.script })).await
+}
+
+#[test]
+fn a_cancelled_async_call_gets_time_to_undo_its_work() {
+    let ((context, pids), cancel, folder) =
+        (announcing(), Cancel::new(), tempfile::tempdir().unwrap());
+    let (context, undone) = (context.with_cancel(cancel.clone()), folder.path().join("undone"));
+    let script = json!({ "script": format!("sleep 0.2; touch {}", undone.display()) });
+    let call = std::thread::spawn(move || context.call::<()>("awaits_undo", script));
+    pids.recv().unwrap();
+    cancel.cancel();
+    assert_eq!(call.join().unwrap(), Err(Error::cancelled()));
+    assert!(undone.exists());
+}

@@ -83,11 +83,12 @@ fn count(context: &Context) -> u8 {
 #[params]
 struct Script {
     script: String,
+    seconds: Option<f64>,
 }
 
 #[register]
-fn shell(Script { script }: Script, context: &Context) -> Result<Output, Error> {
-    context.command(["sh", "-c", &script]).timeout(None).exec()
+fn shell(Script { script, seconds }: Script, context: &Context) -> Result<Output, Error> {
+    context.command(["sh", "-c", &script]).timeout(seconds.map(Duration::from_secs_f64)).exec()
 }
 
 #[register]

@@ -55,9 +55,23 @@ fn a_message_at_the_limit_is_served_and_one_past_it_is_skipped() {
         peer.send_text(echo(&text));
         assert_eq!(peer.receive()["result"]["text"], text);
         peer.send_text(echo(&(text + "x")));
-        let error = peer.receive()["error"].take();
-        assert_eq!(error["code"], -32600);
+        let mut reply = peer.receive();
+        let error = reply["error"].take();
+        assert_eq!([&reply["id"], &error["code"]], [1, -32600]);
         assert!(error["message"].as_str().unwrap().contains("'message-bytes' of 200000"));
+        peer.assert_quiet_and_well();
+    }
+}
+
+#[test]
+fn a_message_past_the_limit_is_answered_under_its_id_even_if_that_comes_last() {
+    for mode in [&[][..], &["--lines"]] {
+        let mut peer = Peer::start(&[mode, &["--limit", "message-bytes=1000"]].concat(), false);
+        let text = "x".repeat(1 << 20);
+        peer.send_text(format!(
+            r#"{{"method":"echo","params":{{"id":1,"text":"{text}"}},"jsonrpc":"2.0","id":7}}"#
+        ));
+        assert_eq!(peer.receive()["id"], 7);
         peer.assert_quiet_and_well();
     }
 }

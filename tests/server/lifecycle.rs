@@ -47,7 +47,7 @@ fn shutdown_is_answered_after_earlier_requests_even_waiting_ones() {
 }
 
 #[test]
-fn exit_does_not_wait_for_a_blocked_handler() {
+fn exit_gives_up_on_a_handler_that_stays_blocked() {
     let mut peer = Peer::ready();
     peer.send(request(1, "block", json!({ "gate": 1 })));
     peer.send(request(2, "shutdown", Value::Null));
@@ -57,14 +57,30 @@ fn exit_does_not_wait_for_a_blocked_handler() {
 
 #[test]
 fn a_whole_session_may_be_sent_at_once() {
-    let mut peer = Peer::spawn(&[]);
-    let session = [
-        request(1, "initialize", json!({})),
-        request(2, "shutdown", Value::Null),
-        notification("exit", Value::Null),
-    ];
-    peer.write(session.map(|message| frame(message.to_string())).concat());
-    assert_eq!((peer.rest().len(), peer.wait().code()), (2, Some(0)));
+    for shutdown in [request(3, "shutdown", Value::Null), notification("shutdown", Value::Null)] {
+        let mut peer = Peer::spawn(&[]);
+        let replies = 2 + usize::from(shutdown.get("id").is_some());
+        let session = [
+            request(1, "initialize", json!({})),
+            request(2, "nap", json!({ "micros": 100_000 })),
+            shutdown,
+            notification("exit", Value::Null),
+        ];
+        peer.write(session.map(|message| frame(message.to_string())).concat());
+        let results = peer.rest().iter().filter(|reply| reply.get("result").is_some()).count();
+        assert_eq!((results, peer.wait().code()), (replies, Some(0)));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_reply_that_cannot_be_written_is_an_error() {
+    let script =
+        format!("echo '{}' | \"$0\" serve --lines > /dev/full", request(1, "count", json!({})));
+    let mut shell = std::process::Command::new("sh");
+    let output = shell.args(["-c", &script]).arg(crate::support::program("lab")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    crate::support::assert_contains(String::from_utf8_lossy(&output.stderr), "No space left");
 }
 
 #[test]

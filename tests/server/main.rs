@@ -16,4 +16,6 @@ mod lines;
 mod mcp;
 mod messages;
 mod peer;
+mod processes;
+mod sessions;
 mod stress;

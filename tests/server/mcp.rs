@@ -5,7 +5,7 @@ use wsp_core::{Method, Protocol, Registry, Server};
 
 use crate::peer::{Peer, notification, request};
 use crate::samples::near;
-use crate::support::{eventually, is_running};
+use crate::support::{assert_contains, eventually, is_running};
 
 struct Client {
     peer: Peer,
@@ -221,4 +221,43 @@ fn two_methods_with_one_tool_name_are_refused_at_start() {
     let error =
         server.protocol(Protocol::Mcp).serve(std::io::empty(), std::io::sink()).unwrap_err();
     assert!(error.message().contains("'a/b' and 'a_b'"));
+}
+
+#[test]
+fn no_reply_has_a_null_id() {
+    let Client { mut peer, .. } = Client::legacy();
+    for body in ["not json", "[]", "7", r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#] {
+        peer.send_text(body);
+        let reply = peer.receive();
+        assert!(reply.get("id").is_none() && reply["error"]["code"].is_i64(), "{reply}");
+    }
+    peer.send_text(
+        r#"{"jsonrpc": "2.0", "id": 4, "method": "tools/call", "params": {"name": "\ud83d"}}"#,
+    );
+    assert_eq!(peer.receive()["id"], 4);
+}
+
+#[test]
+fn a_panic_while_a_schema_is_built_fails_one_request() {
+    let plain = |name| Method::new(name, |_, _| Ok(json!({})));
+    let methods = [
+        plain("input").with_input_schema(|| panic!()),
+        plain("output").with_output_schema(|| panic!()),
+        plain("well"),
+    ];
+    let session = Server::new(Registry::new().with_methods(methods).unwrap())
+        .protocol(Protocol::Mcp)
+        .session()
+        .unwrap();
+    let ask = |method, params| {
+        let mut reply = Vec::new();
+        session.handle(request(1, method, params).to_string().as_bytes(), &mut reply);
+        String::from_utf8(reply).unwrap()
+    };
+    ask("initialize", json!({}));
+    for name in ["input", "output"] {
+        assert_contains(ask("tools/call", json!({ "name": name })), "-32603");
+    }
+    assert_contains(ask("tools/list", json!({})), "-32603");
+    assert_contains(ask("tools/call", json!({ "name": "well" })), "structuredContent");
 }

@@ -17,13 +17,38 @@ fn refusal(peer: &mut Peer, body: impl AsRef<[u8]>) -> (Value, Value) {
 #[test]
 fn what_is_not_json_is_a_parse_error() {
     let (mut peer, deep) = (Peer::ready(), "[".repeat(100_000));
-    let skipped = b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"count\",\"x\":\"\xff\"}";
-    for body in [&b"not json"[..], b"", b"\"\xff\"", b"{} {}", deep.as_bytes(), skipped] {
+    let cut_short = br#"{"jsonrpc":"2.0","method":"count","id":12"#;
+    for body in [&b"not json"[..], b"", b"\"\xff\"", b"{} {}", deep.as_bytes(), cut_short] {
         assert_eq!(refusal(&mut peer, body), (Value::Null, json!(-32700)));
     }
     peer.send_text("{]");
     let error = json!({ "code": -32700, "message": "Parse error", "data": { "detail": "expected a key in double quotes at byte 1" } });
     assert_eq!(peer.receive()["error"], error);
+}
+
+#[test]
+fn a_message_that_cannot_be_parsed_is_answered_under_its_id() {
+    let deep = format!("{}{}", "[".repeat(120), "]".repeat(120));
+    let mut peer = Peer::ready();
+    for value in [&br#""cut \ud83d""#[..], deep.as_bytes(), b"\"\xff\"", b"NaN", br#""a\"},\q""#] {
+        let params = [br#""params": {"id": 9, "text": "#, value, b"}"].concat();
+        let head = br#""jsonrpc": "2.0", "method": "echo", "id" : "a b""#;
+        for [first, second] in [[&head[..], &params], [&params, head]] {
+            let body = [b"{", first, b", ", second, b"}"].concat();
+            assert_eq!(refusal(&mut peer, &body), (json!("a b"), json!(-32700)));
+            if value.starts_with(b"N") || value.ends_with(b"q\"") {
+                continue;
+            }
+            peer.send_text(
+                [b"[", request(1, "count", json!({})).to_string().as_bytes(), b",", &body, b"]"]
+                    .concat(),
+            );
+            let batch = peer.receive();
+            assert_eq!([&batch[0]["id"], &batch[1]["id"]], [&json!(1), &json!("a b")]);
+        }
+    }
+    // A response bears an id of the server's, which must not be taken for one of the client's.
+    assert_eq!(refusal(&mut peer, r#"{"jsonrpc": "2.0", "id": 1, "result": NaN}"#).0, Value::Null);
 }
 
 #[test]
@@ -36,6 +61,8 @@ fn what_is_not_a_request_is_invalid() {
         (r#"{"id": 4, "method": "count"}"#, json!(4)),
         (r#"{"jsonrpc": "1.0", "id": 4, "method": "count"}"#, json!(4)),
         (r#"{"jsonrpc": "2.0", "id": 4, "method": 5}"#, json!(4)),
+        (r#"{"jsonrpc": "2.0", "id": 4, "method": "count", "params": "text"}"#, json!(4)),
+        (r#"{"jsonrpc": "2.0", "id": 4, "params": 5, "method": "count"}"#, json!(4)),
         (r#"{"jsonrpc": "2.0", "id": 1.5, "method": "count"}"#, Value::Null),
         (r#"{"jsonrpc": "2.0", "id": true, "method": "count"}"#, Value::Null),
         (r#"{"jsonrpc": "2.0", "id": [1], "method": "count"}"#, Value::Null),
@@ -146,6 +173,9 @@ fn in_process_and_over_the_pipe_give_identical_results() {
     for method in registry.methods() {
         for _ in 0..300 {
             let params = near(&mut random, method.input_schema(), method.input_schema(), 6);
+            if !params.is_object() && !params.is_array() && !params.is_null() {
+                continue;
+            }
             let reply = peer.call(method.name(), params.clone());
             // Compared as text parsed by one parser, which keeps that parser's rounding out of it.
             let reparse = |value: Value| serde_json::from_str::<Value>(&value.to_string()).unwrap();

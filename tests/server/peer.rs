@@ -31,10 +31,15 @@ pub fn frame(body: impl AsRef<[u8]>) -> Vec<u8> {
 impl Peer {
     /// Starts `lab serve` with `flags`. Nothing is read from it until a message is asked for.
     pub fn spawn(flags: &[&str]) -> Self {
-        let stderr = tempfile::tempfile().unwrap();
         // A test run in the background, or under `nohup`, would pass on signals that are ignored.
-        let mut command = Command::new("env");
-        command.arg("--default-signal").arg(program("lab"));
+        Self::spawn_under(&["env", "--default-signal"], flags)
+    }
+
+    /// As [`spawn`](Self::spawn), through a `wrapper` that ends by running its last arguments.
+    pub fn spawn_under(wrapper: &[&str], flags: &[&str]) -> Self {
+        let stderr = tempfile::tempfile().unwrap();
+        let mut command = Command::new(wrapper[0]);
+        command.args(&wrapper[1..]).arg(program("lab"));
         command.arg("serve").args(flags).env_remove("WSP_LOG").env_remove("RUST_BACKTRACE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone().unwrap());
         let uses_lines = flags.contains(&"--lines") || flags.contains(&"--mcp");

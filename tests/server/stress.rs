@@ -19,7 +19,7 @@ fn each_request_gets_exactly_one_reply_and_nothing_leaks() {
     let mut peer = Peer::start(&["--limit", "waiting-requests=100000"], false);
     // The first command and the first async handler each open descriptors that stay.
     peer.call("at_once", json!({}));
-    peer.call("shell", json!({ "script": "true" }));
+    peer.call("shell", json!({ "script": "sleep 0.1" }));
     let folder = format!("/proc/{}", peer.child.id());
     let count = |part: &str| fs::read_dir(format!("{folder}/{part}")).unwrap().count();
     let descriptors = count("fd");
@@ -73,18 +73,18 @@ fn each_request_gets_exactly_one_reply_and_nothing_leaks() {
     }
     assert!(owed.is_empty());
 
-    // What stays: the supervisor, the leader, two idle workers, the signals' thread and Tokio's.
+    // What stays: the supervisor, the reader, two idle workers, the signals' thread and Tokio's.
     let threads = 5 + std::thread::available_parallelism().unwrap().get();
     eventually("spare threads and descriptors are gone", || {
         count("task") <= threads && count("fd") == descriptors
     });
     let children = fs::read_dir(format!("{folder}/task")).unwrap().flatten();
-    assert_eq!(
-        children
-            .flat_map(|thread| fs::read_to_string(thread.path().join("children")))
-            .collect::<String>(),
-        ""
-    );
+    let children: String =
+        children.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
+    let names = children
+        .split_whitespace()
+        .map(|pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap());
+    assert_eq!(names.collect::<String>(), "wsp-reaper\0");
     drop(sender.join().unwrap());
     assert_eq!((peer.rest(), peer.wait().code()), (vec![], Some(0)));
 }

@@ -30,6 +30,7 @@ pub use method::Method;
 pub use method::bytes::Bytes;
 pub use method::context::Context;
 pub use method::info::{Kind, MethodInfo};
+pub use method::peer::Peer;
 pub use process::{Command, Output, Signals};
 pub use protocol::openrpc::openrpc;
 pub use runtime::linked::{call, dispatch, list_methods};

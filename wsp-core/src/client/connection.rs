@@ -186,7 +186,7 @@ fn read_frames(
     while let Some(frame) = frames.next()? {
         match frame {
             Frame::Message(body) => inbox.deliver(&body).iter().for_each(|to| replies.send(to)),
-            Frame::TooLarge => inbox.fail_all(&too_large("the server's message", limit)),
+            Frame::TooLarge(_) => inbox.fail_all(&too_large("the server's message", limit)),
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Violation};
 use crate::json;
+use crate::method::peer::Peer;
 use crate::process::Command;
 use crate::schema;
 use crate::task::cancel::Cancel;
@@ -59,13 +60,26 @@ pub struct Context {
     host: Arc<dyn Host>,
     pub(crate) cancel: Cancel,
     pub(crate) listener: Option<Listener>,
+    pub(crate) peer: Option<Peer>,
     /// How many handlers are running in this chain of calls: 0 for a caller outside any.
     pub(crate) depth: usize,
 }
 
 impl Context {
     pub(crate) fn new(host: Arc<dyn Host>) -> Self {
-        Self { host, cancel: Cancel::new(), listener: None, depth: 0 }
+        Self { host, cancel: Cancel::new(), listener: None, peer: None, depth: 0 }
+    }
+
+    /// This context, for one call that `cancel` cancels.
+    #[inline]
+    pub(crate) fn for_call(&self, cancel: Cancel) -> Self {
+        Self {
+            host: self.host.clone(),
+            cancel,
+            listener: None,
+            peer: self.peer.clone(),
+            depth: self.depth,
+        }
     }
 
     /// Calls a method of the registry that is serving, with all its checks and middleware.
@@ -139,6 +153,16 @@ impl Context {
     /// Whether the caller has cancelled. A long loop should ask, and return early.
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
+    }
+
+    /// The token that the caller cancels.
+    pub fn cancel_token(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    /// The client that the call came from, if it came to a server that can send it messages.
+    pub fn peer(&self) -> Option<&Peer> {
+        self.peer.as_ref()
     }
 
     /// The value of type `T` given to [`Registry::with_state`](crate::Registry::with_state).

@@ -4,6 +4,7 @@ pub(crate) mod bytes;
 pub(crate) mod context;
 pub(crate) mod handler;
 pub(crate) mod info;
+pub(crate) mod peer;
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -9,7 +9,7 @@ use super::child::Child;
 use super::output::Output;
 use super::reaper;
 use crate::sys::pipes::Pipes;
-use crate::task::cancel::Cancel;
+use crate::task::cancel::{Cancel, CancelOnDrop};
 use crate::task::progress::{Listener, Progress, Stream};
 use crate::util::sync::lock;
 
@@ -105,7 +105,7 @@ pub(super) fn capture(
                 [&mut stdout, &mut stderr].into_iter().filter_map(|c| c.news(settings, is_last))
             {
                 if watchdog.is_none() && !is_last {
-                    watchdog = Some(Watchdog::start(running.clone())?);
+                    watchdog = Some(start_watchdog(running.clone())?);
                 }
                 listener(&progress);
             }
@@ -119,29 +119,16 @@ pub(super) fn capture(
 }
 
 /// Enforces the timeout and a cancel while the listener blocks, as it does when a client stops
-/// reading. It ends when dropped.
-struct Watchdog(Cancel);
-
-impl Watchdog {
-    fn start(running: Arc<Mutex<Running>>) -> io::Result<Self> {
-        let (cancel, time_left) = {
-            let running = lock(&running);
-            (running.cancel.clone(), running.time_left())
-        };
-        let alarm = cancel.child();
-        let watchdog = Self(alarm.clone());
-        let watch = move || {
-            alarm.wait(time_left);
-            let _ = lock(&running).check();
-        };
-        thread::Builder::new().name("wsp-watchdog".into()).spawn(watch).map(|_| watchdog)
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
+/// reading, until the result is dropped.
+fn start_watchdog(running: Arc<Mutex<Running>>) -> io::Result<CancelOnDrop> {
+    let alarm = lock(&running).cancel.child();
+    let guard = alarm.clone().cancel_on_drop();
+    let watch = move || {
+        let time_left = lock(&running).time_left();
+        alarm.wait(time_left);
+        let _ = lock(&running).check();
+    };
+    thread::Builder::new().name("wsp-watchdog".into()).spawn(watch).map(|_| guard)
 }
 
 struct Captured {

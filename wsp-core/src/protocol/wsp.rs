@@ -9,13 +9,13 @@ use crate::error::Error;
 use crate::error::code;
 use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
-use crate::method::info::Kind;
+use crate::method::info::{Kind, MethodInfo};
 use crate::protocol::openrpc::openrpc;
-use crate::rpc::dialect::{Dialect, Reporter};
-use crate::rpc::message::{invalid_request, write_notification};
+use crate::rpc::dialect::{Dialect, ProgressEncoder};
+use crate::rpc::envelope::{invalid_request, outgoing};
 use crate::rpc::request::{Action, Request};
 use crate::runtime::registry::Registry;
-use crate::schema::{Checker, Refusal, input_schema};
+use crate::schema::{Checker, Raw, Refusal, input_schema};
 use crate::task::limits::Limits;
 use crate::task::progress::Progress;
 
@@ -27,7 +27,7 @@ pub(crate) struct Wsp {
     name: String,
     version: String,
     needs_handshake: bool,
-    // Only the thread that leads touches these, so they need no ordering of their own.
+    // Messages are admitted in arrival order, so these need no ordering of their own.
     initialized: AtomicBool,
     shut_down: AtomicBool,
     wants_progress: AtomicBool,
@@ -47,10 +47,13 @@ impl Wsp {
 
     /// What to do about anything but a call of a registered method that may go ahead.
     #[inline(never)]
-    fn admit_other(&self, request: &Request<'_>, is_ready: bool) -> Action {
-        match (&*request.method, &request.task.id) {
+    fn admit_other(&self, request: &Request<'_, ()>, is_ready: bool) -> Action {
+        match (&*request.method, &request.id) {
             ("exit", None) => Action::Exit,
-            ("$/cancelRequest", None) => request.cancelling("id"),
+            ("$/cancelRequest", None) => request.cancel_action("id"),
+            ("shutdown", None) if is_ready && !self.shut_down.swap(true, Relaxed) => {
+                Action::Shutdown
+            }
             (_, None) => Action::Ignore,
             _ if self.shut_down.load(Relaxed) => {
                 invalid_request("the server has been shut down; send 'exit'").into()
@@ -75,7 +78,7 @@ impl Wsp {
         }
     }
 
-    fn initialize(&self, request: &Request<'_>) -> Action {
+    fn initialize(&self, request: &Request<'_, ()>) -> Action {
         #[derive(Serialize)]
         struct Initialized<'a> {
             methods: Vec<&'a str>,
@@ -99,6 +102,11 @@ impl Wsp {
             kind: Option<Kind>,
         }
 
+        #[derive(Serialize)]
+        struct Listing {
+            methods: Vec<MethodInfo>,
+        }
+
         let checker = Checker::new(&input_schema::<Filter>()).expect("the schema is our own");
         let mut reader = Reader::new(params, usize::MAX);
         let kind =
@@ -110,9 +118,8 @@ impl Wsp {
                 Err(Refusal::Syntax(_)) => unreachable!("the message has parsed"),
             };
         let registry = self.registry.clone();
-        Action::Describe(Box::new(move || {
-            let methods = registry.describe(kind).map(|info| json::result(&info));
-            Ok(format!(r#"{{"methods":[{}]}}"#, methods.collect::<Result<Vec<_>, _>>()?.join(",")))
+        Action::Compute(Box::new(move || {
+            json::result(&Listing { methods: registry.list_methods(kind) })
         }))
     }
 
@@ -121,40 +128,46 @@ impl Wsp {
             (self.registry.clone(), self.name.clone(), self.version.clone());
         let describe =
             move || json::result(&openrpc(&name, &version, &registry.list_methods(None)));
-        Action::Describe(Box::new(describe))
+        Action::Compute(Box::new(describe))
     }
 }
 
 impl Dialect for Wsp {
-    fn read<'a>(&self, request: &mut Request<'a>, reader: &mut Reader<'a>) -> Result<(), Syntax> {
+    type Details = ();
+
+    const ANSWERS_CANCELLED: bool = true;
+    const UNKNOWN_ID: &str = "null";
+
+    #[inline]
+    fn read<'a>(
+        &self,
+        request: &mut Request<'a, ()>,
+        reader: &mut Reader<'a>,
+    ) -> Result<(), Syntax> {
         request.read_call(&self.registry, self.registry.position(&request.method), reader)
     }
 
-    fn admit(&self, request: &mut Request<'_>) -> Action {
+    #[inline]
+    fn admit(&self, request: &mut Request<'_, ()>) -> Action {
         let is_ready = !self.needs_handshake || self.initialized.load(Relaxed);
-        match &mut request.task.call {
-            Some(call) if is_ready && !self.shut_down.load(Relaxed) => {
-                if self.wants_progress.load(Relaxed) {
-                    call.progress_token = request.task.id.as_deref().map(Into::into);
-                }
-                Action::Call
-            }
-            _ => self.admit_other(request, is_ready),
+        if request.call.is_some() && is_ready && !self.shut_down.load(Relaxed) {
+            Action::Call
+        } else {
+            self.admit_other(request, is_ready)
         }
     }
 
-    fn reporter(&self, token: String) -> Reporter {
+    #[inline]
+    fn progress_encoder(&self, id: Option<&str>, (): &mut ()) -> Option<ProgressEncoder> {
         #[derive(Serialize)]
-        struct Report<'a> {
+        struct ProgressParams<'a> {
+            token: Raw<'a>,
             value: &'a Progress,
         }
 
-        Box::new(move |value, out| {
-            write_notification("$/progress", ("token", &token), &Report { value }, out)
-        })
-    }
-
-    fn answers_cancelled(&self) -> bool {
-        true
+        let token = id.filter(|_| self.wants_progress.load(Relaxed))?.to_owned();
+        Some(Box::new(move |value| {
+            outgoing(None, "$/progress", &ProgressParams { token: Raw(&token), value }).ok()
+        }))
     }
 }

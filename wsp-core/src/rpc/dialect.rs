@@ -1,35 +1,49 @@
-//! What a protocol must say for the one server loop to speak it.
+//! What a protocol must say for a session to speak it.
 
-use super::request::{Action, Call, Request};
+use super::request::{Action, Request};
 use crate::error::Error;
-use crate::json::{Reader, Syntax, Unwritable};
+use crate::json::{Reader, Syntax};
 use crate::task::progress::Progress;
 
-pub(crate) trait Dialect: Send + Sync {
+pub(crate) trait Dialect: Send + Sync + 'static {
+    /// What the protocol keeps about one request, between reading and answering it.
+    type Details: Default + Send;
+
+    /// Whether a request that the client cancels still gets a reply.
+    const ANSWERS_CANCELLED: bool;
+    /// The id of the reply to a message whose own cannot be read. If empty, the reply has none.
+    const UNKNOWN_ID: &str;
+
     /// Reads the params of `request`, whose method is known. It must change nothing else, since
     /// the rest of the message may yet turn out to be broken.
-    fn read<'a>(&self, request: &mut Request<'a>, reader: &mut Reader<'a>) -> Result<(), Syntax>;
+    fn read<'a>(
+        &self,
+        request: &mut Request<'a, Self::Details>,
+        reader: &mut Reader<'a>,
+    ) -> Result<(), Syntax>;
 
     /// Says what to do about a request, once its whole message has parsed. Called in arrival order.
-    fn admit(&self, request: &mut Request<'_>) -> Action;
+    fn admit(&self, request: &mut Request<'_, Self::Details>) -> Action;
 
-    /// Turns a method's outcome, whose result is `out[start..]`, into the reply's.
+    /// What makes the notifications of a call's progress, if the client wants them.
+    fn progress_encoder(
+        &self,
+        id: Option<&str>,
+        details: &mut Self::Details,
+    ) -> Option<ProgressEncoder>;
+
+    /// Turns the outcome of the method at a position, whose result is `out[start..]`, into the reply's.
     fn present(
         &self,
-        _call: &Call<'_>,
+        _method: usize,
+        _details: &Self::Details,
         outcome: Result<(), Error>,
         _out: &mut Vec<u8>,
         _start: usize,
     ) -> Result<(), Error> {
         outcome
     }
-
-    /// Makes the notifications of one call's progress.
-    fn reporter(&self, token: String) -> Reporter;
-
-    /// Whether a request that the client cancels still gets a reply.
-    fn answers_cancelled(&self) -> bool;
 }
 
-/// Appends the notification of some progress. An error means that there is none to send.
-pub(crate) type Reporter = Box<dyn FnMut(&Progress, &mut Vec<u8>) -> Result<(), Unwritable> + Send>;
+/// Gives the notification of some progress, unless there is none to send.
+pub(crate) type ProgressEncoder = Box<dyn FnMut(&Progress) -> Option<Vec<u8>> + Send>;

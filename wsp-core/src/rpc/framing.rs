@@ -4,11 +4,13 @@ use std::io::{self, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use super::id_scan::IdScanner;
+
 /// The least room to read into: what a pipe holds.
-const CHUNK: usize = 64 << 10;
+const READ_BYTES: usize = 64 << 10;
 /// A buffer larger than this is let go after use, and a smaller one is kept for the next message.
-pub(crate) const KEPT: usize = 16 << 20;
-const LONGEST_HEADER: usize = 8 << 10;
+pub(crate) const MAX_KEPT_BYTES: usize = 16 << 20;
+const MAX_HEADER_BYTES: usize = 8 << 10;
 const LENGTH_HEADER: &[u8] = b"Content-Length:";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +40,9 @@ impl Framing {
 
 pub(crate) enum Frame {
     Message(Message),
-    /// A message over the limit, which is being skipped.
-    TooLarge,
+    /// A message over the limit, which is skipped, and its id if that has been seen. If none of its
+    /// body has come, it is reported without an id at once, and again if it turns out to have one.
+    TooLarge(Option<String>),
 }
 
 /// A message's bytes. They stay where they were read, even if another thread goes on reading.
@@ -63,6 +66,9 @@ pub(crate) struct FrameReader<R> {
     /// What has been read and not yet cut.
     unread: Range<usize>,
     state: State,
+    /// Looks for the id of a message that is being skipped, until it is found.
+    scanner: Option<IdScanner>,
+    is_unreported: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +91,8 @@ const BETWEEN_FRAMES: State = State::Header { length: None, begun: false };
 impl<R: Read> FrameReader<R> {
     pub(crate) fn new(input: R, framing: Framing, limit: usize) -> Self {
         let state = if framing == Framing::Lines { State::Line(0) } else { BETWEEN_FRAMES };
-        Self { input, limit, buffer: Arc::default(), spare: Arc::default(), unread: 0..0, state }
+        let (buffer, spare, scanner) = Default::default();
+        Self { input, limit, buffer, spare, unread: 0..0, state, scanner, is_unreported: false }
     }
 
     /// Waits for the next frame. Gives `None` at the end of input.
@@ -111,32 +118,37 @@ impl<R: Read> FrameReader<R> {
             let (start, unread) = (self.unread.start, &self.buffer[self.unread.clone()]);
             match self.state {
                 State::Body(length) if length > self.limit => {
-                    self.state = State::Skip(length);
-                    return Some(Frame::TooLarge);
+                    (self.state, self.scanner) = (State::Skip(length), Some(IdScanner::default()));
+                    self.is_unreported = !unread.is_empty();
+                    if unread.is_empty() {
+                        return Some(Frame::TooLarge(None));
+                    }
                 }
                 State::Body(length) if length > unread.len() => return None,
                 State::Body(length) => {
                     (self.state, self.unread.start) = (BETWEEN_FRAMES, start + length);
                     return Some(self.hand_out(start..start + length));
                 }
-                State::Skip(left) if left > unread.len() => {
-                    (self.state, self.unread) = (State::Skip(left - unread.len()), 0..0);
-                    return None;
-                }
+                State::Skip(_) | State::SkipLine if unread.is_empty() => return None,
                 State::Skip(left) => {
-                    (self.state, self.unread.start) = (BETWEEN_FRAMES, start + left)
+                    let count = left.min(unread.len());
+                    self.state =
+                        if count == left { BETWEEN_FRAMES } else { State::Skip(left - count) };
+                    if let Some(frame) = self.skip(count, count == left) {
+                        return Some(frame);
+                    }
                 }
                 State::Header { .. } | State::Lost => {
                     let empty = unread.starts_with(b"\r\n").then_some(1);
                     let Some(end) = empty.or_else(|| memchr::memchr(b'\n', unread)) else {
-                        if unread.len() > LONGEST_HEADER {
+                        if unread.len() > MAX_HEADER_BYTES {
                             // Its last bytes may be the start of the next frame.
                             (self.state, self.unread.start) =
                                 (self.state.lost(), self.unread.end - 64);
                         }
                         return None;
                     };
-                    let state = if end > LONGEST_HEADER { self.state.lost() } else { self.state };
+                    let state = if end > MAX_HEADER_BYTES { self.state.lost() } else { self.state };
                     (self.state, self.unread.start) =
                         (state.after(&unread[..end]), start + end + 1);
                 }
@@ -144,8 +156,9 @@ impl<R: Read> FrameReader<R> {
                     let end = memchr::memchr(b'\n', &unread[searched..]).map(|end| searched + end);
                     let line = &unread[..end.unwrap_or(unread.len())];
                     if line.strip_suffix(b"\r").unwrap_or(line).len() > self.limit {
-                        self.state = State::SkipLine;
-                        return Some(Frame::TooLarge);
+                        (self.state, self.scanner) = (State::SkipLine, Some(IdScanner::default()));
+                        self.is_unreported = true;
+                        continue;
                     }
                     self.state = State::Line(if end.is_some() { 0 } else { line.len() });
                     self.unread.start += end? + 1;
@@ -155,18 +168,37 @@ impl<R: Read> FrameReader<R> {
                 }
                 State::SkipLine => {
                     let end = memchr::memchr(b'\n', unread);
-                    self.unread.start += end.map_or(unread.len(), |end| end + 1);
-                    self.state = end.map(|_| State::Line(0))?;
+                    self.state = if end.is_some() { State::Line(0) } else { State::SkipLine };
+                    if let Some(frame) =
+                        self.skip(end.map_or(unread.len(), |end| end + 1), end.is_some())
+                    {
+                        return Some(frame);
+                    }
                 }
             }
         }
     }
 
+    /// Passes over part of a message that is too large, and reports it at its id or else at its end.
+    #[cold]
+    fn skip(&mut self, count: usize, is_last: bool) -> Option<Frame> {
+        let (skipped, mut id) = (&self.buffer[self.unread.start..][..count], None);
+        self.unread.start += count;
+        let scanner = self.scanner.as_mut()?;
+        scanner.scan(skipped, |found| id = id.take().or(Some(found)));
+        // No one of a batch's ids stands for it.
+        let id = id.filter(|_| !scanner.is_batch());
+        (id.is_some() || (is_last && self.is_unreported)).then(|| {
+            self.scanner = None;
+            Frame::TooLarge(id)
+        })
+    }
+
     #[inline]
     fn hand_out(&mut self, range: Range<usize>) -> Frame {
         let message = Message(self.buffer.clone(), range);
-        if self.buffer.len() > KEPT && self.unread.len() < message.len() {
-            self.move_to(Arc::new(vec![0; self.unread.len() + CHUNK]));
+        if self.buffer.len() > MAX_KEPT_BYTES && self.unread.len() < message.len() {
+            self.move_to(Arc::new(vec![0; self.unread.len() + READ_BYTES]));
         }
         Frame::Message(message)
     }
@@ -178,7 +210,9 @@ impl<R: Read> FrameReader<R> {
         let room = &mut buffer[self.unread.end..];
         match (self.input.read(room), self.state) {
             // The last line needs no line end.
-            (Ok(0), State::Line(1..)) => (room[0], self.unread.end) = (b'\n', self.unread.end + 1),
+            (Ok(0), State::Line(1..) | State::SkipLine) => {
+                (room[0], self.unread.end) = (b'\n', self.unread.end + 1)
+            }
             (Ok(0), state) => {
                 if matches!(state, State::Body(_)) {
                     log::warn!("the input ended inside a message");
@@ -195,8 +229,9 @@ impl<R: Read> FrameReader<R> {
     /// Leaves the unread bytes at the start of an unshared buffer with room for the rest.
     fn make_room(&mut self) {
         let held = self.unread.len();
-        let needed = if let State::Body(length) = self.state { length } else { held } + CHUNK / 2;
-        let oversized = self.buffer.len() > KEPT && needed <= CHUNK;
+        let needed =
+            if let State::Body(length) = self.state { length } else { held } + READ_BYTES / 2;
+        let oversized = self.buffer.len() > MAX_KEPT_BYTES && needed <= READ_BYTES;
         if let Some(buffer) =
             Arc::get_mut(&mut self.buffer).filter(|b| b.len() >= needed && !oversized)
         {
@@ -209,10 +244,10 @@ impl<R: Read> FrameReader<R> {
         let mut next = std::mem::take(&mut self.spare);
         if Arc::get_mut(&mut next).is_none_or(|spare| spare.len() < needed) {
             // Zeroed pages cost nothing until they are read into.
-            next = Arc::new(vec![0; needed.max(held * 2) + CHUNK / 2]);
+            next = Arc::new(vec![0; needed.max(held * 2) + READ_BYTES / 2]);
         }
         let last = self.move_to(next);
-        if Arc::strong_count(&last) > 1 && last.len() <= KEPT {
+        if Arc::strong_count(&last) > 1 && last.len() <= MAX_KEPT_BYTES {
             self.spare = last;
         }
     }

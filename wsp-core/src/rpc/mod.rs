@@ -1,12 +1,11 @@
-//! JSON-RPC over a pair of pipes. Nothing here knows WSP or MCP: each is a [`dialect::Dialect`].
+//! JSON-RPC, for any number of clients. Nothing here knows WSP or MCP, each of which is a
+//! [`dialect::Dialect`], or how messages travel, which is a transport's [`connection::Sink`].
 
+pub(crate) mod connection;
 pub(crate) mod dialect;
+pub(crate) mod envelope;
 pub(crate) mod framing;
-pub(crate) mod message;
-mod outbox;
+mod id_scan;
 pub(crate) mod request;
-mod schedule;
-pub(crate) mod service;
-mod shared;
-pub(crate) mod supervisor;
-mod worker;
+pub(crate) mod scheduler;
+pub(crate) mod session;

@@ -1,4 +1,4 @@
-//! One request on its way through the server. It is filled in where it stands, since moving it from
+//! One request on its way through a session. It is filled in where it stands, since moving it from
 //! stage to stage would cost as much as a small call does.
 
 use std::borrow::Cow;
@@ -9,35 +9,25 @@ use crate::method::handler::Job;
 use crate::runtime::registry::Registry;
 
 #[derive(Default)]
-pub(crate) struct Request<'a> {
+pub(crate) struct Request<'a, D> {
+    /// As JSON text. A notification has none.
+    pub(crate) id: Option<Cow<'a, str>>,
     pub(crate) method: Cow<'a, str>,
     /// As JSON text.
     pub(crate) params: &'a str,
-    /// MCP's `_meta`, as JSON text.
-    pub(crate) meta: Option<&'a str>,
-    pub(crate) task: Task<'a>,
-    /// The task's call, ready to run. Without it, the call's params are read when it runs.
-    pub(crate) job: Option<Result<Job<'a>, Error>>,
-}
-
-/// What must be kept of a request while it waits.
-#[derive(Default)]
-pub(crate) struct Task<'a> {
-    /// As JSON text. A notification has none.
-    pub(crate) id: Option<Cow<'a, str>>,
     pub(crate) action: Action,
     /// The call of a registered method that the params make, if any.
     pub(crate) call: Option<Call<'a>>,
+    /// That call, ready to run. Without it, the call's params are read when it runs.
+    pub(crate) job: Option<Result<Job<'a>, Error>>,
+    /// The dialect's own.
+    pub(crate) details: D,
 }
 
 pub(crate) struct Call<'a> {
     /// A position among the registry's methods.
     pub(crate) method: usize,
     pub(crate) params: Cow<'a, str>,
-    /// As JSON text, if the client wants progress.
-    pub(crate) progress_token: Option<String>,
-    /// Whether the client takes only objects as results.
-    pub(crate) needs_object: bool,
 }
 
 #[derive(Default)]
@@ -46,16 +36,18 @@ pub(crate) enum Action {
     #[default]
     Undecided,
     Ignore,
-    /// Make the task's call.
+    /// Make the request's call.
     Call,
     /// Answer with this JSON text.
     Answer(Result<String, Error>),
     /// Answer with what takes time to make, such as a list of every method's schema.
-    Describe(Box<dyn Fn() -> Result<String, Error> + Send>),
+    Compute(Box<dyn FnOnce() -> Result<String, Error> + Send>),
     /// Answer `null`, once every earlier request has been answered.
     Shutdown,
     /// Stop the request whose id is this JSON text.
     Cancel(String),
+    /// Pass on the client's answer to the request of ours that has this id.
+    Response(u64, Result<String, Error>),
     Exit,
 }
 
@@ -65,7 +57,13 @@ impl From<Error> for Action {
     }
 }
 
-impl<'a> Request<'a> {
+impl<'a, D: Default> Request<'a, D> {
+    /// A request that gets `error` and nothing else.
+    #[cold]
+    pub(super) fn refused(id: impl Into<Cow<'a, str>>, error: Error) -> Self {
+        Self { id: Some(id.into()), action: error.into(), ..Self::default() }
+    }
+
     /// Reads the next value as the params of the registry's method at a position, or of none.
     #[inline]
     pub(crate) fn read_call(
@@ -77,8 +75,7 @@ impl<'a> Request<'a> {
         let Some(method) = method else { return reader.skip() };
         let start = reader.position();
         self.job = Some(registry.methods()[method].prepare(reader, registry.limits())?);
-        let params = reader.since(start).into();
-        self.task.call = Some(Call { method, params, progress_token: None, needs_object: false });
+        self.call = Some(Call { method, params: reader.since(start).into() });
         Ok(())
     }
 
@@ -88,31 +85,38 @@ impl<'a> Request<'a> {
     }
 
     /// The action of cancelling the request that the param `key` names.
-    pub(crate) fn cancelling(&self, key: &str) -> Action {
+    pub(crate) fn cancel_action(&self, key: &str) -> Action {
         self.param(key).map_or(Action::Ignore, |id| Action::Cancel(id.into()))
     }
-}
 
-impl Task<'_> {
-    /// Whether this is something to do and answer, and not a word to the server itself.
+    /// Whether this is something to do and answer, and not a word to the session itself.
     #[inline]
     pub(super) fn is_work(&self) -> bool {
         matches!(
             self.action,
-            Action::Call | Action::Answer(_) | Action::Describe(_) | Action::Shutdown
+            Action::Call | Action::Answer(_) | Action::Compute(_) | Action::Shutdown
         )
     }
 
-    /// Moves the task out of the message that it borrows, so that it can wait.
-    pub(super) fn take_owned(&mut self) -> Task<'static> {
-        let own = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
-        let Self { id, action, call } = std::mem::take(self);
-        let call = call.map(|Call { method, params, progress_token, needs_object }| Call {
-            method,
-            params: own(params),
-            progress_token,
-            needs_object,
-        });
-        Task { id: id.map(own), action, call }
+    /// Moves the request out of the message that it borrows, so that it can wait.
+    pub(super) fn take_owned(&mut self) -> OwnedRequest<D> {
+        let Self { id, action, call, details, .. } = std::mem::take(self);
+        let call =
+            call.map(|Call { method, params }| Call { method, params: params.into_owned().into() });
+        OwnedRequest { id: id.map(Cow::into_owned), action, call, details }
+    }
+}
+
+/// What is kept of a request while it waits. Unlike a [`Job`], it can go to another thread.
+pub(super) struct OwnedRequest<D> {
+    id: Option<String>,
+    action: Action,
+    call: Option<Call<'static>>,
+    details: D,
+}
+
+impl<D: Default> From<OwnedRequest<D>> for Request<'static, D> {
+    fn from(OwnedRequest { id, action, call, details }: OwnedRequest<D>) -> Self {
+        Self { id: id.map(Into::into), action, call, details, ..Self::default() }
     }
 }

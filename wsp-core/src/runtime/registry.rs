@@ -1,6 +1,7 @@
 //! The one set of methods, and the one way from a name and params to a result.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
@@ -41,6 +42,8 @@ struct Parts {
     methods: Vec<Method>,
     /// Their names, once one has been looked up.
     names: OnceLock<Names>,
+    /// The names that `serve_only` has made internal.
+    left_out: BTreeSet<String>,
     states: Vec<Arc<dyn Any + Send + Sync>>,
     middleware: Vec<Middleware>,
     limits: Limits,
@@ -97,7 +100,11 @@ impl Registry {
     pub fn serve_only(self, mut serve: impl FnMut(&str) -> bool) -> Self {
         self.change(|parts| {
             let hide = |method: Method| {
-                if serve(method.name()) { method } else { method.with_internal(true) }
+                if serve(method.name()) || method.is_internal() {
+                    return method;
+                }
+                parts.left_out.insert(method.name().into());
+                method.with_internal(true)
             };
             parts.methods = std::mem::take(&mut parts.methods).into_iter().map(hide).collect();
         })
@@ -211,12 +218,17 @@ impl Registry {
         self.check_context().check_method(name)
     }
 
-    /// The part of [`Self::check`] that builds no schema, which would slow every start.
-    pub(crate) fn check_needs(&self) -> Result<(), Error> {
+    /// The part of [`Self::check`] that builds no schema, which would slow every start. A program
+    /// that is not installed is only a warning, since the other methods can do without it.
+    pub(crate) fn check_before_serving(&self) -> Result<(), Error> {
         let context = self.check_context();
-        joined(
-            self.methods().iter().filter_map(|method| method.run_check(&context).err()).collect(),
-        )
+        let methods =
+            self.methods().iter().filter(|method| !self.0.left_out.contains(method.name()));
+        let errors = methods.filter_map(|method| self.0.check_needs(method, &context).err());
+        let (missing, mistakes): (Vec<_>, _) = errors
+            .partition(|error| error.data().is_some_and(|data| data["reason"] == "spawn-failed"));
+        missing.iter().for_each(|error| log::warn!("{}", error.message().trim_end()));
+        joined(mistakes)
     }
 
     /// The context of a check, whose child processes a signal stops.
@@ -272,6 +284,24 @@ impl Parts {
         })
     }
 
+    /// Checks what a method needs besides its schema.
+    fn check_needs(&self, method: &Method, context: &Context) -> Result<(), Error> {
+        // Only a function's steps are sure to be methods: a workflow's may be commands.
+        let steps = method.steps().iter().filter(|_| method.rust_path().is_some());
+        if let Some((step, unknown)) =
+            { steps }.find_map(|step| Some((step, self.find(step, true).err()?)))
+        {
+            let near =
+                unknown.data().map(|data| format!(" (did you mean {}?)", data["suggestion"]));
+            let (name, location, near) =
+                (method.name(), method.location(), near.unwrap_or_default());
+            return Err(Error::internal(format!(
+                "'{name}' at {location} has the step '{step}', but no method has that name{near}"
+            )));
+        }
+        method.run_check(context)
+    }
+
     #[inline]
     fn run(
         &self,
@@ -307,7 +337,7 @@ impl Host for Parts {
 
     fn check_method(&self, name: &str, context: &Context) -> Result<(), Error> {
         let method = self.find(name, true)?;
-        method.run_check(context).and_then(|()| method.checker().map(drop))
+        self.check_needs(method, context).and_then(|()| method.checker().map(drop))
     }
 
     fn state(&self, id: TypeId) -> Option<&dyn Any> {

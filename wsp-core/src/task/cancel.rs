@@ -69,6 +69,11 @@ impl Cancel {
         self.is_cancelled()
     }
 
+    /// A guard that cancels when it is dropped.
+    pub(crate) fn cancel_on_drop(self) -> CancelOnDrop {
+        CancelOnDrop(self)
+    }
+
     /// Wakes `waker` on cancellation, past or future, for as long as the result lives.
     pub(crate) fn watch(&self, waker: Waker) -> Watch {
         lock(&self.0.watchers).push(waker.clone());
@@ -94,6 +99,14 @@ impl Cancel {
     /// Whether the call has run a command, and so may have something to undo when cancelled.
     pub(crate) fn ran_command(&self) -> bool {
         self.0.ran_command.load(Ordering::Acquire)
+    }
+}
+
+pub(crate) struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 

@@ -66,12 +66,12 @@ pub(crate) async fn spawn_blocking<T: Send + 'static>(
     cancel: Cancel,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {
-    struct CancelOnDrop {
+    struct Abandon {
         cancel: Cancel,
         returned: Cancel,
     }
 
-    impl Drop for CancelOnDrop {
+    impl Drop for Abandon {
         fn drop(&mut self) {
             if self.returned.is_cancelled() {
                 return;
@@ -83,7 +83,7 @@ pub(crate) async fn spawn_blocking<T: Send + 'static>(
         }
     }
 
-    let guard = CancelOnDrop { cancel, returned: Cancel::new() };
+    let guard = Abandon { cancel, returned: Cancel::new() };
     let shared = Arc::new(Mutex::new((None, Waker::noop().clone())));
     let (theirs, returned) = (shared.clone(), guard.returned.clone());
     spawn(nesting, move || {

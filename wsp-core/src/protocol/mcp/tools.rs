@@ -2,20 +2,24 @@
 
 use std::sync::OnceLock;
 
-use serde::Serialize;
-use serde_json::{Value, json};
-
+use super::messages::{
+    CallToolResult, Complete, StructuredContent, Text, TextContent, Tool, ToolAnnotations,
+};
+use super::meta::Meta;
 use super::schemas::{self, Shape};
-use crate::error::Error;
-use crate::json::{self, write_string};
+use crate::error::{Error, clip, code};
+use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
+use crate::rpc::request::Request;
 use crate::runtime::registry::Registry;
+use crate::schema::Raw;
 use crate::util::names::Names;
+use crate::util::suggest::nearest;
 
 const LONGEST_NAME: usize = 64;
 
 pub(super) struct Tools {
-    pub(super) registry: Registry,
+    registry: Registry,
     names: Names,
     /// The position of each tool's method.
     positions: Vec<usize>,
@@ -51,81 +55,123 @@ impl Tools {
         self.names.find(name).map(|index| self.positions[index])
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter()
+    /// The error for a call that names no tool. `name` is JSON text.
+    #[cold]
+    pub(super) fn unknown(&self, name: Option<&str>) -> Error {
+        let name = name.and_then(|name| Reader::new(name, 0).string_or_skip().ok()?);
+        let Some(name) = name.filter(|name| self.position(name).is_none()) else {
+            return Error::new(
+                code::INVALID_PARAMS,
+                "'tools/call' needs one 'name' and at most one 'arguments'",
+            );
+        };
+        let error = Error::new(code::INVALID_PARAMS, format!("Unknown tool: '{}'", clip(&name)));
+        match nearest(&name, self.names.iter()) {
+            Some(near) => error.with_field("suggestion", near),
+            None => error,
+        }
     }
 
     /// The array of tools, as JSON text.
     pub(super) fn listing(&self, needs_object: bool) -> Result<&str, Error> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Tool<'a> {
-            name: &'a str,
-            description: &'a str,
-            input_schema: Value,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            output_schema: Option<Value>,
-            annotations: Value,
-        }
-
         let listing = self.listings[usize::from(needs_object)].get_or_init(|| {
             let tools = self.names.iter().zip(&self.positions).map(|(name, position)| {
                 let method = &self.registry.methods()[*position];
-                json::result(&Tool {
+                Tool {
                     name,
-                    description: method.description(),
+                    description: method.description().into(),
                     input_schema: schemas::input(method.input_schema().clone()),
                     output_schema: schemas::output(method.output_schema(), needs_object),
-                    annotations: json!({ "readOnlyHint": method.is_read_only() }),
-                })
+                    annotations: ToolAnnotations { read_only_hint: method.is_read_only() },
+                }
             });
-            Ok(format!("[{}]", tools.collect::<Result<Vec<_>, _>>()?.join(",")))
+            json::result(&tools.collect::<Vec<_>>())
         });
         listing.as_deref().map_err(Error::clone)
     }
 
-    /// Turns the result at `out[start..]` into a tool's, all but its closing brace.
+    /// Reads the next value as the arguments of the tool whose method is at a position, or of none.
+    #[inline]
+    pub(super) fn read_arguments<'a>(
+        &self,
+        tool: Option<usize>,
+        request: &mut Request<'a, Meta>,
+        reader: &mut Reader<'a>,
+    ) -> Result<(), Syntax> {
+        request.read_call(&self.registry, tool, reader)?;
+        if matches!(request.job, Some(Err(_))) {
+            self.coerce(request);
+        }
+        Ok(())
+    }
+
+    /// Models send `"1"` for a number and JSON text for an object. This reads what they meant.
+    #[cold]
+    fn coerce(&self, request: &mut Request<'_, Meta>) {
+        let Some(call) = &mut request.call else { return };
+        let method = &self.registry.methods()[call.method];
+        let Ok(checker) = method.guard(|| method.checker()) else { return };
+        // Each round uncovers one more level of JSON text inside JSON text.
+        for _ in 0..4 {
+            let Some(coerced) = checker.unquote(&call.params, self.registry.limits().nesting)
+            else {
+                break;
+            };
+            (call.params, request.job) = (coerced.into(), None);
+        }
+    }
+
+    /// Turns the result at `out[start..]` into a tool's. Without `complete`, the client needs objects.
     #[inline]
     pub(super) fn write_result(
         &self,
         position: usize,
-        needs_object: bool,
+        complete: Option<Complete<'_>>,
         out: &mut Vec<u8>,
         start: usize,
-    ) {
+    ) -> Result<(), Error> {
         let result = out.split_off(start);
-        let method = &self.registry.methods()[position];
-        let shape = || {
-            self.shapes[position].get_or_init(|| schemas::shape(method.output_schema().as_ref()))
-        };
-        let wrap = needs_object && (result.first() != Some(&b'{') || *shape() == Shape::Other);
-        out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
-        match result.first() {
-            // A model reads a string best as it is.
-            Some(b'"') => out.extend_from_slice(&result),
-            _ => write_string(json::as_text(&result), out),
-        }
-        out.extend_from_slice(br#"}],"structuredContent":"#);
-        if wrap {
-            out.extend_from_slice(br#"{"result":"#);
-        }
-        out.extend_from_slice(&result);
-        if wrap {
-            out.push(b'}');
-        }
+        let result = json::as_text(&result);
+        let output_schema = || self.registry.methods()[position].output_schema();
+        let shape =
+            || *self.shapes[position].get_or_init(|| schemas::shape(output_schema().as_ref()));
+        let structured =
+            match complete.is_none() && (!result.starts_with('{') || shape() == Shape::Other) {
+                true => StructuredContent::Wrapped { result: Raw(result) },
+                false => StructuredContent::Bare(Raw(result)),
+            };
+        // A model reads a string best as it is.
+        let text =
+            if result.starts_with('"') { Text::Quoted(Raw(result)) } else { Text::Plain(result) };
+        let content = [TextContent { text }];
+        Ok(json::write(
+            &CallToolResult {
+                content,
+                structured_content: Some(structured),
+                is_error: false,
+                complete,
+            },
+            out,
+        )?)
     }
 }
 
-/// Appends a tool's failure, all but its closing brace. A model sees only the text, so all is there.
-pub(super) fn write_failure(error: &Error, out: &mut Vec<u8>) {
+/// Appends a tool's failure. A model sees only the text, so all is there.
+pub(super) fn write_failure(
+    error: &Error,
+    complete: Option<Complete<'_>>,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
     let mut text = format!("{} (error {})", error.message(), error.code());
     // Violations only repeat the message.
     if let Some(data) = error.data().filter(|data| data.get("violations").is_none()) {
         text += &format!("\n{data}");
     }
-    out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
-    write_string(&text, out);
-    out.extend_from_slice(br#"}],"isError":true"#);
+    let content = [TextContent { text: Text::Plain(&text) }];
+    Ok(json::write(
+        &CallToolResult { content, structured_content: None, is_error: true, complete },
+        out,
+    )?)
 }
 
 /// Real clients refuse any other character, and any longer name.

@@ -1,30 +1,26 @@
 //! Giving memory back. glibc would keep it for the life of the process.
 
-/// Stands for the heap of a thread that has freed much memory.
-///
-/// `malloc_trim` leaves the end of each thread's heap alone. Only freeing a block of 64 KiB or more
-/// that came from that heap shrinks it, so this holds one.
-pub(crate) struct Heap(#[expect(dead_code, reason = "held to be freed")] Vec<u8>);
+/// A call of this size may have left the allocator holding several times as much.
+const LARGE_BYTES: usize = 8 << 20;
 
-impl Heap {
-    pub(crate) fn of_this_thread() -> Self {
-        Self(std::hint::black_box(Vec::with_capacity(80 << 10)))
+/// Returns freed memory to the system, if this thread has just finished a call of `bytes` bytes
+/// and that is large. The allocator's settings are the program's own, and are left alone.
+#[inline]
+pub(crate) fn release_after(bytes: usize) {
+    if bytes >= LARGE_BYTES {
+        release();
     }
 }
 
-/// Returns freed memory to the system.
-pub(crate) fn release(heaps: Vec<Heap>) {
+#[cold]
+fn release() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these calls have no preconditions, and take the allocator's own locks.
-    unsafe {
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
-        libc::malloc_trim(0);
-        drop(heaps);
-        // Setting a threshold stops glibc from raising both as large blocks are freed, so they go
-        // to where that would have taken them.
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+    {
+        // `malloc_trim` leaves the end of a thread's heap alone, which is at most 64 MiB. Holding a
+        // block beyond that makes it an ordinary free range.
+        let blocks: Vec<Vec<u8>> = (0..560).map(|_| Vec::with_capacity(120 << 10)).collect();
+        let _last = std::hint::black_box(blocks).pop();
+        // SAFETY: it has no preconditions, and takes the allocator's own locks.
+        unsafe { libc::malloc_trim(0) };
     }
-    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-    drop(heaps);
 }

@@ -25,6 +25,31 @@ impl WakePipe {
     pub(crate) fn new() -> io::Result<Self> {
         io::pipe().map(|(reader, writer)| Self(reader, Arc::new(WakeWriter(writer))))
     }
+
+    pub(super) fn waker(&self) -> Waker {
+        self.1.clone().into()
+    }
+
+    /// Returns when one of `watched` is ready, when woken, or after `timeout`.
+    pub(super) fn poll<'a>(
+        &'a self,
+        watched: &mut Vec<PollFd<'a>>,
+        timeout: Option<Duration>,
+    ) -> io::Result<()> {
+        watched.push(PollFd::new(&self.0, PollFlags::IN));
+        poll_for(watched, timeout)?;
+        if watched.pop().is_some_and(|wake| wake.revents().contains(PollFlags::IN)) {
+            let _ = (&self.0).read(&mut [0; 64])?;
+        }
+        Ok(())
+    }
+}
+
+fn poll_for(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> io::Result<()> {
+    match poll(watched, timeout.and_then(|time| Timespec::try_from(time).ok()).as_ref()) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }
 
 impl Wake for WakeWriter {
@@ -66,20 +91,15 @@ impl Pipes {
 
     /// A waker that makes the current or the next [`wait`](Self::wait) return.
     pub(crate) fn waker(&self) -> Waker {
-        self.wake.1.clone().into()
+        self.wake.waker()
     }
 
     /// Returns when the child may have exited or written something, when it can take more input
     /// and we `have_input`, when woken, or after `timeout`.
     pub(crate) fn wait(&self, have_input: bool, timeout: Option<Duration>) -> io::Result<()> {
         let mut watched = Vec::with_capacity(5);
-        watched.push(PollFd::new(&self.wake.0, PollFlags::IN));
-        watched.extend(self.open(have_input));
-        self.exit.poll(&mut watched, timeout)?;
-        if watched[0].revents().contains(PollFlags::IN) {
-            let _ = (&self.wake.0).read(&mut [0; 64])?;
-        }
-        Ok(())
+        watched.extend(self.open(have_input).chain(self.exit.poll_fd()));
+        self.wake.poll(&mut watched, self.exit.limit(timeout))
     }
 
     /// Writes as much of `input` as the child will take now, and leaves the rest in it.
@@ -134,19 +154,15 @@ impl ExitNotice {
 
     /// Returns when the child may have exited, or after `timeout`.
     pub(crate) fn wait(&self, timeout: Duration) -> io::Result<()> {
-        self.poll(&mut Vec::new(), Some(timeout))
+        poll_for(self.poll_fd().as_mut_slice(), self.limit(Some(timeout)))
     }
 
-    fn poll<'a>(
-        &'a self,
-        watched: &mut Vec<PollFd<'a>>,
-        timeout: Option<Duration>,
-    ) -> io::Result<()> {
-        watched.extend(self.0.as_ref().map(|exit| PollFd::new(exit, PollFlags::IN)));
-        let timeout = timeout.into_iter().chain(self.0.is_none().then_some(EXIT_POLL)).min();
-        match poll(watched, timeout.and_then(|time| Timespec::try_from(time).ok()).as_ref()) {
-            Ok(_) | Err(Errno::INTR) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
+    fn poll_fd(&self) -> Option<PollFd<'_>> {
+        self.0.as_ref().map(|exit| PollFd::new(exit, PollFlags::IN))
+    }
+
+    /// Shortens `timeout` where the system gives no notice.
+    fn limit(&self, timeout: Option<Duration>) -> Option<Duration> {
+        timeout.into_iter().chain(self.0.is_none().then_some(EXIT_POLL)).min()
     }
 }

@@ -6,7 +6,6 @@ use rustix::io::Errno;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Raises the soft limit on open files towards `wanted`, and gives how many of those we may have.
-#[allow(dead_code)]
 pub(crate) fn allow_open_files(wanted: usize) -> usize {
     let (limit, wanted) = (getrlimit(Resource::Nofile), wanted as u64);
     let current = limit.current.unwrap_or(u64::MAX);

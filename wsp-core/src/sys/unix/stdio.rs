@@ -3,8 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::task::Waker;
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::{dup2_stdin, dup2_stdout};
+
+use super::pipes::WakePipe;
 
 /// The process's real stdin and stdout, which nothing else can reach any more.
 #[derive(Debug)]
@@ -28,37 +33,87 @@ impl Stdio {
     }
 }
 
+/// Which of the process's streams the client has closed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hangup {
+    pub(crate) input: bool,
+    pub(crate) output: bool,
+}
+
+/// Notices the client closing our stdio, without a read or a write.
+pub(crate) struct HangupWatch {
+    stdio: Stdio,
+    wake: WakePipe,
+    seen: Hangup,
+}
+
+impl HangupWatch {
+    pub(crate) fn new(Stdio { input, output }: &Stdio) -> io::Result<Self> {
+        let stdio = Stdio { input: input.try_clone()?, output: output.try_clone()? };
+        Ok(Self { stdio, wake: WakePipe::new()?, seen: Hangup::default() })
+    }
+
+    /// A waker that makes the current or the next [`wait`](Self::wait) return.
+    pub(crate) fn waker(&self) -> Waker {
+        self.wake.waker()
+    }
+
+    /// Returns when a stream is closed, when woken, or after `timeout`.
+    pub(crate) fn wait(&mut self, timeout: Option<Duration>) -> Hangup {
+        // A socket whose other end has only stopped sending does not count as hung up.
+        #[cfg(target_os = "linux")]
+        let half_closed = PollFlags::RDHUP;
+        #[cfg(not(target_os = "linux"))]
+        let half_closed = PollFlags::empty();
+        let streams = [
+            (&self.stdio.input, half_closed, &mut self.seen.input),
+            (&self.stdio.output, PollFlags::empty(), &mut self.seen.output),
+        ];
+        let (mut watched, seen): (Vec<_>, Vec<_>) = streams
+            .into_iter()
+            .filter(|(.., seen)| !**seen)
+            .map(|(file, events, seen)| (PollFd::new(file, events), seen))
+            .unzip();
+        if self.wake.poll(&mut watched, timeout).is_ok() {
+            seen.into_iter()
+                .zip(watched)
+                .for_each(|(seen, stream)| *seen = !stream.revents().is_empty());
+        }
+        self.seen
+    }
+}
+
 /// One end of a pipe, which grows when a large message passes. Each time that a pipe fills, the two
 /// processes must wake each other. It is not grown sooner, since a user's pipes share one quota.
-pub(crate) struct Elastic {
+pub(crate) struct GrowingPipe {
     pipe: File,
     has_grown: bool,
 }
 
-impl Elastic {
-    const LARGE: usize = 256 << 10;
+impl GrowingPipe {
+    const LARGE_BYTES: usize = 256 << 10;
 
     pub(crate) fn new(pipe: File) -> Self {
         Self { pipe, has_grown: false }
     }
 
     fn fit(&mut self, bytes: usize) {
-        if bytes >= Self::LARGE && !std::mem::replace(&mut self.has_grown, true) {
+        if bytes >= Self::LARGE_BYTES && !std::mem::replace(&mut self.has_grown, true) {
             // It may be no pipe, or the quota may be used up. Either way it works as it is.
             #[cfg(target_os = "linux")]
-            let _ = rustix::pipe::fcntl_setpipe_size(&self.pipe, 2 * Self::LARGE);
+            let _ = rustix::pipe::fcntl_setpipe_size(&self.pipe, 2 * Self::LARGE_BYTES);
         }
     }
 }
 
-impl Read for Elastic {
+impl Read for GrowingPipe {
     fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
         self.fit(room.len());
         self.pipe.read(room)
     }
 }
 
-impl Write for Elastic {
+impl Write for GrowingPipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.fit(bytes.len());
         self.pipe.write(bytes)
