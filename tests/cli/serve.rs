@@ -64,3 +64,38 @@ fn mistakes_are_reported_as_text() {
         assert_contains(ran.stderr, message);
     }
 }
+
+#[test]
+fn the_command_line_refuses_the_names_of_its_own_commands() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["help", "serve", "completions", "-x"] {
+        std::fs::write(folder.path().join("a.toml"), format!("handlers.{name}.command = ['ls']"))
+            .unwrap();
+        let mut wsp = std::process::Command::new(crate::support::program("wsp"));
+        let output =
+            wsp.args(["--config", "a.toml", "help"]).current_dir(&folder).output().unwrap();
+        let expected = format!("the method name '{name}' at a.toml:1 is reserved");
+        crate::support::assert_contains(String::from_utf8_lossy(&output.stderr), &expected);
+    }
+}
+
+#[test]
+fn a_server_whose_methods_are_served_again_is_shut_down_at_the_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let tool = format!(
+        "sh -c 'tee input | {} serve; echo $? > status'",
+        crate::support::program("lab").display()
+    );
+    let mut wsp = std::process::Command::new(crate::support::program("wsp"));
+    assert!(
+        wsp.args(["--tool", &tool, "serve"])
+            .current_dir(&folder)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(read("status"), "0\n");
+    crate::support::assert_contains(read("input"), r#""method":"shutdown""#);
+}

@@ -97,7 +97,7 @@ fn each_mistake_in_an_entry_gives_one_error() {
 
 #[test]
 fn reserved_and_misspelt_method_names_are_refused() {
-    for name in ["initialize", "shutdown", "exit", "help", "rpc.discover", "$/x"] {
+    for name in ["initialize", "shutdown", "exit", "rpc.discover", "$/x"] {
         assert_contains(report(&format!("handlers.'{name}'.command = ['ls']")), "is reserved");
     }
     assert_contains(

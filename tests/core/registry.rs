@@ -10,7 +10,7 @@ fn secret() -> u8 {
     7
 }
 
-#[register(kind = "composite")]
+#[register(kind = "composite", steps = ["secret"])]
 fn reveal(context: &Context) -> Result<u8, Error> {
     context.call("secret", ())
 }
@@ -53,20 +53,22 @@ fn a_name_given_twice_is_refused_with_both_places() {
 }
 
 #[test]
-fn reserved_names_are_refused() {
-    for name in [
-        "help",
-        "serve",
-        "completions",
-        "initialize",
-        "shutdown",
-        "exit",
-        "list_methods",
-        "rpc.x",
-        "$/x",
-    ] {
-        let error = Registry::new().with_methods([Method::new(name, |_, _| Ok(()))]).err().unwrap();
+fn a_server_refuses_the_names_that_its_protocol_uses() {
+    for name in ["initialize", "shutdown", "exit", "list_methods", "rpc.x", "$/x", ""] {
+        let registry = Registry::new().with_methods([Method::new(name, |_, _| Ok(()))]).unwrap();
+        let error = wsp_core::Server::new(registry).session().unwrap_err();
         assert!(error.message().contains("reserved"), "{name}");
+    }
+}
+
+#[test]
+fn a_step_that_names_no_method_fails_the_check_and_the_start() {
+    let linked =
+        Registry::linked().unwrap().retain(|method| ["reveal", "secret"].contains(&method.name()));
+    assert_eq!(linked.check(), Ok(()));
+    let registry = linked.retain(|method| method.name() == "reveal");
+    for outcome in [registry.check(), wsp_core::Server::new(registry.clone()).session().map(drop)] {
+        assert!(outcome.unwrap_err().message().contains("has the step 'secret', but no method"));
     }
 }
 

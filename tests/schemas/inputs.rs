@@ -123,3 +123,20 @@ fn a_call_is_still_checked_against_the_full_schema() {
     assert!(jsonschema::is_valid(&tool["inputSchema"], &params));
     assert_eq!(server.call(VERSIONS[1], &tool, vec![params])[0]["isError"], true);
 }
+
+#[test]
+fn a_param_that_is_published_under_another_name_arrives_under_its_own() {
+    let server = Tool::shapes();
+    let tool = server.find(VERSIONS[1], "query");
+    assert_eq!(tool["inputSchema"]["required"], json!(["_top_2"]));
+    let results = server.call(VERSIONS[1], &tool, vec![json!({ "_top_2": "1", "_top": 2 })]);
+    assert_eq!(results[0]["structuredContent"], json!({ "$top": 1, "_top": 2, "inner": null }));
+}
+
+#[test]
+fn a_tools_description_says_that_it_takes_other_keys() {
+    assert_contains(
+        description(&Tool::shapes().find(VERSIONS[1], "shape_open")),
+        "Takes other keys",
+    );
+}

@@ -134,3 +134,22 @@ fn the_full_schemas_break_those_rules() {
         assert_eq!(!broken_by_schema(&method["input_schema"]).is_empty(), has_params, "{method}");
     }
 }
+
+const TOOL_RULES: &[Rule] = &[
+    ("OpenAI, Anthropic, Bedrock", "a name matches [a-zA-Z0-9_-]{1,64}", |tool| {
+        is_name(tool["name"].as_str().unwrap(), "_-")
+    }),
+    ("Gemini", "a name starts with a letter or an underscore", |tool| {
+        tool["name"].as_str().unwrap().starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+    }),
+    ("Bedrock", "a description is not empty", |tool| {
+        tool["description"].as_str().is_some_and(|text| !text.trim().is_empty())
+    }),
+];
+
+#[test]
+fn every_name_and_description_keeps_every_vendors_rules() {
+    for tool in published() {
+        assert_eq!(broken(TOOL_RULES, &tool), [""; 0]);
+    }
+}

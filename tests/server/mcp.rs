@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 use wsp_core::{Method, Protocol, Registry, Server};
 
 use crate::peer::{Peer, notification, request};
-use crate::samples::near;
 use crate::support::{assert_contains, eventually, is_running};
 
 struct Client {
@@ -111,66 +110,6 @@ fn failures_are_results_but_an_unknown_tool_is_an_error() {
     }
     for params in [json!({ "name": "hidden" }), json!({ "name": "math/add" }), json!({})] {
         assert_eq!(client.ask("tools/call", params)["error"]["code"], -32602);
-    }
-}
-
-#[test]
-fn schemas_are_plain_enough_for_every_client() {
-    for mut client in [Client::legacy(), Client::modern()] {
-        for tool in client.tools() {
-            assert_eq!(tool["inputSchema"]["type"], "object");
-            for schema in [&tool["inputSchema"], &tool["outputSchema"]] {
-                assert!(
-                    ["oneOf", "anyOf", "allOf"].iter().all(|keyword| schema.get(keyword).is_none()),
-                    "{tool}"
-                );
-            }
-            assert!(
-                ["$schema", "uint", "int64"].iter().all(|word| !tool.to_string().contains(word)),
-                "{tool}"
-            );
-        }
-        let note = &client.tool("echo")["inputSchema"]["properties"];
-        assert_eq!(
-            (&note["label"], note["extra"].is_object()),
-            (&json!({ "type": "string" }), true)
-        );
-        assert_eq!(
-            client.tool("count")["inputSchema"],
-            json!({ "type": "object", "properties": {} })
-        );
-        assert!(!client.tool("shape_containers").to_string().contains("$ref"));
-        assert_eq!(client.tool("shape_internal")["inputSchema"]["required"], json!(["t"]));
-    }
-}
-
-#[test]
-fn every_result_is_valid_against_its_tools_output_schema() {
-    let (registry, mut random) = (Registry::linked().unwrap(), fastrand::Rng::with_seed(5));
-    for mut client in [Client::legacy(), Client::modern()] {
-        let note = client.call("echo", json!({ "text": "bare" }))["structuredContent"].take();
-        assert!(jsonschema::is_valid(&client.tool("echo")["outputSchema"], &note));
-        for method in registry.methods() {
-            let tool = client.tool(method.name());
-            // Making a validator also shows that every reference resolves.
-            let [_, output] = ["inputSchema", "outputSchema"]
-                .map(|key| jsonschema::validator_for(&tool[key]).unwrap());
-            let samples = (0..100)
-                .map(|_| near(&mut random, method.input_schema(), method.input_schema(), 6));
-            let results: Vec<_> = samples
-                .map(|params| client.call(method.name(), params))
-                .filter(|r| r["isError"].is_null())
-                .collect();
-            assert!(!results.is_empty());
-            for result in results {
-                let text: Value =
-                    serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
-                assert!(
-                    output.is_valid(&text) && text == result["structuredContent"],
-                    "{result}\n{tool}"
-                );
-            }
-        }
     }
 }
 

@@ -18,21 +18,23 @@ use crate::{advice, flags, help, output};
 /// Returns the exit status. The method's flags are still in `parser`.
 pub(crate) fn run(
     program: &Program,
-    target: &Target,
+    target: &dyn Target,
     method: &str,
     mut options: Options,
     parser: &mut Parser,
     cancel: &Cancel,
 ) -> Result<u8> {
     let see_help = |failure: Failure| failure.see_help(&program.invocation, method);
-    let schema = target.input_schema(method).map_err(|failure| {
+    let schema = target.input_schema(method).map_err(Failure::unknown).map_err(|failure| {
         let rest = parser.try_raw_args();
         let rest = rest.as_ref().map_or(&[][..], |rest| rest.as_slice());
         explain_unknown(failure, program, target, method, rest).see_help(&program.invocation, "")
     })?;
     let flags = flags::of(schema);
     let params = Params::read(program, method, &flags, options.params_json.take(), parser)
-        .map_err(|failure| target.schema_error(method).unwrap_or_else(|| see_help(failure)))?;
+        .map_err(|failure| {
+            target.schema_error(method).map_or_else(|| see_help(failure), Into::into)
+        })?;
     if params.wants_help {
         return help::run(program, target, Some(method), &options).map(|()| 0);
     }
@@ -64,7 +66,7 @@ pub(crate) fn run(
 fn explain_unknown(
     mut failure: Failure,
     program: &Program,
-    target: &Target,
+    target: &dyn Target,
     method: &str,
     rest: &[OsString],
 ) -> Failure {

@@ -1,17 +1,16 @@
 //! The builder, and the choice of command.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::process::ExitCode;
 
 use lexopt::Parser;
-use wsp_core::{Cancel, Config, ConfigError, Limits, Registry, Signals};
+use wsp_core::{Cancel, Registry, Signals};
 
-use crate::args::{self, Action, Options, Origin};
+use crate::args::{self, Action, Options};
 use crate::failure::Result;
 use crate::grammar::Program;
-use crate::remote::Remote;
-use crate::target::Target;
+use crate::sources::Sources;
 use crate::{call, completions, help, logger, output, serve};
 
 /// A command line over a [`Registry`]. [`run!`](crate::run) is its short form.
@@ -35,26 +34,7 @@ use crate::{call, completions, help, logger, output, serve};
 #[must_use = "a command line does nothing until it is run"]
 pub struct Cli {
     program: Program,
-    methods: Methods,
-}
-
-/// The source of methods that a command line chose, for [`Cli::sources`].
-pub enum Source {
-    /// No source flag was given.
-    Default,
-    /// `--config FILE`, loaded.
-    Config(Config),
-    /// `--adapter NAME`.
-    Adapter(String),
-}
-
-type Sources = Box<dyn FnOnce(Source) -> anyhow::Result<Registry>>;
-
-#[derive(Default)]
-struct Methods {
-    registry: Option<Registry>,
-    configs: Vec<Config>,
-    sources: Option<Sources>,
+    sources: Sources,
 }
 
 impl Cli {
@@ -64,7 +44,7 @@ impl Cli {
         let (name, version): (String, _) = (name.into(), version.into());
         let (invocation, description) = (name.clone(), String::new());
         let program = Program { name, invocation, version, description, adapters: None };
-        Self { program, methods: Methods::default() }
+        Self { program, sources: Sources::default() }
     }
 
     /// Sets the text at the top of the help.
@@ -75,13 +55,14 @@ impl Cli {
 
     /// Uses this registry, with its state, middleware and limits, in place of the linked methods.
     pub fn registry(mut self, registry: Registry) -> Self {
-        self.methods.registry = Some(registry);
+        self.sources.registry = Some(registry);
         self
     }
 
     /// Adds the methods of a built-in config. A user's `--config` is added after it.
-    pub fn config(mut self, config: Config) -> Self {
-        self.methods.configs.push(config);
+    #[cfg(feature = "config")]
+    pub fn config(mut self, config: wsp_core::Config) -> Self {
+        self.sources.configs.push(config);
         self
     }
 
@@ -89,13 +70,14 @@ impl Cli {
     ///
     /// This turns on `--adapter`, which takes one of `adapter_names`, and `--tool`. Unless `--tool`
     /// is given, `sources` makes the registry, in place of [`registry`](Self::registry).
+    #[cfg(feature = "client")]
     pub fn sources(
         mut self,
         adapter_names: &[&str],
-        sources: impl FnOnce(Source) -> anyhow::Result<Registry> + 'static,
+        sources: impl FnOnce(crate::Source) -> anyhow::Result<Registry> + 'static,
     ) -> Self {
         self.program.adapters = Some(adapter_names.iter().map(|&name| name.into()).collect());
-        self.methods.sources = Some(Box::new(sources));
+        self.sources.chooser = Some(Box::new(sources));
         self
     }
 
@@ -125,7 +107,7 @@ impl Cli {
     }
 
     fn act(self, action: Action, options: Options, parser: &mut Parser) -> Result<u8> {
-        let Self { mut program, methods } = self;
+        let Self { mut program, sources } = self;
         if let Some(origin) = &options.origin {
             program.invocation = format!("{} {}", program.name, origin.as_typed());
         }
@@ -136,69 +118,15 @@ impl Cli {
         let cancel = Cancel::new();
         // Declared before the target, so that a signal ends the process only once its children have.
         let _signals = Signals::catch(cancel.clone());
-        let target = methods.into_target(&options, &cancel, matches!(action, Action::Serve))?;
+        let target = sources.into_target(&options, &cancel, matches!(action, Action::Serve))?;
         match action {
-            Action::Call(name) => call::run(&program, &target, &name, options, parser, &cancel),
+            Action::Call(name) => call::run(&program, &*target, &name, options, parser, &cancel),
             Action::Help(topic) => {
-                help::run(&program, &target, topic.as_deref(), &options).map(|()| 0)
+                help::run(&program, &*target, topic.as_deref(), &options).map(|()| 0)
             }
-            Action::Completions(shell) => completions::run(&program, &target, shell).map(|()| 0),
-            Action::Serve => {
-                let registry = match target {
-                    Target::Local(registry) => registry,
-                    Target::Remote(remote) => remote.into_registry()?,
-                };
-                serve::run(&program, registry, &options)
-            }
+            Action::Completions(shell) => completions::run(&program, &*target, shell).map(|()| 0),
+            Action::Serve => serve::run(&program, target.registry()?, &options),
             Action::Version => Ok(0),
         }
-    }
-}
-
-impl Methods {
-    fn into_target(
-        mut self,
-        options: &Options,
-        cancel: &Cancel,
-        is_serving: bool,
-    ) -> Result<Target> {
-        // Whoever starts a server gets all of a config's mistakes at once, and not only the first kind.
-        let (own, built_in) = (self.registry.clone(), self.configs.clone());
-        let with_all_mistakes = |error: ConfigError| {
-            if !is_serving {
-                return error;
-            }
-            let base = own.clone().or_else(|| Registry::linked().ok()).unwrap_or_default();
-            let known = built_in.iter().cloned().try_fold(base.clone(), Registry::with_config);
-            error.complete(&known.unwrap_or(base))
-        };
-        let source = match &options.origin {
-            None => Source::Default,
-            Some(Origin::Config(path)) => {
-                Source::Config(Config::load(path).map_err(with_all_mistakes)?)
-            }
-            Some(Origin::Adapter(name)) => Source::Adapter(name.clone()),
-            Some(Origin::Tool(words)) => {
-                let limits = options.limits.applied_to(Limits::default());
-                let wants_progress = is_serving || options.raw || io::stderr().is_terminal();
-                return Ok(Target::Remote(Remote::start(words, limits, cancel, wants_progress)?));
-            }
-        };
-        let mut registry = match self.sources {
-            Some(sources) => sources(source).map_err(|error| {
-                error.downcast().map_or_else(|other| other, |error| with_all_mistakes(error).into())
-            })?,
-            None => {
-                if let Source::Config(config) = source {
-                    self.configs.push(config);
-                }
-                self.registry.map_or_else(Registry::linked, Ok)?
-            }
-        };
-        for config in self.configs {
-            registry = registry.with_config(config).map_err(with_all_mistakes)?;
-        }
-        let limits = options.limits.applied_to(registry.limits().clone());
-        Ok(Target::Local(registry.with_limits(limits)))
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write as _};
 
 use console::style;
 use serde_json::Value;
-use wsp_core::{ConfigError, Error, Violation, code};
+use wsp_core::{Error, Violation, code};
 
 use crate::text;
 
@@ -138,15 +138,13 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<ConfigError> for Failure {
-    fn from(error: ConfigError) -> Self {
-        Error::failed("invalid-config", error.to_string()).into()
-    }
-}
-
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        error.downcast::<ConfigError>().map_or_else(|other| Error::from(other).into(), Self::from)
+        #[cfg(feature = "config")]
+        if let Some(mistakes) = error.downcast_ref::<wsp_core::ConfigError>() {
+            return Error::failed("invalid-config", mistakes.to_string()).into();
+        }
+        Error::from(error).into()
     }
 }
 

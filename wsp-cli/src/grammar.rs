@@ -80,6 +80,11 @@ pub(crate) fn command(name: &str) -> Option<&'static BuiltinCommand> {
     COMMANDS.iter().find(|command| command.name == name)
 }
 
+/// Whether the command line has a use of its own for a word, so that no method may be called it.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    name.starts_with('-') || command(name).is_some()
+}
+
 /// The name of the built-in command that has `flag`, which is written with its dashes.
 pub(crate) fn command_with(flag: &str) -> Option<&'static str> {
     let name = flag.strip_prefix("--")?;
@@ -92,7 +97,11 @@ impl Program {
     pub(crate) fn global_flags(&self) -> impl Iterator<Item = &'static BuiltinFlag> {
         let has_sources = self.adapters.is_some();
         let flags = GLOBAL_FLAGS.iter();
-        flags.filter(move |flag| has_sources || !matches!(flag.name, "adapter" | "tool"))
+        flags.filter(move |flag| match flag.name {
+            "adapter" | "tool" => has_sources,
+            "config" => cfg!(feature = "config"),
+            _ => true,
+        })
     }
 
     /// Whether `flag`, written with its dashes, is one of those.

@@ -39,6 +39,15 @@
 //! flag or method, and 1 for any other error.
 //!
 //! To add state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
+//!
+//! # Cargo features
+//!
+//! | Feature | Default | Adds |
+//! | --- | --- | --- |
+//! | `client` | yes | `--tool`, through `Cli::sources` |
+//! | `config` | yes | `--config` and `Cli::config` |
+//! | `filters` | yes | jq filters in config files |
+//! | `program` | yes | the `wsp` program and its dependencies, which a tool of your own does not need |
 
 mod advice;
 mod args;
@@ -56,13 +65,16 @@ mod params;
 mod params_json;
 mod progress;
 mod raw;
+#[cfg(feature = "client")]
 mod remote;
 mod serve;
+mod sources;
 mod target;
 mod text;
 mod value;
 
-pub use cli::{Cli, Source};
+pub use cli::Cli;
+pub use sources::Source;
 
 /// Runs the command line over the methods linked into this program, and returns its
 /// [`ExitCode`](std::process::ExitCode).

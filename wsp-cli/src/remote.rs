@@ -1,27 +1,33 @@
 //! `--tool`: the methods of another WSP server.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::process::Command;
 use std::sync::Arc;
 
-use wsp_core::{Cancel, Client, Context, Error, Limits, Method, MethodInfo, Registry};
+use serde_json::Value;
+use wsp_core::{Cancel, Client, Context, Error, Kind, Limits, Method, MethodInfo, Registry};
 
+use crate::args::Options;
 use crate::progress::Spinner;
+use crate::target::{Entry, Listener, Target};
 
 pub(crate) struct Remote {
-    pub(crate) client: Arc<Client>,
-    pub(crate) methods: Vec<MethodInfo>,
-    pub(crate) limits: Limits,
+    client: Arc<Client>,
+    methods: Vec<MethodInfo>,
+    limits: Limits,
 }
 
 impl Remote {
     /// `words` are the program and its arguments.
     pub(crate) fn start(
         words: &[OsString],
-        limits: Limits,
+        options: &Options,
         cancel: &Cancel,
-        wants_progress: bool,
+        is_serving: bool,
     ) -> Result<Self, Error> {
+        let limits = options.limits.applied_to(Limits::default());
+        let wants_progress = is_serving || options.raw || std::io::stderr().is_terminal();
         let _spinner = Spinner::start(&format!("starting {}", words[0].display()));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
@@ -38,13 +44,59 @@ impl Remote {
         Ok(Self { methods: client.list_methods()?, client: Arc::new(client), limits })
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<&MethodInfo, Error> {
+    fn find(&self, name: &str) -> Result<&MethodInfo, Error> {
         let found = self.methods.iter().find(|method| method.name == name);
         found.ok_or_else(|| Error::unknown_method(name, self.methods.iter().map(|m| &*m.name)))
     }
+}
 
-    /// A registry whose methods forward to the server, so that `serve` can offer them again.
-    pub(crate) fn into_registry(self) -> Result<Registry, Error> {
+/// The threads that served may still hold the client when the process ends.
+impl Drop for Remote {
+    fn drop(&mut self) {
+        if let Err(error) = self.client.shutdown() {
+            log::debug!("{error}");
+        }
+    }
+}
+
+impl Target for Remote {
+    fn entries(&self) -> Vec<Entry<'_>> {
+        self.methods
+            .iter()
+            .map(|m| Entry { name: &m.name, kind: m.kind, description: &m.description })
+            .collect()
+    }
+
+    fn list(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
+        self.methods.iter().filter(|m| kind.is_none_or(|kind| m.kind == kind)).cloned().collect()
+    }
+
+    fn info(&self, name: &str) -> Result<MethodInfo, Error> {
+        self.find(name).cloned()
+    }
+
+    fn input_schema(&self, name: &str) -> Result<&Value, Error> {
+        self.find(name).map(|method| &method.input_schema)
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The client was started with the token that cancels.
+    fn call(
+        &self,
+        name: &str,
+        params: &str,
+        _: &Cancel,
+        listener: Option<Listener>,
+    ) -> Result<String, Error> {
+        let call = self.client.start_json(name, params)?;
+        call.on_progress(|progress| listener.iter().for_each(|tell| tell(progress))).wait_json()
+    }
+
+    /// Its methods forward to the server.
+    fn registry(&self) -> Result<Registry, Error> {
         let forward = |info: MethodInfo| {
             let (client, name) = (Arc::clone(&self.client), info.name.clone());
             let method = Method::new(info.name, move |params, context: &Context| {
@@ -64,8 +116,8 @@ impl Remote {
                 None => method,
             }
         };
-        let methods: Vec<_> = self.methods.into_iter().map(forward).collect();
-        Registry::new().with_limits(self.limits).with_methods(methods)
+        let methods: Vec<_> = self.methods.iter().cloned().map(forward).collect();
+        Registry::new().with_limits(self.limits.clone()).with_methods(methods)
     }
 }
 

@@ -3,15 +3,7 @@
 use serde_json::Value;
 use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, code};
 
-use crate::failure::{Failure, Result};
-use crate::remote::Remote;
-
 pub(crate) type Listener = Box<dyn Fn(&Progress) + Send + Sync>;
-
-pub(crate) enum Target {
-    Local(Registry),
-    Remote(Remote),
-}
 
 /// As much of a method as a listing shows, which takes no schema to be built.
 pub(crate) struct Entry<'a> {
@@ -20,90 +12,88 @@ pub(crate) struct Entry<'a> {
     pub(crate) description: &'a str,
 }
 
-impl Target {
-    pub(crate) fn entries(&self) -> Vec<Entry<'_>> {
-        match self {
-            Self::Local(registry) => {
-                let served = registry.methods().iter().filter(|method| !method.is_internal());
-                served
-                    .map(|m| Entry { name: m.name(), kind: m.kind(), description: m.description() })
-                    .collect()
-            }
-            Self::Remote(remote) => remote
-                .methods
-                .iter()
-                .map(|m| Entry { name: &m.name, kind: m.kind, description: &m.description })
-                .collect(),
-        }
-    }
-
-    pub(crate) fn methods(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
-        match self {
-            Self::Local(registry) => registry.list_methods(kind),
-            Self::Remote(remote) => {
-                let methods = remote.methods.iter();
-                methods.filter(|m| kind.is_none_or(|kind| m.kind == kind)).cloned().collect()
-            }
-        }
-    }
-
-    pub(crate) fn method(&self, name: &str) -> Result<MethodInfo> {
-        match self {
-            Self::Local(registry) => registry.find(name).map(|method| method.info()),
-            Self::Remote(remote) => remote.find(name).cloned(),
-        }
-        .map_err(Failure::unknown)
-    }
-
-    pub(crate) fn input_schema(&self, name: &str) -> Result<&Value> {
-        match self {
-            Self::Local(registry) => registry.find(name).map(|method| method.input_schema()),
-            Self::Remote(remote) => remote.find(name).map(|method| &method.input_schema),
-        }
-        .map_err(Failure::unknown)
-    }
+pub(crate) trait Target {
+    fn entries(&self) -> Vec<Entry<'_>>;
+    fn list(&self, kind: Option<Kind>) -> Vec<MethodInfo>;
+    fn info(&self, name: &str) -> Result<MethodInfo, Error>;
+    fn input_schema(&self, name: &str) -> Result<&Value, Error>;
+    fn limits(&self) -> &Limits;
 
     /// The author's mistake, if any, that leaves a method without the flags it was meant to have.
-    pub(crate) fn schema_error(&self, name: &str) -> Option<Failure> {
-        let Self::Local(registry) = self else { return None };
-        // The full check may run programs, as it does to import a Python function.
-        if SchemaView::new(registry.find(name).ok()?.input_schema()).is_enforceable() {
-            return None;
-        }
-        let error = registry.check_method(name).err()?;
-        (error.code() == code::INTERNAL_ERROR).then(|| error.into())
+    fn schema_error(&self, _name: &str) -> Option<Error> {
+        None
     }
 
-    pub(crate) fn limits(&self) -> &Limits {
-        match self {
-            Self::Local(registry) => registry.limits(),
-            Self::Remote(remote) => &remote.limits,
-        }
+    /// Whether the descriptions are our own author's, and not a stranger's.
+    fn is_local(&self) -> bool {
+        false
     }
 
     /// Takes and returns JSON text.
-    pub(crate) fn call(
+    fn call(
+        &self,
+        name: &str,
+        params: &str,
+        cancel: &Cancel,
+        listener: Option<Listener>,
+    ) -> Result<String, Error>;
+
+    /// The methods, for `serve` to offer.
+    fn registry(&self) -> Result<Registry, Error>;
+}
+
+impl Target for Registry {
+    fn entries(&self) -> Vec<Entry<'_>> {
+        let served = self.methods().iter().filter(|method| !method.is_internal());
+        served
+            .map(|m| Entry { name: m.name(), kind: m.kind(), description: m.description() })
+            .collect()
+    }
+
+    fn list(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
+        self.list_methods(kind)
+    }
+
+    fn info(&self, name: &str) -> Result<MethodInfo, Error> {
+        self.find(name).map(|method| method.info())
+    }
+
+    fn input_schema(&self, name: &str) -> Result<&Value, Error> {
+        self.find(name).map(|method| method.input_schema())
+    }
+
+    fn limits(&self) -> &Limits {
+        self.limits()
+    }
+
+    fn schema_error(&self, name: &str) -> Option<Error> {
+        // The full check may run programs, as it does to import a Python function.
+        if SchemaView::new(self.find(name).ok()?.input_schema()).is_enforceable() {
+            return None;
+        }
+        self.check_method(name).err().filter(|error| error.code() == code::INTERNAL_ERROR)
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    fn call(
         &self,
         name: &str,
         params: &str,
         cancel: &Cancel,
         listener: Option<Listener>,
     ) -> Result<String, Error> {
-        match self {
-            Self::Local(registry) => {
-                registry.check_method(name)?;
-                let context = registry.context().with_cancel(cancel.clone());
-                match listener {
-                    Some(listener) => context.with_progress(listener).call_json(name, params),
-                    None => context.call_json(name, params),
-                }
-            }
-            Self::Remote(remote) => {
-                // The client was started with `cancel`.
-                let call = remote.client.start_json(name, params)?;
-                call.on_progress(|progress| listener.iter().for_each(|tell| tell(progress)))
-                    .wait_json()
-            }
+        self.check_method(name)?;
+        let context = self.context().with_cancel(cancel.clone());
+        match listener {
+            Some(listener) => context.with_progress(listener).call_json(name, params),
+            None => context.call_json(name, params),
         }
+    }
+
+    fn registry(&self) -> Result<Registry, Error> {
+        Ok(self.clone())
     }
 }

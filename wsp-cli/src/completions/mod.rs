@@ -13,8 +13,8 @@ use crate::grammar::{BuiltinCommand, COMMANDS, Program, SHELLS};
 use crate::target::Target;
 use crate::{limits, output};
 
-pub(crate) fn run(program: &Program, target: &Target, shell: &str) -> Result<()> {
-    let methods = target.methods(None);
+pub(crate) fn run(program: &Program, target: &dyn Target, shell: &str) -> Result<()> {
+    let methods = target.list(None);
     let mut names: Vec<_> = methods.iter().map(|m| Offer::new(&m.name, &m.description)).collect();
     names.extend(COMMANDS.iter().map(|command| Offer::new(command.name, command.about)));
 

@@ -20,7 +20,7 @@ use crate::target::Target;
 /// Describes `topic`, which is a method or a built-in command, or else lists every method.
 pub(crate) fn run(
     program: &Program,
-    target: &Target,
+    target: &dyn Target,
     topic: Option<&str>,
     options: &Options,
 ) -> Result<()> {
@@ -32,24 +32,22 @@ pub(crate) fn run(
             _ => Err(Failure::usage(format_args!("--format {format} describes only methods"))),
         };
     }
-    let method = topic.map(|name| target.method(name)).transpose();
+    let method = topic.map(|name| target.info(name).map_err(Failure::unknown)).transpose();
     let method = method.map_err(|failure| failure.see_help(&program.invocation, ""))?;
     match (format, method) {
         ("text", Some(method)) => match target.schema_error(&method.name) {
-            Some(failure) => Err(failure),
+            Some(error) => Err(error.into()),
             None => print(terminal::method(program, &method)),
         },
         ("text", None) => print(terminal::listing(program, &target.entries(), options.kind)),
         ("json", Some(method)) => print_json(&method),
         (_, method) => {
-            let methods = method.map_or_else(|| target.methods(options.kind), |only| vec![only]);
+            let methods = method.map_or_else(|| target.list(options.kind), |only| vec![only]);
             match format {
                 "json" => print_json(&methods),
                 "markdown" => {
-                    let descriptions = match target {
-                        Target::Local(_) => Descriptions::Markdown,
-                        Target::Remote(_) => Descriptions::Text,
-                    };
+                    let descriptions =
+                        if target.is_local() { Descriptions::Markdown } else { Descriptions::Text };
                     print(markdown::reference(program, &methods, descriptions))
                 }
                 _ => print_json(&wsp_core::openrpc(&program.name, &program.version, &methods)),

@@ -18,7 +18,7 @@ use crate::rpc::framing::{Frame, FrameReader, Framing};
 use crate::util::sync::lock;
 
 /// How long after a server's exit, or the end of its output, the other is waited for.
-const LINGER: Duration = Duration::from_secs(1);
+const EXIT_GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 type Tail = Arc<Mutex<VecDeque<u8>>>;
 
@@ -60,12 +60,12 @@ impl Connection {
 
         let thread = || thread::Builder::new().name("wsp-client".into());
         thread().spawn(move || write_frames(stdin, &frames))?;
-        let (replies, sorter) = (outgoing.clone(), Arc::clone(&inbox));
+        let (replies, their_inbox) = (outgoing.clone(), Arc::clone(&inbox));
         thread().spawn(move || {
-            if let Err(error) = read_frames(stdout, limit, &sorter, &replies) {
-                sorter.fail_all(&Error::failed("invalid-message", error.to_string()));
+            if let Err(error) = read_frames(stdout, limit, &their_inbox, &replies) {
+                their_inbox.fail_all(&Error::failed("invalid-message", error.to_string()));
             }
-            sorter.close();
+            their_inbox.close();
         })?;
         let (name, tail) = (program.clone(), Arc::clone(&stderr));
         let stderr_reader = thread().spawn(move || read_stderr(stderr_pipe, &name, &tail))?;
@@ -101,30 +101,36 @@ impl Connection {
     }
 
     /// Tells the server to exit, and waits for it to do so.
-    pub(super) fn exit(&self, patience: Duration) -> Result<(), Error> {
+    pub(super) fn exit(&self, timeout: Duration) -> Result<(), Error> {
         self.outgoing.send(r#"{"jsonrpc":"2.0","method":"exit"}"#);
         self.outgoing.close();
-        match self.exit_code(patience) {
+        match self.exit_code(timeout) {
             Some(0) => Ok(()),
             Some(_) => Err(self.lost("after shutdown")),
-            None => Err(self.failure("timeout", &format!("did not exit within {patience:?}"))),
+            None => Err(self.failure("timeout", &format!("did not exit within {timeout:?}"))),
         }
+    }
+
+    /// Closes the server's input, and stops it if it is still running.
+    pub(super) fn close(&self) {
+        self.outgoing.close();
+        lock(&self.child).stop_server();
     }
 
     /// Whether the server is long gone, though something that it started keeps its stdout open.
     pub(super) fn is_abandoned(&self) -> bool {
         self.exit_code(Duration::ZERO).is_some()
-            && self.exited.get_or_init(Instant::now).elapsed() > LINGER
+            && self.exited.get_or_init(Instant::now).elapsed() > EXIT_GRACE_PERIOD
     }
 
     /// The error for a server that has stopped answering. `when` ends its message.
     pub(super) fn lost(&self, when: &str) -> Error {
-        let Some(code) = self.exit_code(LINGER) else {
+        let Some(code) = self.exit_code(EXIT_GRACE_PERIOD) else {
             lock(&self.child).stop();
             return self.failure("server-exited", &format!("closed its stdout {when}"));
         };
         let exited = self.exited.get_or_init(Instant::now);
-        while !self.stderr_reader.is_finished() && exited.elapsed() < LINGER {
+        while !self.stderr_reader.is_finished() && exited.elapsed() < EXIT_GRACE_PERIOD {
             thread::sleep(Duration::from_millis(1));
         }
         let what = format!("{} {when}", describe_exit(code));
@@ -141,15 +147,8 @@ impl Connection {
         Output { stderr, ..Output::default() }.failure(&self.program, reason, message)
     }
 
-    fn exit_code(&self, patience: Duration) -> Option<i32> {
-        lock(&self.child).wait_timeout(patience).ok()?
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.outgoing.close();
-        lock(&self.child).stop_server();
+    fn exit_code(&self, timeout: Duration) -> Option<i32> {
+        lock(&self.child).wait_timeout(timeout).ok()?
     }
 }
 

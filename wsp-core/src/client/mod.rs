@@ -5,6 +5,7 @@ mod connection;
 mod inbox;
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -23,7 +24,7 @@ use crate::task::cancel::Cancel;
 use crate::task::limits::Limits;
 
 /// How long a server gets to answer `shutdown`, and then again to exit.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A WSP server running as a child process, and the means to call it.
 ///
@@ -57,7 +58,7 @@ pub struct Client {
     cancel: Cancel,
     /// The methods that the server named in the handshake.
     names: Vec<String>,
-    is_running: bool,
+    is_running: AtomicBool,
 }
 
 /// The settings of a [`Client`] that has not started yet.
@@ -125,9 +126,8 @@ impl Client {
         let mut methods = match self.call::<Listing>("list_methods", ()) {
             Ok(listing) => listing.methods,
             Err(error) if error.code() == code::METHOD_NOT_FOUND => {
-                let names =
-                    self.names.iter().filter(|name| !crate::runtime::registry::is_reserved(name));
-                names.map(|name| presumed(name)).collect()
+                let names = self.names.iter().filter(|name| !wsp::is_reserved(name));
+                names.map(|name| standard_info(name)).collect()
             }
             Err(error) => return Err(error),
         };
@@ -137,21 +137,20 @@ impl Client {
 
     /// Sends `shutdown` and `exit`, and waits for the server to end. One that takes more than five
     /// seconds over either is stopped. Unlike dropping the client, this says if it went wrong.
-    pub fn shutdown(mut self) -> Result<(), Error> {
-        self.end()
+    pub fn shutdown(&self) -> Result<(), Error> {
+        // Without a handshake, or once cancelled, there is nothing to wait for.
+        if !self.is_running.swap(false, Ordering::AcqRel) || self.cancel.is_cancelled() {
+            self.connection.close();
+            return Ok(());
+        }
+        let asked = self.call_within::<IgnoredAny>(SHUTDOWN_TIMEOUT, "shutdown", "{}");
+        let exited = asked.and_then(|_| self.connection.exit(SHUTDOWN_TIMEOUT));
+        self.connection.close();
+        exited
     }
 
     fn send(&self, name: &str, params: &str) -> Result<PendingCall<'_>, Error> {
         PendingCall::send(&self.connection, &self.cancel, name, params)
-    }
-
-    fn end(&mut self) -> Result<(), Error> {
-        // Without a handshake, or once cancelled, there is nothing to wait for.
-        if !std::mem::take(&mut self.is_running) || self.cancel.is_cancelled() {
-            return Ok(());
-        }
-        self.call_within::<IgnoredAny>(SHUTDOWN_PATIENCE, "shutdown", "{}")?;
-        self.connection.exit(SHUTDOWN_PATIENCE)
     }
 
     fn call_within<R: DeserializeOwned>(
@@ -173,7 +172,7 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        if let Err(error) = self.end() {
+        if let Err(error) = self.shutdown() {
             log::debug!("{error}");
         }
     }
@@ -186,7 +185,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Sets a switch that cancels the handshake and every call.
+    /// Sets a token that cancels the handshake and every call.
     pub fn cancel_on(mut self, cancel: Cancel) -> Self {
         self.cancel = cancel;
         self
@@ -208,27 +207,28 @@ impl ClientBuilder {
     /// Starts the server and shakes hands with it.
     pub fn spawn(self) -> Result<Client, Error> {
         #[derive(Deserialize)]
-        struct Greeting {
+        struct InitializeResult {
             methods: Vec<String>,
         }
 
         let connection = Connection::open(self.command, self.limits.message_bytes)?;
         let mut client =
-            Client { connection, cancel: self.cancel, names: vec![], is_running: false };
+            Client { connection, cancel: self.cancel, names: vec![], is_running: false.into() };
         let mut hello = json!({"client_name": "wsp", "client_protocol_version": wsp::VERSION});
         if self.wants_progress {
             hello["progress"] = true.into();
         }
         let hello = hello.to_string();
-        client.names =
-            client.call_within::<Greeting>(self.handshake_timeout, "initialize", &hello)?.methods;
-        client.is_running = true;
+        client.names = client
+            .call_within::<InitializeResult>(self.handshake_timeout, "initialize", &hello)?
+            .methods;
+        client.is_running = true.into();
         Ok(client)
     }
 }
 
 /// A method of which only the name is known. Its result may be some tool's own, of any shape.
-fn presumed(name: &str) -> MethodInfo {
+fn standard_info(name: &str) -> MethodInfo {
     match environment::method(name) {
         Some(standard) => MethodInfo { output_schema: None, ..standard },
         None => MethodInfo {

@@ -98,6 +98,7 @@ impl Child {
         if self.exit_code.is_some() {
             return;
         }
+        signals::note_clean_up();
         let tree = ProcessTree::of(self.id());
         group::terminate_leader(self.id());
         let _ = self.wait_timeout(CLEAN_UP_TIMEOUT);

@@ -22,6 +22,13 @@ use crate::task::progress::Progress;
 /// The version of WSP that we speak.
 pub(crate) const VERSION: &str = "0.1.0";
 
+/// Whether WSP or JSON-RPC has a use of its own for a method's name.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    matches!(name, "" | "initialize" | "shutdown" | "exit" | "list_methods")
+        || name.starts_with("rpc.")
+        || name.starts_with("$/")
+}
+
 pub(crate) struct Wsp {
     registry: Registry,
     name: String,

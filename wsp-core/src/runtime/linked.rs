@@ -21,7 +21,7 @@ impl Registry {
     /// The linker drops a crate that the program never names, and its methods with it. Keep one
     /// with `use that_crate as _;`.
     ///
-    /// Fails if two functions have one name, or one has a reserved name.
+    /// Fails if two functions have one name.
     pub fn linked() -> Result<Self, Error> {
         let mut functions: Vec<_> = inventory::iter::<Registration>().collect();
         functions.sort_unstable_by_key(|function| (function.name, function.location));

@@ -62,7 +62,7 @@ impl Registry {
         self
     }
 
-    /// Adds methods. Fails if a name is taken or reserved.
+    /// Adds methods. Fails if a name is taken.
     pub fn with_methods(self, methods: impl IntoIterator<Item = Method>) -> Result<Self, Error> {
         let this = self.change(|parts| {
             parts.methods.extend(methods);
@@ -71,13 +71,6 @@ impl Registry {
             }
         });
         let methods = this.methods();
-        let reserved = methods.iter().filter(|method| is_reserved(method.name())).map(|method| {
-            format!(
-                "the method name '{}' at {} is reserved; choose another",
-                method.name(),
-                method.location()
-            )
-        });
         let repeated =
             methods.windows(2).filter(|pair| pair[0].name() == pair[1].name()).map(|pair| {
                 let (name, first, second) =
@@ -86,7 +79,19 @@ impl Registry {
                     "the method '{name}' is defined twice, at {first} and at {second}; rename one"
                 )
             });
-        joined(reserved.chain(repeated).map(Error::internal).collect()).map(|()| this)
+        joined(repeated.map(Error::internal).collect()).map(|()| this)
+    }
+
+    /// Fails if a method has a name that an interface has a use of its own for.
+    pub fn check_names(&self, is_reserved: impl Fn(&str) -> bool) -> Result<(), Error> {
+        let reserved = self.methods().iter().filter(|method| is_reserved(method.name()));
+        let refuse = |method: &Method| {
+            let (name, location) = (method.name(), method.location());
+            Error::internal(format!(
+                "the method name '{name}' at {location} is reserved; choose another"
+            ))
+        };
+        joined(reserved.map(refuse).collect())
     }
 
     /// Removes the methods for which `keep` is false.
@@ -347,14 +352,6 @@ impl Host for Parts {
     fn limits(&self) -> &Limits {
         &self.limits
     }
-}
-
-/// Whether the command line or a protocol has a use of its own for `name`.
-pub(crate) fn is_reserved(name: &str) -> bool {
-    matches!(
-        name,
-        "" | "help" | "serve" | "completions" | "initialize" | "shutdown" | "exit" | "list_methods"
-    ) || ["rpc.", "$/", "-"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// The first error, if there is one, with the messages of all.

@@ -1,8 +1,10 @@
 //! What a running call tells its caller.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// News from a running call. On the wire, this is the `value` of `$/progress`.
 ///
@@ -33,8 +35,8 @@ pub enum Progress {
     Output {
         /// Where it wrote.
         stream: Stream,
-        /// Never ends inside a character. Travels as `text`, with replacement characters.
-        #[serde(rename = "text", serialize_with = "to_text", deserialize_with = "from_text")]
+        /// Never ends inside a character. Travels as `text`, and if it is not UTF-8 also as `base64`.
+        #[serde(flatten, serialize_with = "to_chunk", deserialize_with = "from_chunk")]
         bytes: Vec<u8>,
         /// Whether this output will also be the call's result, as in `environment/execute`.
         #[serde(default)]
@@ -73,10 +75,25 @@ impl From<&str> for Progress {
     }
 }
 
-fn to_text<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&String::from_utf8_lossy(bytes))
+/// Output on the wire.
+#[derive(Serialize, Deserialize)]
+struct Chunk<'a> {
+    text: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base64: Option<String>,
 }
 
-fn from_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    String::deserialize(deserializer).map(String::into_bytes)
+fn to_chunk<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    let text = String::from_utf8_lossy(bytes);
+    let base64 = matches!(text, Cow::Owned(_)).then(|| BASE64_STANDARD.encode(bytes));
+    Chunk { text, base64 }.serialize(serializer)
+}
+
+fn from_chunk<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    match Chunk::deserialize(deserializer)? {
+        Chunk { base64: Some(exact), .. } => {
+            BASE64_STANDARD.decode(exact).map_err(de::Error::custom)
+        }
+        Chunk { text, .. } => Ok(text.into_owned().into()),
+    }
 }

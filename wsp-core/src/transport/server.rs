@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::method::peer::Peer;
 use crate::process::{Signals, kill_commands};
 use crate::protocol::mcp::Mcp;
-use crate::protocol::wsp::Wsp;
+use crate::protocol::wsp::{self, Wsp};
 use crate::rpc::connection::{Connection, Sink};
 use crate::rpc::framing::{FrameReader, Framing};
 use crate::rpc::scheduler::Scheduler;
@@ -80,6 +80,11 @@ impl Server {
         Self { name: name.into(), version: version.into(), ..self }
     }
 
+    /// Whether a server has a use of its own for a name, so that no method may have it.
+    pub fn is_reserved(name: &str) -> bool {
+        wsp::is_reserved(name)
+    }
+
     /// Checks everything that serving would need, every schema included.
     pub fn check(&self) -> Result<(), Error> {
         self.registry.check().and_then(|()| self.session().map(drop))
@@ -136,6 +141,7 @@ impl Server {
         has_peer: bool,
         is_sequential: bool,
     ) -> Result<Box<dyn AnySession>, Error> {
+        self.registry.check_names(Self::is_reserved)?;
         self.registry.check_before_serving()?;
         let (registry, name, version) = (self.registry.clone(), &self.name, &self.version);
         let (connection, mut context) =

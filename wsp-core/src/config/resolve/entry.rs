@@ -11,7 +11,7 @@ use crate::config::parse::read::{GivenKeys, Spanned};
 use crate::config::parse::source::Report;
 use crate::environment::presets::{self, DefaultResult, Preset};
 use crate::process::DEFAULT_TIMEOUT;
-use crate::runtime::registry::is_reserved;
+use crate::protocol::wsp::is_reserved;
 
 /// The keys that only a command uses, and that a workflow passes on to its commands.
 const PROCESS_KEYS: &[&str] = &["env", "env_remove", "cwd"];

@@ -83,7 +83,7 @@ pub(super) struct ListToolsResult<'a> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Tool<'a> {
     pub(super) name: &'a str,
-    pub(super) description: Cow<'a, str>,
+    pub(super) description: String,
     pub(super) input_schema: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) output_schema: Option<Value>,

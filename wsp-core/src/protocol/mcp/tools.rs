@@ -6,17 +6,14 @@ use super::messages::{
     CallToolResult, Complete, StructuredContent, Text, TextContent, Tool, ToolAnnotations,
 };
 use super::meta::Meta;
-use super::schemas::{self, Shape};
+use super::schemas::{self, RenamedParams, Shape};
 use crate::error::{Error, clip, code};
 use crate::json::{self, Reader, Syntax};
-use crate::method::Method;
 use crate::rpc::request::Request;
 use crate::runtime::registry::Registry;
 use crate::schema::Raw;
 use crate::util::names::Names;
 use crate::util::suggest::nearest;
-
-const LONGEST_NAME: usize = 64;
 
 pub(super) struct Tools {
     registry: Registry,
@@ -25,6 +22,7 @@ pub(super) struct Tools {
     positions: Vec<usize>,
     /// By a method's position.
     shapes: Vec<OnceLock<Shape>>,
+    renamed: Vec<OnceLock<RenamedParams>>,
     /// The JSON text of the list, by whether the client needs objects.
     listings: [OnceLock<Result<String, Error>>; 2],
 }
@@ -35,7 +33,9 @@ impl Tools {
         let methods = registry.methods();
         let positions: Vec<_> =
             (0..methods.len()).filter(|&at| !methods[at].is_internal()).collect();
-        let names = Names::new(positions.iter().map(|&position| tool_name(&methods[position])));
+        let names = Names::new(
+            positions.iter().map(|&position| schemas::tool_name(methods[position].name())),
+        );
         let twin =
             |(index, name)| Some((name, names.find(name).filter(|&first| first != index)?, index));
         if let Some((tool, a, b)) = names.iter().enumerate().find_map(twin) {
@@ -46,7 +46,8 @@ impl Tools {
             )));
         }
         let shapes = methods.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { registry, names, positions, shapes, listings: Default::default() })
+        let renamed = methods.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { registry, names, positions, shapes, renamed, listings: Default::default() })
     }
 
     /// The position of the method behind the tool called `name`.
@@ -79,7 +80,11 @@ impl Tools {
                 let method = &self.registry.methods()[*position];
                 Tool {
                     name,
-                    description: method.description().into(),
+                    description: schemas::tool_description(
+                        method.name(),
+                        method.description(),
+                        method.input_schema(),
+                    ),
                     input_schema: schemas::input(method.input_schema().clone()),
                     output_schema: schemas::output(method.output_schema(), needs_object),
                     annotations: ToolAnnotations { read_only_hint: method.is_read_only() },
@@ -99,10 +104,26 @@ impl Tools {
         reader: &mut Reader<'a>,
     ) -> Result<(), Syntax> {
         request.read_call(&self.registry, tool, reader)?;
-        if matches!(request.job, Some(Err(_))) {
+        if self.restore_names(request) || matches!(request.job, Some(Err(_))) {
             self.coerce(request);
         }
         Ok(())
+    }
+
+    /// Gives arguments their declared names, and says whether the tool publishes any under another.
+    #[inline]
+    fn restore_names(&self, request: &mut Request<'_, Meta>) -> bool {
+        let Some(call) = &mut request.call else { return false };
+        let method = &self.registry.methods()[call.method];
+        let renamed = || {
+            Ok(self.renamed[call.method].get_or_init(|| RenamedParams::new(method.input_schema())))
+        };
+        let renamed = method.guard(renamed).ok().filter(|renamed| !renamed.is_empty());
+        let Some(restored) = renamed.and_then(|renamed| renamed.restore(&call.params)) else {
+            return false;
+        };
+        (call.params, request.job) = (restored.into(), None);
+        true
     }
 
     /// Models send `"1"` for a number and JSON text for an object. This reads what they meant.
@@ -172,12 +193,4 @@ pub(super) fn write_failure(
         &CallToolResult { content, structured_content: None, is_error: true, complete },
         out,
     )?)
-}
-
-/// Real clients refuse any other character, and any longer name.
-fn tool_name(method: &Method) -> String {
-    let plain = |character: char| {
-        if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' }
-    };
-    method.name().chars().map(plain).take(LONGEST_NAME).collect()
 }

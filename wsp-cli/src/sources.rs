@@ -1,0 +1,93 @@
+//! Where the methods come from: the program, its configs, or another server.
+
+use wsp_core::{Cancel, Registry, Server};
+#[cfg(feature = "config")]
+use wsp_core::{Config, ConfigError};
+
+use crate::args::{Options, Origin};
+use crate::failure::Result;
+use crate::grammar;
+use crate::target::Target;
+
+/// The source of methods that a command line chose, for [`Cli::sources`](crate::Cli::sources).
+pub enum Source {
+    /// No source flag was given.
+    Default,
+    /// `--config FILE`, loaded.
+    #[cfg(feature = "config")]
+    Config(Config),
+    /// `--adapter NAME`.
+    Adapter(String),
+}
+
+type Chooser = Box<dyn FnOnce(Source) -> anyhow::Result<Registry>>;
+
+#[derive(Default)]
+pub(crate) struct Sources {
+    pub(crate) registry: Option<Registry>,
+    #[cfg(feature = "config")]
+    pub(crate) configs: Vec<Config>,
+    /// Makes the registry, in place of `registry`.
+    pub(crate) chooser: Option<Chooser>,
+}
+
+impl Sources {
+    #[cfg_attr(not(feature = "client"), expect(unused_variables))]
+    pub(crate) fn into_target(
+        mut self,
+        options: &Options,
+        cancel: &Cancel,
+        is_serving: bool,
+    ) -> Result<Box<dyn Target>> {
+        #[cfg(feature = "client")]
+        if let Some(Origin::Tool(words)) = &options.origin {
+            return Ok(Box::new(crate::remote::Remote::start(words, options, cancel, is_serving)?));
+        }
+        let loaded = self.load(options.origin.as_ref());
+        #[cfg(feature = "config")]
+        let loaded =
+            loaded.map_err(|error| if is_serving { self.with_all_mistakes(error) } else { error });
+        let registry = loaded?;
+        drop(self);
+        registry.check_names(|name| Server::is_reserved(name) || grammar::is_reserved(name))?;
+        let limits = options.limits.applied_to(registry.limits().clone());
+        Ok(Box::new(registry.with_limits(limits)))
+    }
+
+    fn load(&mut self, origin: Option<&Origin>) -> anyhow::Result<Registry> {
+        let source = match origin {
+            #[cfg(feature = "config")]
+            Some(Origin::Config(path)) => Source::Config(Config::load(path)?),
+            Some(Origin::Adapter(name)) => Source::Adapter(name.clone()),
+            _ => Source::Default,
+        };
+        Ok(match (self.chooser.take(), source) {
+            (Some(choose), source) => self.with_built_in(choose(source)?)?,
+            #[cfg(feature = "config")]
+            (None, Source::Config(config)) => self.own_registry()?.with_config(config)?,
+            (None, _) => self.own_registry()?,
+        })
+    }
+
+    fn own_registry(&self) -> anyhow::Result<Registry> {
+        self.with_built_in(self.registry.clone().map_or_else(Registry::linked, Ok)?)
+    }
+
+    fn with_built_in(&self, registry: Registry) -> anyhow::Result<Registry> {
+        #[cfg(feature = "config")]
+        let registry = self.configs.iter().cloned().try_fold(registry, Registry::with_config)?;
+        Ok(registry)
+    }
+
+    /// Whoever starts a server gets all of a config's mistakes at once, and not only the first kind.
+    #[cfg(feature = "config")]
+    fn with_all_mistakes(&self, error: anyhow::Error) -> anyhow::Error {
+        let known = || {
+            self.own_registry().ok().or(self.registry.clone()).or_else(|| Registry::linked().ok())
+        };
+        match error.downcast::<ConfigError>() {
+            Ok(error) => error.complete(&known().unwrap_or_default()).into(),
+            Err(other) => other,
+        }
+    }
+}
