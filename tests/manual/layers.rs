@@ -38,9 +38,15 @@ fn forbidden_paths(code: &str, depth: usize, allowed: &[String]) -> Vec<String> 
     let mut found = Vec::new();
     for root in ["crate::".into(), "super::".repeat(depth)] {
         for rest in code.split(&root).skip(1) {
-            let name: String =
-                rest.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
-            found.extend((!allowed.contains(&name)).then(|| format!("{root}{name}")));
+            let paths = match rest.strip_prefix('{') {
+                Some(group) => group.split(';').next().unwrap().split(',').collect(),
+                None => vec![rest],
+            };
+            for path in paths {
+                let is_name = |c: &char| c.is_alphanumeric() || *c == '_';
+                let name: String = path.trim().chars().take_while(is_name).collect();
+                found.extend((!allowed.contains(&name)).then(|| format!("{root}{name}")));
+            }
         }
     }
     found
