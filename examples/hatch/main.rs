@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 use wsp_core::environment::{CreateParams, Details, IdParams};
-use wsp_core::{Cancel, Config, Context, Error, code, register};
+use wsp_core::{Config, Context, Error, code, register};
 
 fn main() -> Result<ExitCode> {
     if which::which("hatch").is_err() {
@@ -58,7 +58,8 @@ fn create(params: CreateParams, context: &Context) -> Result<Details, Error> {
     let folder: PathBuf = context.call("hatch/find", &id)?;
     if folder.exists() {
         let message = format!("'{name}' is already in use, by {}", folder.display());
-        return Err(Error::new(code::NAME_IN_USE, message));
+        let error = Error::new(code::NAME_IN_USE, message).with_field("name", name.as_str());
+        return Err(error.with_field("violations", ["name-conflict"]));
     }
     let created = context.call("hatch/create", &params).and_then(|()| {
         let details: Details = context.call("environment/get", &id)?;
@@ -72,10 +73,44 @@ fn create(params: CreateParams, context: &Context) -> Result<Details, Error> {
         }
     });
     if created.is_err() {
-        // Hatch may have left part of it. The fresh `Cancel` lets this run after a cancel too.
-        let _ = context.with_cancel(Cancel::new()).call::<Value>("environment/delete", &id);
+        // Hatch may have left part of it. Nothing was there before.
+        let _ = std::fs::remove_dir_all(&folder);
     }
-    created
+    created.map_err(|error| match error.code() {
+        code::PYTHON_UNAVAILABLE => error.with_field("violations", ["python-version-available"]),
+        _ => error,
+    })
+}
+
+/// The folder of an environment that can be removed without taking anything else with it.
+#[register(internal, kind = "composite", steps = ["locate", "hatch/find"])]
+fn removable(params: IdParams, context: &Context) -> Result<PathBuf, Error> {
+    const USUAL: [&str; 10] = [
+        ".gitignore",
+        ".lock",
+        "CACHEDIR.TAG",
+        "bin",
+        "etc",
+        "include",
+        "lib",
+        "lib64",
+        "pyvenv.cfg",
+        "share",
+    ];
+    let folder: PathBuf = context.call("locate", &params)?;
+    let refuse =
+        |why: String| Err(Error::failed("unsafe-to-delete", format!("{} {why}", folder.display())));
+    for entry in folder.read_dir()? {
+        let name = entry?.file_name();
+        if !USUAL.iter().any(|&usual| name == usual) {
+            return refuse(format!("also holds {}", name.display()));
+        }
+    }
+    // A `path` is inherited from `default`, so its folder is that one's to remove.
+    if params.id != "default" && find("default", context)?.as_ref() == Some(&folder) {
+        return refuse("is the folder of 'default'".into());
+    }
+    Ok(folder)
 }
 
 /// The folder of an environment that exists.

@@ -32,11 +32,13 @@ pub fn once(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBu
     Ok(folder)
 }
 
-/// Installs a pinned PyPI package into its own virtual environment, and returns that one's `bin`.
+/// Installs pinned PyPI packages, separated by spaces, in a new environment, and returns its `bin`.
 pub fn python_tool(requirement: &str) -> Result<PathBuf> {
-    let folder = once(&requirement.replace("==", "-"), |folder| {
+    let folder = once(&requirement.replace("==", "-").replace(' ', "+"), |folder| {
         run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
-        run(Command::new(folder.join("bin/python")).args(["-m", "pip", "install", requirement]))
+        run(Command::new(folder.join("bin/python"))
+            .args(["-m", "pip", "install"])
+            .args(requirement.split(' ')))
     })?;
     Ok(folder.join("bin"))
 }

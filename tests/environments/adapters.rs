@@ -4,32 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::conformance::PYPROJECT;
 use crate::sandbox::{Sandbox, break_interpreter, names_in, outcome, prefix, refused, text};
 use crate::support::install;
 use crate::tools::PYTHON;
-
-fn project(adapter: &str, settings: &str) -> Sandbox {
-    let mut sandbox = Sandbox::adapter(adapter);
-    sandbox.write("pyproject.toml", &format!("{PYPROJECT}{settings}"));
-    sandbox.set("FORCE_COLOR", "1");
-    sandbox.set("COLUMNS", "20");
-    sandbox
-}
-
-fn hatch(environments: &str) -> Sandbox {
-    let default =
-        "[tool.hatch.envs]\ndefault = { skip-install = true, python-sources = ['external'] }";
-    project("hatch", &format!("{default}\n{environments}"))
-}
-
-/// The stdout of the tool itself.
-fn ask(sandbox: &Sandbox, argv: &[&str]) -> String {
-    let output =
-        sandbox.command(argv[0]).args(&argv[1..]).env_remove("FORCE_COLOR").output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim_end().into()
-}
 
 #[test]
 fn a_missing_tool_is_named() {
@@ -49,7 +26,7 @@ fn a_missing_tool_is_named() {
 #[test]
 fn hatch_reaches_only_single_declared_environments() {
     let sandbox =
-        hatch("hatch-mine = {}\ntest.matrix = [{ x = ['a', 'b'] }]\nhost.type = 'system'");
+        Sandbox::hatch("hatch-mine = {}\ntest.matrix = [{ x = ['a', 'b'] }]\nhost.type = 'system'");
     for name in ["undeclared", "test", "hatch-build", "host"] {
         assert_eq!(
             refused(sandbox.create(name), -31004)["data"]["reason"],
@@ -61,12 +38,12 @@ fn hatch_reaches_only_single_declared_environments() {
     }
     refused(sandbox.delete("test"), -31001);
     assert_eq!(sandbox.ids(), ["hatch-mine", "test.a"]);
-    assert_eq!(sandbox.tool_starts(|| drop(sandbox.get("test.a").unwrap())), 2);
+    assert_eq!(sandbox.tool_starts(|| drop(sandbox.get("test.a").unwrap())), 1);
 }
 
 #[test]
 fn hatch_deletes_no_namesake_and_not_a_source_folder() {
-    let sandbox = hatch("docs = {}\ndocs-build = {}\nclash.path = 'src'");
+    let sandbox = Sandbox::hatch("docs = {}\ndocs-build = {}\nclash.path = 'src'");
     let source = sandbox.write("src/app.py", "");
     refused(sandbox.create("clash"), -31002);
     refused(sandbox.delete("clash"), -31001);
@@ -77,7 +54,7 @@ fn hatch_deletes_no_namesake_and_not_a_source_folder() {
 
 #[test]
 fn hatch_leaves_nothing_after_a_pinned_version_wins_or_an_install_fails() {
-    let sandbox = hatch(&format!(
+    let sandbox = Sandbox::hatch(&format!(
         "pinned.python = '{}'\nfailing.post-install-commands = ['false']\n",
         PYTHON.minor
     ));
@@ -94,7 +71,7 @@ fn hatch_leaves_nothing_after_a_pinned_version_wins_or_an_install_fails() {
 #[test]
 #[ignore = "installs uv"]
 fn uv_uses_the_workspaces_root_from_any_folder() {
-    let sandbox = project("uv", "[tool.uv.workspace]\nmembers = ['member']");
+    let sandbox = Sandbox::project("uv", "[tool.uv.workspace]\nmembers = ['member']");
     let member =
         sandbox.write("member/pyproject.toml", "[project]\nname = 'member'\nversion = '1'");
     let mut create = sandbox.wsp();
@@ -102,38 +79,37 @@ fn uv_uses_the_workspaces_root_from_any_folder() {
     let details = outcome(create.spawn().unwrap()).unwrap();
     assert_eq!(prefix(&details), sandbox.project.join(".venv"));
     assert_eq!(
-        ask(&sandbox, &["uv", "run", "printenv", "VIRTUAL_ENV"]),
+        sandbox.run(&["uv", "run", "printenv", "VIRTUAL_ENV"]),
         prefix(&details).to_str().unwrap()
     );
-    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [".venv"])), 1);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [".venv"])), 0);
 }
 
 #[test]
 #[ignore = "installs uv"]
-fn uv_leaves_sources_pointer_files_and_links_alone() {
-    let sandbox = project("uv", "");
+fn uv_leaves_sources_and_links_alone() {
+    let sandbox = Sandbox::project("uv", "");
     let elsewhere = sandbox.root.join("elsewhere");
     sandbox.venv(&elsewhere);
-    sandbox.write(".venv", elsewhere.to_str().unwrap());
     sandbox.write("src/app.py", "");
     std::os::unix::fs::symlink(&elsewhere, sandbox.project.join("link")).unwrap();
-    for (name, on_delete) in [(".venv", -31001), ("src", -31001), ("link", -31004)] {
+    for (name, on_delete) in [("src", -31001), ("link", -31004)] {
         refused(sandbox.create(name), -31002);
         refused(sandbox.delete(name), on_delete);
     }
-    assert_eq!(names_in(&sandbox.project), [".venv", "link", "pyproject.toml", "src"]);
+    assert_eq!(names_in(&sandbox.project), ["link", "pyproject.toml", "src"]);
     assert_eq!(sandbox.ids(), ["link"]);
 }
 
 #[test]
 #[ignore = "installs Poetry"]
 fn poetry_in_project_has_one_environment_that_is_never_rebuilt() {
-    let sandbox = project("poetry", "");
+    let sandbox = Sandbox::project("poetry", "");
     sandbox.write("poetry.toml", "virtualenvs.in-project = true");
     let details = sandbox.create("wish").unwrap();
     assert_eq!(details["id"], ".venv");
     assert_eq!(
-        ask(&sandbox, &["poetry", "env", "info", "--path"]),
+        sandbox.run(&["poetry", "env", "info", "--path"]),
         prefix(&details).to_str().unwrap()
     );
     break_interpreter(&prefix(&details));
@@ -145,7 +121,7 @@ fn poetry_in_project_has_one_environment_that_is_never_rebuilt() {
 #[test]
 #[ignore = "installs Poetry"]
 fn poetry_refuses_a_python_that_the_project_excludes() {
-    let mut sandbox = project("poetry", "");
+    let mut sandbox = Sandbox::project("poetry", "");
     sandbox.set("POETRY_VIRTUALENVS_PATH", sandbox.root.join("custom place"));
     let nameless = "[tool.poetry]\npackage-mode = false\ndependencies.python";
     sandbox.write("pyproject.toml", &format!("{nameless} = '>=3.99'"));
@@ -158,7 +134,7 @@ fn poetry_refuses_a_python_that_the_project_excludes() {
 #[test]
 #[ignore = "installs PDM"]
 fn pdm_and_wsp_agree_on_keys_and_folders() {
-    let sandbox = project("pdm", "");
+    let sandbox = Sandbox::project("pdm", "");
     install::run(
         sandbox
             .command("pdm")
@@ -184,7 +160,7 @@ fn pdm_and_wsp_agree_on_keys_and_folders() {
 #[test]
 #[ignore = "installs tox"]
 fn tox_builds_only_single_declared_environments_and_cleans_up() {
-    let sandbox = project("tox", "");
+    let sandbox = Sandbox::project("tox", "");
     sandbox.write(
         "tox.ini",
         "[tox]\nenv_list = a, b, py27\n[testenv]\nskip_install = true\ndeps = b: ./missing",
@@ -205,7 +181,7 @@ fn tox_builds_only_single_declared_environments_and_cleans_up() {
 #[test]
 #[ignore = "installs tox"]
 fn tox_stops_only_the_environment_whose_variables_it_cannot_read() {
-    let sandbox = project("tox", "");
+    let sandbox = Sandbox::project("tox", "");
     sandbox.write("tox.ini", "[testenv:good]\n[testenv:bad]\nset_env = file|missing.env");
     for id in ["bad", "good"] {
         sandbox.venv(&sandbox.project.join(".tox").join(id));
@@ -229,4 +205,90 @@ fn conda_runs_activation_scripts_and_keeps_its_root_out_of_reach() {
     refused(sandbox.create("base"), -31002);
     refused(sandbox.delete("conda"), -31001);
     assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["one"])), 1);
+}
+
+#[test]
+fn hatch_stops_only_the_environments_that_have_a_mistake() {
+    let sandbox = Sandbox::hatch(
+        "unset.env-vars.T = '{env:UNSET}'\nscript.scripts.a = '{nope}'\nalien.type = 'unknown'",
+    );
+    sandbox.create("default").unwrap();
+    let unset = sandbox.run(&["hatch", "env", "find", "unset"]);
+    sandbox.venv(unset.as_ref());
+    assert_eq!(sandbox.ids(), ["default", "unset"]);
+    assert_eq!(sandbox.output("default", &["printenv", "HATCH_ENV_ACTIVE"]), "default");
+    let error = refused(sandbox.execute("unset", &["true"]), -31004);
+    assert!(text(&error["message"]).contains("UNSET"), "{error}");
+    refused(sandbox.create("alien"), -31004);
+    sandbox.delete("unset").unwrap();
+}
+
+#[test]
+#[ignore = "installs uv"]
+fn uv_follows_its_variables_and_a_redirect_file() {
+    let mut sandbox = Sandbox::project("uv", "");
+    let file = sandbox.write(".venv", "\u{feff}../env\r\n");
+    assert_eq!(prefix(&sandbox.create(".venv").unwrap()), sandbox.root.join("env"));
+    assert_eq!(sandbox.ids(), [".venv"]);
+    sandbox.delete(".venv").unwrap();
+    assert!(!file.exists() && !sandbox.root.join("env").exists());
+
+    sandbox.set("UV_PROJECT_ENVIRONMENT", "chosen");
+    let project = sandbox.project.clone();
+    sandbox.set("UV_PROJECT", &project);
+    sandbox.project = sandbox.root.join("home");
+    let chosen = prefix(&sandbox.create(".venv").unwrap());
+    assert_eq!(chosen, project.join("chosen"));
+    assert_eq!(sandbox.run(&["uv", "run", "printenv", "VIRTUAL_ENV"]), chosen.to_str().unwrap());
+    assert_eq!(sandbox.ids(), [".venv"]);
+}
+
+#[test]
+#[ignore = "installs PDM"]
+fn pdm_follows_its_project_variable() {
+    let mut sandbox = Sandbox::project("pdm", "");
+    let project = sandbox.project.clone();
+    sandbox.set("PDM_PROJECT", "../my project");
+    sandbox.project = sandbox.root.join("home");
+    assert_eq!(prefix(&sandbox.create("in-project").unwrap()), project.join(".venv"));
+    assert_eq!(sandbox.ids(), ["in-project"]);
+}
+
+#[test]
+#[ignore = "installs each tool as it was in January 2025"]
+fn old_releases_of_the_tools_work() {
+    let old = [
+        "hatch==1.14.0 virtualenv==20.28.1 click==8.1.8",
+        "pdm==2.22.2",
+        "poetry==2.0.0",
+        "tox==4.23.2",
+        "uv==0.5.14",
+    ];
+    for requirement in old {
+        let (name, _) = requirement.split_once("==").unwrap();
+        let mut sandbox = Sandbox::with_tool(name, crate::tools::release(requirement));
+        let settings = "[tool.hatch.envs.one]\nskip-install = true\n\
+                        [tool.tox.env.one]\nskip_install = true\n\
+                        [tool.uv.workspace]\nmembers = ['./members/*']";
+        sandbox.write("pyproject.toml", &format!("{}{settings}", crate::conformance::PYPROJECT));
+        let root = sandbox.project.clone();
+        if name == "uv" {
+            sandbox.write("members/a/pyproject.toml", "[project]\nname = 'a'\nversion = '1'");
+            sandbox.project.push("members/a");
+        }
+        let details = sandbox.create("one").unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert!(name != "uv" || prefix(&details) == root.join("one"), "{details}");
+        let id = text(&details["id"]);
+        assert_eq!(sandbox.ids(), [id]);
+        assert_eq!(sandbox.output(id, &["python", "-c", "print(1)"]), "1");
+        sandbox.delete(id).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "installs tox 3"]
+fn a_release_that_is_too_old_is_told_which_is_needed() {
+    let sandbox = Sandbox::with_tool("tox", crate::tools::release("tox==3.28.0"));
+    let error = refused(sandbox.call("list", json!({})), -31004);
+    assert!(text(&error["message"]).contains("4.23 or later"), "{error}");
 }

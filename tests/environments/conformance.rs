@@ -97,7 +97,9 @@ struct Subject<'a> {
 fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
     assert_eq!(sandbox.ids(), [""; 0]);
     is_not_found(sandbox, "one");
-    refused(sandbox.create_with("one", "3.99"), -31003);
+    let error = refused(sandbox.create_with("one", "3.99"), -31003);
+    assert_eq!(error["data"]["violations"], json!(["python-version-available"]));
+    refused(sandbox.create_with("one", "03.12"), -32602);
     for name in ["..", "a/b", "-x"] {
         refused(sandbox.create(name), -32602);
     }
@@ -138,7 +140,11 @@ impl<'a> Subject<'a> {
         outcomes.sort_by_key(Result::is_err);
         let [winner, loser] = outcomes;
         let details = winner.unwrap();
-        refused(loser, -31002);
+        let data = &refused(loser, -31002)["data"];
+        assert_eq!(
+            (&data["violations"], &data["name"]),
+            (&json!(["name-conflict"]), &json!("one"))
+        );
         Subject { sandbox, id: text(&details["id"]).into(), prefix: prefix(&details), details }
     }
 
@@ -179,7 +185,9 @@ print(json.dumps(['%d.%d.%d' % sys.version_info[:3], sys.executable, packages, s
         let mark = self.prefix.join("mark");
         fs::write(&mark, "").unwrap();
         refused(self.sandbox.call("create", Self::request()), -31002);
-        assert!(mark.exists());
+        let error = refused(self.sandbox.delete(&self.id), -31004);
+        assert_eq!(error["data"]["paths"], json!(["mark"]));
+        fs::remove_file(mark).unwrap();
     }
 
     fn runs_commands_exactly(&self) {

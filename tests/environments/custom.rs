@@ -26,7 +26,7 @@ steps = [
 "#;
 
 /// Lists the folders in `envs`, and cannot say where one would go.
-const LIST: &str = r#"
+pub const LIST: &str = r#"
 [handlers."backend/list"]
 command = ["sh", "-c", "ls envs 2>/dev/null || true"]
 result = "lines"

@@ -85,3 +85,27 @@ fn every_back_end_that_uses_installed_pythons_builds_the_one_asked_for() {
         assert_eq!(details["python_version"], other.version, "{:?}", sandbox.source);
     }
 }
+
+#[test]
+#[ignore = "needs micromamba and conda-forge, for a second Python"]
+fn a_projects_requires_python_is_kept() {
+    let other = Python::other();
+    for adapter in ["hatch", "uv", "poetry", "pdm", "tox"] {
+        let sandbox = Sandbox::adapter(adapter);
+        install(
+            &other,
+            &sandbox.root.join("home/.pyenv/versions").join(&other.version).join("bin"),
+        );
+        let project = format!(
+            "[project]\nname = 'a'\nversion = '1'\nrequires-python = '=={}.*'\n\
+             [tool.hatch.envs.one]\nskip-install = true\n[tool.tox.env.one]\nskip_install = true",
+            other.minor
+        );
+        sandbox.write("pyproject.toml", &project);
+        refused(sandbox.create_with("one", &PYTHON.minor), -31003);
+        assert_eq!(sandbox.ids(), [""; 0]);
+        if adapter == "poetry" {
+            assert_eq!(sandbox.create("one").unwrap()["python_version"], other.version);
+        }
+    }
+}

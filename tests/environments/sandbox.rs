@@ -55,10 +55,29 @@ impl Sandbox {
 
     /// For an adapter, with its tool on PATH and an empty project.
     pub fn adapter(name: &str) -> Sandbox {
+        Sandbox::with_tool(name, tools::program(name))
+    }
+
+    /// For an adapter, with a project that has these settings.
+    pub fn project(adapter: &str, settings: &str) -> Sandbox {
+        let mut sandbox = Sandbox::adapter(adapter);
+        sandbox.write("pyproject.toml", &format!("{}{settings}", crate::conformance::PYPROJECT));
+        sandbox.set("FORCE_COLOR", "1");
+        sandbox.set("COLUMNS", "20");
+        sandbox
+    }
+
+    /// For Hatch, with these environments beside one that is quick to make.
+    pub fn hatch(environments: &str) -> Sandbox {
+        let default = "default = { skip-install = true, python-sources = ['external'] }";
+        Sandbox::project("hatch", &format!("[tool.hatch.envs]\n{default}\n{environments}"))
+    }
+
+    pub fn with_tool(name: &str, program: PathBuf) -> Sandbox {
         let mut sandbox = Sandbox::new();
         sandbox.source = vec!["--adapter".into(), name.into()];
         // Every start of the tool is logged.
-        let (program, log) = (tools::program(name), sandbox.root.join("tool.log"));
+        let log = sandbox.root.join("tool.log");
         let script = format!("echo \"$*\" >> {log:?}\nexec {program:?} \"$@\"");
         write_script(&sandbox.root.join("bin").join(program.file_name().unwrap()), &script);
         sandbox.set("UV_PYTHON_DOWNLOADS", "never");
@@ -115,6 +134,15 @@ impl Sandbox {
         command
     }
 
+    /// The stdout of a program that must succeed, run without `wsp`.
+    #[track_caller]
+    pub fn run(&self, argv: &[&str]) -> String {
+        let output =
+            self.command(argv[0]).args(&argv[1..]).env_remove("FORCE_COLOR").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim_end().into()
+    }
+
     pub fn wsp(&self) -> Command {
         let mut command = self.command(support::program("wsp"));
         command.args(&self.source);
@@ -145,6 +173,10 @@ impl Sandbox {
 
     pub fn delete(&self, id: &str) -> Outcome {
         self.call("delete", json!({ "id": id }))
+    }
+
+    pub fn force_delete(&self, id: &str) -> Outcome {
+        self.call("delete", json!({ "id": id, "force": true }))
     }
 
     pub fn execute(&self, id: &str, argv: &[&str]) -> Outcome {

@@ -130,7 +130,9 @@ fn an_interpreter_that_has_been_replaced_is_asked_for_its_version() {
     let interpreter = prefix(&sandbox.create("one").unwrap()).join("bin/python");
     let upgraded = format!("{}.999", PYTHON.minor);
     fs::remove_file(&interpreter).unwrap();
-    crate::sandbox::write_script(&interpreter, &format!("echo Python {upgraded}"));
+    let installed = sandbox.root.join("upgraded/python3");
+    crate::sandbox::write_script(&installed, &format!("echo Python {upgraded}"));
+    symlink(installed, &interpreter).unwrap();
     assert_eq!(sandbox.list(), [json!({ "id": "one", "name": "one", "python_version": upgraded })]);
 }
 

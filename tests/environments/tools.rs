@@ -41,13 +41,14 @@ pub fn program(adapter: &str) -> PathBuf {
     let requirement = match adapter {
         "conda" => return conda_forge("micromamba=2.9.0").join("micromamba"),
         "hatch" => install::HATCH,
-        "pdm" => "pdm==2.29.4",
+        // With a later hishel, PDM cannot download anything.
+        "pdm" => "pdm==2.29.4 hishel==1.4.0",
         "poetry" => "poetry==2.5.4",
         "tox" => "tox==4.71.1",
         "uv" => "uv==0.14.0",
         _ => panic!("no tool for {adapter}"),
     };
-    install::python_tool(requirement).unwrap().join(adapter)
+    release(requirement)
 }
 
 /// Where a tool keeps its downloads between tests.
@@ -68,4 +69,10 @@ fn conda_forge(package: &str) -> PathBuf {
         )
     });
     folder.unwrap().join("prefix/bin")
+}
+
+/// A tool's program at a pinned version.
+pub fn release(requirement: &str) -> PathBuf {
+    let (name, _) = requirement.split_once("==").unwrap();
+    install::python_tool(requirement).unwrap().join(name)
 }

@@ -9,6 +9,8 @@ mod system;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread is running yet.
+    unsafe { environments::restore_tool_settings() };
     wsp_cli::Cli::new("wsp", env!("CARGO_PKG_VERSION"))
         .sources(&adapters::names(), adapters::registry)
         .run()

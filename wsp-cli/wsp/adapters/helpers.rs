@@ -1,9 +1,9 @@
 //! Internal methods with which a config's steps can look at the machine, with no shell.
 
+use std::env;
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_URL_SAFE, Engine};
 use serde::Serialize;
 use serde_json::Value;
@@ -11,6 +11,7 @@ use sha2::Digest;
 use wsp_core::{Context, Error, params, register};
 
 use crate::environments::backend::Candidate;
+use crate::python::project::{self, Requirement};
 use crate::python::{self, EnvironmentFolder, Interpreter};
 use crate::system::state;
 
@@ -18,6 +19,8 @@ use crate::system::state;
 struct ProjectParams {
     /// The names of the files that mark a project's folder.
     files: Vec<String>,
+    /// An environment variable that, if it is set, names the folder to start from.
+    variable: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -27,21 +30,24 @@ struct Project {
     pyproject: Value,
 }
 
-/// The nearest folder at or above the working one that holds any of some files.
+/// The nearest folder that holds any of some files, from the working one up to its repository's root.
 #[register("wsp/project", internal, read_only)]
-fn project(params: ProjectParams) -> Result<Project> {
-    let here = env::current_dir()?;
+fn find_project(params: ProjectParams) -> Result<Project> {
+    let start = start_folder(params.variable.as_deref().as_slice())?;
     let holds = |folder: &Path, name: &String| folder.join(name).is_file();
     let marked = |folder: &&Path| params.files.iter().any(|name| holds(folder, name));
-    let folder = here.ancestors().find(marked).unwrap_or(&here);
-    let file = folder.join("pyproject.toml");
-    let read = || Ok::<Value, anyhow::Error>(toml::from_str(&fs::read_to_string(&file)?)?);
-    let pyproject = file.is_file().then(read).transpose();
+    let folder = project::ancestors(&start).find(marked).unwrap_or(&start);
     Ok(Project {
         folder: folder.into(),
         files: params.files.into_iter().filter(|name| holds(folder, name)).collect(),
-        pyproject: pyproject.with_context(|| format!("could not read {}", file.display()))?.into(),
+        pyproject: project::read(folder)?,
     })
+}
+
+/// The working folder, moved by each of these variables that is set.
+pub(super) fn start_folder(variables: &[&str]) -> Result<PathBuf> {
+    let paths = variables.iter().filter_map(|name| state::path_variable(name));
+    Ok(paths.fold(env::current_dir()?, |folder, path| python::redirect::join(&folder, &path)))
 }
 
 #[params]
@@ -64,13 +70,8 @@ fn folders(params: FoldersParams) -> Result<Vec<Contents>> {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => path::absolute(path)?,
         };
-        let environments = state::entries(&path)?
-            .into_iter()
-            .filter(|entry| EnvironmentFolder::open(entry.path()).is_some())
-            .filter_map(|entry| {
-                Some(Candidate::at(entry.file_name().into_string().ok()?, entry.path()))
-            })
-            .collect();
+        let found = EnvironmentFolder::all_in(&path)?.into_iter();
+        let environments = found.map(|(id, prefix)| Candidate::at(id, prefix)).collect();
         Ok(Contents { path, environments })
     };
     params.paths.iter().map(contents).collect()
@@ -86,8 +87,12 @@ struct ProgramParams {
 /// The path of the first of some programs that is on PATH.
 #[register("wsp/program", internal, read_only)]
 fn program(params: ProgramParams) -> Result<PathBuf, Error> {
-    params.names.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
-        let names = params.names.join(" or ");
+    find_program(&params.names)
+}
+
+pub(super) fn find_program(names: &[String]) -> Result<PathBuf, Error> {
+    names.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
+        let names = names.join(" or ");
         Error::failed("spawn-failed", format!("could not find {names} on PATH; install it first"))
     })
 }
@@ -96,12 +101,18 @@ fn program(params: ProgramParams) -> Result<PathBuf, Error> {
 struct PythonParams {
     /// `X.Y` or `X.Y.Z`. Without it, the default `python3`.
     python_version: Option<String>,
+    /// The folder of a project whose `requires-python` it must meet.
+    project: Option<PathBuf>,
 }
 
 /// An installed Python's path and full version.
 #[register("wsp/python", internal, read_only)]
 fn interpreter(params: PythonParams, ctx: &Context) -> Result<Interpreter> {
-    python::require(params.python_version.as_deref(), ctx)
+    python::require(
+        params.python_version.as_deref(),
+        &Requirement::of(params.project.as_deref())?,
+        ctx,
+    )
 }
 
 #[params]
@@ -123,5 +134,36 @@ fn digest(params: DigestParams) -> String {
     match params.algorithm {
         Algorithm::Md5 => BASE64_URL_SAFE.encode(md5::Md5::digest(params.text)),
         Algorithm::Sha256 => BASE64_URL_SAFE.encode(sha2::Sha256::digest(params.text)),
+    }
+}
+
+#[params]
+struct ChooseParams {
+    /// The name that `create` was given.
+    name: String,
+    /// The environments that the project declares.
+    candidates: Vec<Value>,
+    /// Where to declare another.
+    declared_in: String,
+}
+
+/// The candidate of that name, for a tool that creates only what its project declares.
+#[register("wsp/choose", internal, read_only)]
+fn choose(params: ChooseParams) -> Result<Value, Error> {
+    let ChooseParams { name, candidates, declared_in } = params;
+    let Some(found) = candidates.iter().find(|candidate| candidate["id"] == name) else {
+        let names: Vec<_> = candidates.iter().filter_map(|one| one["id"].as_str()).collect();
+        let message = format!(
+            "the tool creates only environments that the project declares ({}); \
+             declare '{name}' in {declared_in} first",
+            names.join(", ")
+        );
+        return Err(Error::failed("undeclared-environment", message));
+    };
+    match (&found["prefix"], found["env_error"].as_str()) {
+        (Value::Null, Some(cause)) => {
+            Err(Error::failed("missing-plugins", format!("the tool cannot read '{name}': {cause}")))
+        }
+        _ => Ok(found.clone()),
     }
 }

@@ -1,6 +1,8 @@
 //! Which methods `wsp` serves: those of the built-in store, of an adapter or of a config.
 
 mod helpers;
+mod inspect;
+mod uv;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -56,7 +58,18 @@ fn configured(config: Config) -> Result<Registry> {
         };
         wanted && !binds(name)
     });
-    Ok(linked.with_config(config)?)
+    let readers = ["environment/get", "environment/list"].map(|name| linked.method(name).cloned());
+    let registry = linked.with_config(config)?;
+    // Reading changes nothing only if the back end says so, since a tool may run a project's code.
+    let changes = |name| registry.method(name).is_some_and(|method| !method.is_read_only());
+    if !(changes(backend::LIST) || changes(backend::LOCATE)) {
+        return Ok(registry);
+    }
+    let readers: Vec<_> =
+        readers.into_iter().flatten().map(|method| method.with_read_only(false)).collect();
+    let others =
+        registry.retain(|method| readers.iter().all(|reader| reader.name() != method.name()));
+    Ok(others.with_methods(readers)?)
 }
 
 fn choose_adapter() -> Result<String> {

@@ -15,6 +15,7 @@ use crate::system::parallel;
 pub(crate) const NAMESPACE: &str = "backend/";
 pub(crate) const LIST: &str = "backend/list";
 pub(crate) const LOCATE: &str = "backend/locate";
+pub(crate) const PREPARE: &str = "backend/prepare";
 pub(crate) const PLAN: &str = "backend/plan";
 pub(crate) const CREATE: &str = "backend/create";
 pub(crate) const DELETE: &str = "backend/delete";
@@ -37,6 +38,21 @@ pub(crate) struct Candidate {
     /// Why the tool could not work them out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) env_error: Option<String>,
+    /// The variables that the tool keeps from such a command.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) env_remove: Vec<String>,
+    /// Where the tool runs such a command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cwd: Option<String>,
+    /// The folder of the project that it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) project: Option<PathBuf>,
+    /// Why deleting it takes `force`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) delete_warning: Option<String>,
+    /// The id of an earlier candidate with the same prefix.
+    #[serde(skip)]
+    pub(crate) alias_of: Option<String>,
 }
 
 impl Candidate {
@@ -49,12 +65,18 @@ impl Candidate {
     }
 }
 
-/// Every candidate, sorted by id. Of two with one id, the first counts.
+/// Every candidate, in the back end's order.
 pub(crate) fn candidates(ctx: &Context) -> Result<Vec<Candidate>> {
-    let mut candidates: Vec<Candidate> = ask(ctx, LIST, json!({}))?;
-    candidates.sort_by(|a, b| a.id.cmp(&b.id));
-    candidates.dedup_by(|a, b| a.id == b.id);
-    Ok(candidates)
+    ask(ctx, LIST, json!({}))
+}
+
+/// The first candidate with this id.
+pub(crate) fn select(candidates: &[Candidate], id: &str) -> Option<Candidate> {
+    let found = candidates.iter().find(|candidate| candidate.id == id)?;
+    let first =
+        candidates.iter().find(|other| other.prefix.is_some() && other.prefix == found.prefix);
+    let alias_of = first.map(|first| first.id.clone()).filter(|first| first != id);
+    Some(Candidate { alias_of, ..found.clone() })
 }
 
 /// The candidate with exactly this id, and its folder.
@@ -65,21 +87,20 @@ pub(crate) fn find(ctx: &Context, id: &str) -> Result<Option<(Candidate, PathBuf
     } else {
         (candidates(ctx), None)
     };
-    let Some(candidate) = candidates?.into_iter().find(|candidate| candidate.id == id) else {
-        return Ok(None);
-    };
+    let Some(candidate) = select(&candidates?, id) else { return Ok(None) };
     let prefix = match located {
-        Some(located) if candidate.prefix.is_none() => located?,
+        Some(located) if candidate.prefix.is_none() => Some(located?),
         _ => prefix(ctx, &candidate)?,
     };
-    Ok(Some((candidate, prefix)))
+    Ok(prefix.map(|prefix| (candidate, prefix)))
 }
 
-/// A candidate's folder, as an absolute path.
-pub(crate) fn prefix(ctx: &Context, candidate: &Candidate) -> Result<PathBuf> {
+/// A candidate's folder, as an absolute path. `None` if the tool could not read its settings.
+pub(crate) fn prefix(ctx: &Context, candidate: &Candidate) -> Result<Option<PathBuf>> {
     match &candidate.prefix {
-        Some(prefix) => absolute(LIST, prefix.clone()),
-        None if ctx.has_method(LOCATE) => locate(ctx, &candidate.id),
+        Some(prefix) => absolute(LIST, prefix.clone()).map(Some),
+        None if ctx.has_method(LOCATE) => locate(ctx, &candidate.id).map(Some),
+        None if candidate.env_error.is_some() => Ok(None),
         None => {
             let fault = format!("'{}' has no prefix, and there is no {LOCATE}", candidate.id);
             Err(invalid_result(LIST, &fault))

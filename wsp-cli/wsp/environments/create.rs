@@ -4,21 +4,36 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use wsp_core::environment::{CreateParams, Details};
 use wsp_core::{Cancel, Context, Error, Violation, code, register};
 
 use super::backend::{self, Candidate};
 use super::delete;
-use super::lookup::Environment;
+use super::lookup::{self, Environment};
 use super::name;
+use crate::python::project::Requirement;
 use crate::python::{self, EnvironmentFolder, HealthChecker};
 use crate::system::lock::PathLock;
 use crate::system::state;
 
 /// Create an environment.
 #[register("environment/create", kind = "composite")]
-fn create(params: CreateParams, ctx: &Context) -> Result<Details> {
+fn create(params: CreateParams, ctx: &Context) -> Result<Details, Error> {
+    // Whichever step or back end raised them, these errors have the data that clients rely on.
+    try_create(&params, ctx).map_err(Error::from).map_err(|error| match error.code() {
+        code::NAME_IN_USE => {
+            error.with_field("violations", ["name-conflict"]).with_field("name", params.name)
+        }
+        code::PYTHON_UNAVAILABLE => error
+            .with_field("violations", ["python-version-available"])
+            .with_field("python_version", params.python_version),
+        _ => error,
+    })
+}
+
+fn try_create(params: &CreateParams, ctx: &Context) -> Result<Details> {
     if let Some((rule, fault)) = name::violation(&params.name) {
         let violation = Violation::new("/name", rule, format!("param 'name' {fault}"));
         return Err(Error::invalid_params("environment/create", vec![violation]).into());
@@ -28,7 +43,7 @@ fn create(params: CreateParams, ctx: &Context) -> Result<Details> {
             format!("this back end cannot create environments: it has no {}", backend::CREATE);
         return Err(Error::failed("unsupported", message).into());
     }
-    let mut creation = Creation::begin(&params, ctx)?;
+    let mut creation = Creation::begin(params, ctx)?;
     creation.build().inspect_err(|error| {
         // Whatever is in use is not ours to remove.
         let in_use = error.downcast_ref().is_some_and(|e: &Error| e.code() == code::NAME_IN_USE);
@@ -42,9 +57,10 @@ fn create(params: CreateParams, ctx: &Context) -> Result<Details> {
 struct Creation<'a> {
     params: &'a CreateParams,
     ctx: &'a Context,
-    id: String,
-    /// Where the environment will be, if the back end can say. Nothing was there at the start.
-    prefix: Option<PathBuf>,
+    /// Its prefix is absolute, if the back end can say. Nothing was there at the start.
+    planned: Candidate,
+    /// The redirects that already led there.
+    redirects: Vec<PathBuf>,
     /// Where it cannot say: the folders that its candidates had at the start.
     earlier: Vec<PathBuf>,
     path_lock: PathLock,
@@ -52,95 +68,121 @@ struct Creation<'a> {
 
 impl<'a> Creation<'a> {
     fn begin(params: &'a CreateParams, ctx: &'a Context) -> Result<Self> {
-        let (id, prefix) = plan(params, ctx)?;
+        let planned = plan(params, ctx).or_else(|error| {
+            if !ctx.has_method(backend::PREPARE) || reason(&error) != Some("missing-plugins") {
+                return Err(error);
+            }
+            backend::call::<IgnoredAny>(ctx, backend::PREPARE, json!({}))?;
+            plan(params, ctx)
+        })?;
+        let id = &planned.id;
         // With no folder to lock, such creates take turns.
-        let path_lock = PathLock::wait(&prefix.clone().map_or_else(state::folder, Ok)?, ctx)?;
-        let mut earlier = Vec::new();
-        match &prefix {
-            Some(prefix) => ensure_vacant(&id, prefix)?,
+        let path_lock =
+            PathLock::wait(&planned.prefix.clone().map_or_else(state::folder, Ok)?, ctx)?;
+        let (mut earlier, mut redirects) = (Vec::new(), Vec::new());
+        match &planned.prefix {
+            Some(prefix) => {
+                ensure_vacant(id, prefix)?;
+                redirects = lookup::redirects(&planned, prefix)?;
+            }
             None => {
                 // The tool may well take the name for a path.
-                ensure_vacant(&id, Path::new(&id))?;
+                ensure_vacant(id, Path::new(id))?;
                 for candidate in backend::candidates(ctx)? {
-                    let prefix = backend::prefix(ctx, &candidate)?;
-                    if candidate.id == id || candidate.name() == id {
-                        ensure_vacant(&id, &prefix)?;
+                    let Some(prefix) = backend::prefix(ctx, &candidate)? else { continue };
+                    if candidate.id == *id || candidate.name() == id {
+                        ensure_vacant(id, &prefix)?;
                     }
                     earlier.extend(is_occupied(&prefix).then_some(prefix));
                 }
             }
         }
-        Ok(Creation { params, ctx, id, prefix, earlier, path_lock })
+        Ok(Creation { params, ctx, planned, redirects, earlier, path_lock })
     }
 
     fn build(&mut self) -> Result<Details> {
         let (ctx, request) = (self.ctx, self.params.python_version.as_deref());
-        let found = if request.is_some() { python::find(request, ctx)? } else { None };
+        let requirement = Requirement::of(self.planned.project.as_deref())?;
+        let ensure_allowed = |version: &str| {
+            let message =
+                format!("the project requires Python {requirement}, which {version} is not");
+            let error = Error::new(code::PYTHON_UNAVAILABLE, message);
+            if requirement.allows(version) { Ok(()) } else { Err(error) }
+        };
+        request.map(ensure_allowed).transpose()?;
+        let found =
+            if request.is_some() { python::find(request, &requirement, ctx)? } else { None };
         let python = found.as_ref().and_then(|found| found.path.to_str());
         let params = json!({
             "name": self.params.name,
-            "id": self.id,
-            "prefix": self.prefix.as_deref().and_then(Path::to_str),
+            "id": self.planned.id,
+            "prefix": self.planned.prefix.as_deref().and_then(Path::to_str),
             "python_version": request,
             "python": python,
             "python_or_version": python.or(request),
         });
         let made: Value = backend::call(ctx, backend::CREATE, params)?;
-        if let Some(chosen) = made["id"].as_str().filter(|&chosen| chosen != self.id) {
-            (self.id, self.prefix) = (chosen.into(), None);
+        if let Some(chosen) = made["id"].as_str().filter(|&chosen| chosen != self.planned.id) {
+            self.planned = Candidate { id: chosen.into(), ..Candidate::default() };
         }
 
+        let id = &self.planned.id;
         let missing = || {
-            let fault = format!("it succeeded, but there is no environment '{}'", self.id);
+            let fault = format!("it succeeded, but there is no environment '{id}'");
             backend::invalid_result(backend::CREATE, &fault)
         };
         let (candidate, prefix) = self.locate(ctx)?.ok_or_else(missing)?;
-        let environment =
-            Environment { candidate, folder: EnvironmentFolder::open(prefix).ok_or_else(missing)? };
-        let health = HealthChecker::new(ctx).health(&environment.folder)?;
+        let folder = EnvironmentFolder::open(prefix)?.ok_or_else(missing)?;
+        let health = HealthChecker::new(ctx).health(&folder)?;
         if health.broken {
             return Err(backend::invalid_result(backend::CREATE, "its interpreter does not run"));
         }
-        if let Some(request) =
-            request.filter(|request| !python::satisfies(&health.version, request))
-        {
-            let message = format!(
-                "Python {request} was asked for, but the tool built '{}' with {}; \
-                 check which version the project pins",
-                self.id, health.version
-            );
-            let error = Error::new(code::PYTHON_UNAVAILABLE, message);
-            return Err(error.with_field("python_version", request).into());
+        if let Some(request) = request {
+            if !python::satisfies(&health.version, request) {
+                let message = format!(
+                    "Python {request} was asked for, but the tool built '{id}' with {}; \
+                     check which version the project pins",
+                    health.version
+                );
+                return Err(Error::new(code::PYTHON_UNAVAILABLE, message).into());
+            }
+            ensure_allowed(&health.version)?;
         }
-        environment.details(health)
+        Environment { candidate, folder }.details(health)
     }
 
     /// Where this call's environment is, or would have been.
     fn locate(&self, ctx: &Context) -> Result<Option<(Candidate, PathBuf)>> {
-        if let Some(prefix) = &self.prefix {
-            return Ok(Some((Candidate::at(self.id.clone(), prefix.clone()), prefix.clone())));
+        let id = &self.planned.id;
+        if let Some(prefix) = &self.planned.prefix {
+            return Ok(Some((self.planned.clone(), prefix.clone())));
         }
-        match backend::find(ctx, &self.id)? {
-            Some((_, prefix)) if self.earlier.contains(&prefix) => Err(in_use(&self.id, &prefix)),
-            place => Ok(place),
+        match backend::find(ctx, id)? {
+            Some((_, prefix)) if self.earlier.contains(&prefix) => Err(in_use(id, &prefix)),
+            found => Ok(found),
         }
     }
 
     fn roll_back(&self) -> Result<()> {
-        let ctx = self.ctx.with_cancel(Cancel::new()).without_progress();
-        let Some((_, prefix)) = self.locate(&ctx)? else { return Ok(()) };
+        let (id, ctx) = (&self.planned.id, self.ctx.with_cancel(Cancel::new()).without_progress());
+        let Some((candidate, prefix)) = self.locate(&ctx)? else { return Ok(()) };
         // A tool that chose the folder may have built inside one that it did not list.
         let is_new =
             || Some(prefix.symlink_metadata().ok()?.created().ok()? >= self.path_lock.since());
-        if self.prefix.is_none() && is_new() != Some(true) {
+        if self.planned.prefix.is_none() && is_new() != Some(true) {
             return Ok(());
+        }
+        for file in lookup::redirects(&candidate, &prefix)? {
+            if !self.redirects.contains(&file) {
+                fs::remove_file(file)?;
+            }
         }
         // The tool goes first, in case it keeps a record, but may not know a half-made environment.
         if let Some(folder) =
-            EnvironmentFolder::open(prefix.clone()).filter(|_| !prefix.is_symlink())
-            && let Err(error) = delete::remove(&self.id, &folder, &ctx)
+            EnvironmentFolder::open(prefix.clone())?.filter(|_| !prefix.is_symlink())
+            && let Err(error) = delete::remove(id, &folder, &ctx)
         {
-            log::debug!("the back end did not remove '{}': {error:#}", self.id);
+            log::debug!("the back end did not remove '{id}': {error:#}");
         }
         if is_occupied(&prefix) {
             fs::remove_dir_all(&prefix)?;
@@ -149,31 +191,39 @@ impl<'a> Creation<'a> {
     }
 }
 
-/// The id that the new environment should get, and its folder if the back end can say.
-fn plan(params: &CreateParams, ctx: &Context) -> Result<(String, Option<PathBuf>)> {
+/// The environment that the back end would make.
+fn plan(params: &CreateParams, ctx: &Context) -> Result<Candidate> {
     let name = &params.name;
     if !ctx.has_method(backend::PLAN) {
-        let prefix = match backend::find(ctx, name)? {
-            Some((_, prefix)) => Some(prefix),
+        let (candidate, prefix) = match backend::find(ctx, name)? {
+            Some((candidate, prefix)) => (candidate, Some(prefix)),
             // A tool may be unable to locate what it has not made yet.
-            None if ctx.has_method(backend::LOCATE) => backend::locate(ctx, name).ok(),
-            None => None,
+            None if ctx.has_method(backend::LOCATE) => {
+                (Candidate::default(), backend::locate(ctx, name).ok())
+            }
+            None => (Candidate::default(), None),
         };
-        return Ok((name.clone(), prefix));
+        return Ok(Candidate { id: name.clone(), prefix, ..candidate });
     }
     let candidates = backend::candidates(ctx)?;
     let request =
         json!({ "name": name, "python_version": params.python_version, "candidates": candidates });
-    let planned: Candidate = backend::ask(ctx, backend::PLAN, request)?;
-    let prefix = backend::prefix(ctx, &planned)?;
-    // The id may already belong to an environment in another folder.
-    let namesake = candidates.into_iter().find(|candidate| candidate.id == planned.id);
-    if let Some(other) =
-        namesake.and_then(|namesake| namesake.prefix).filter(|other| *other != prefix)
-    {
-        ensure_vacant(&planned.id, &other)?;
+    let mut planned: Candidate = backend::ask(ctx, backend::PLAN, request)?;
+    planned.prefix = backend::prefix(ctx, &planned)?;
+    if let Some(namesake) = backend::select(&candidates, &planned.id) {
+        match namesake.prefix {
+            // The id may already belong to an environment in another folder.
+            Some(other) if Some(&other) != planned.prefix.as_ref() => {
+                ensure_vacant(&planned.id, &other)?
+            }
+            _ => planned.alias_of = namesake.alias_of,
+        }
     }
-    Ok((planned.id, Some(prefix)))
+    Ok(planned)
+}
+
+fn reason(error: &anyhow::Error) -> Option<&str> {
+    error.downcast_ref::<Error>()?.data()?["reason"].as_str()
 }
 
 /// Whether anything at all is at `path`, even a link that leads nowhere.

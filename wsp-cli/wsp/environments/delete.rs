@@ -1,33 +1,95 @@
 //! `environment/delete`.
 
-use std::env;
+use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::de::IgnoredAny;
 use serde_json::json;
-use wsp_core::environment::{Deleted, IdParams};
-use wsp_core::{Context, Error, register};
+use wsp_core::environment::Deleted;
+use wsp_core::{Context, Error, params, register};
 
 use super::backend;
-use super::lookup::{Environment, ID_VARIABLE, not_found};
-use crate::python::EnvironmentFolder;
+use super::lookup::{Environment, not_found, redirects};
+use super::variables::ID_VARIABLE;
+use crate::python::{EnvironmentFolder, foreign_files};
 use crate::system::lock::{Lock, Mode, PathLock, TryLock};
+
+/// How many files a refusal names.
+const MAX_NAMED_FILES: usize = 20;
+
+#[params]
+struct DeleteParams {
+    /// The environment's id.
+    #[param(min = 1, max = 128)]
+    id: String,
+    /// Delete it even if it holds files that no tool or installed package put there.
+    #[param(default)]
+    force: bool,
+}
 
 /// Delete an environment, once the commands running in it have ended.
 #[register("environment/delete", kind = "composite")]
-fn delete(params: IdParams, ctx: &Context) -> Result<Deleted> {
-    let id = params.id;
-    let Environment { folder, .. } = Environment::find(&id, ctx)?;
-    if let Some(danger) = unsafe_reason(&folder) {
-        let message = format!("will not delete '{id}': {} {danger}", folder.prefix.display());
-        return Err(Error::failed("unsafe-to-delete", message).into());
+fn delete(DeleteParams { id, force }: DeleteParams, ctx: &Context) -> Result<Deleted> {
+    let Environment { candidate, folder } = find_only(&id, force, ctx)?;
+    let warning = candidate.delete_warning.as_deref().filter(|_| !force);
+    if let Some(reason) = unsafe_reason(&folder).or(warning) {
+        return Err(refusal(&id, &folder, reason).into());
     }
     let _idle = wait_until_idle(&id, &folder, ctx)?;
     let _path_lock = PathLock::wait(&folder.prefix, ctx)?;
     // A create that was still at work may have failed, and taken the folder away.
-    let folder = EnvironmentFolder::open(folder.prefix).ok_or_else(|| not_found(&id))?;
+    let folder = EnvironmentFolder::open(folder.prefix)?.ok_or_else(|| not_found(&id))?;
+    if !force {
+        ensure_nothing_is_lost(&id, &folder, ctx)?;
+    }
+    let redirects = redirects(&candidate, &folder.prefix)?;
     remove(&id, &folder, ctx)?;
+    for file in redirects.iter().filter(|file| file.symlink_metadata().is_ok()) {
+        fs::remove_file(file).with_context(|| format!("could not remove {}", file.display()))?;
+    }
     Ok(Deleted { id })
+}
+
+/// The environment, if this id is its folder's own and names no other.
+fn find_only(id: &str, force: bool, ctx: &Context) -> Result<Environment> {
+    let mut all = Environment::all(ctx)?;
+    let position =
+        all.iter().position(|one| one.candidate.id == id).ok_or_else(|| not_found(id))?;
+    let (found, file) = (&all[position], all[position].file_id());
+    if let Some(first) = all[..position].iter().find(|other| other.file_id() == file) {
+        let first = &first.candidate.id;
+        let message = format!("'{id}' is only another name for '{first}'; nothing was deleted");
+        return Err(not_found(id).with_message(message).into());
+    }
+    // A repeated request would delete the second.
+    let namesake = all.iter().find(|other| other.candidate.id == id && other.file_id() != file);
+    if let Some(other) = namesake.filter(|_| !force) {
+        let other = other.folder.prefix.display();
+        let reason = format!("shares its id with {other}; pass force to delete the former");
+        return Err(refusal(id, &found.folder, &reason).into());
+    }
+    Ok(all.swap_remove(position))
+}
+
+fn ensure_nothing_is_lost(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Result<()> {
+    let files = foreign_files(folder, ctx)?;
+    if files.is_empty() {
+        return Ok(());
+    }
+    let named: Vec<_> =
+        files.iter().take(MAX_NAMED_FILES).map(|file| file.to_string_lossy()).collect();
+    let more = if named.len() < files.len() { " and more" } else { "" };
+    let reason = format!(
+        "holds files that no environment tool or installed package put there, or that have been \
+         edited ({}{more}); move them, or pass force to delete them too",
+        named.join(", ")
+    );
+    Err(refusal(id, folder, &reason).with_field("paths", named).into())
+}
+
+fn refusal(id: &str, folder: &EnvironmentFolder, reason: &str) -> Error {
+    let message = format!("will not delete '{id}': {} {reason}", folder.prefix.display());
+    Error::failed("unsafe-to-delete", message)
 }
 
 /// Has the back end remove an environment, or removes its folder.
@@ -44,7 +106,7 @@ pub(super) fn remove(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Res
             folder.remove()
         }
         Err(error) => Err(error),
-        Ok(_) if EnvironmentFolder::open(folder.prefix.clone()).is_some() => {
+        Ok(_) if EnvironmentFolder::open(folder.prefix.clone())?.is_some() => {
             let fault = format!("{} is still there", folder.prefix.display());
             Err(backend::invalid_result(backend::DELETE, &fault))
         }
@@ -52,18 +114,14 @@ pub(super) fn remove(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Res
     }
 }
 
-/// Why removing this folder would take more than an environment with it.
+/// Why this folder is never removed, even with `force`.
 fn unsafe_reason(folder: &EnvironmentFolder) -> Option<&'static str> {
     let holds_working_folder =
         || Some(env::current_dir().ok()?.starts_with(folder.prefix.canonicalize().ok()?));
-    let is_project =
-        [".git", "pyproject.toml"].iter().any(|name| folder.prefix.join(name).exists());
     if folder.prefix.is_symlink() {
         Some("is a link to an environment elsewhere; remove the link, or delete what it points to")
     } else if folder.is_conda_root() {
         Some("is conda's root, which holds its other environments")
-    } else if is_project {
-        Some("is also a project's folder; remove the environment's files by hand")
     } else if holds_working_folder() == Some(true) {
         Some("holds the working folder; run wsp from outside it")
     } else {

@@ -1,9 +1,9 @@
 //! `environment/execute`.
 
-use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Context as _, Result};
 use serde_json::json;
@@ -11,13 +11,14 @@ use wsp_core::environment::ExecuteParams;
 use wsp_core::{Context, Error, Output, register};
 
 use super::backend::{self, Variables};
-use super::lookup::{Environment, ID_VARIABLE, not_found};
-use crate::python::EnvironmentFolder;
+use super::lookup::{Environment, not_found};
+use super::variables;
+use crate::python::{EnvironmentFolder, programs};
 use crate::system::lock::{Lock, Mode};
 
 /// Run a command in an environment.
 #[register("environment/execute", kind = "composite")]
-fn execute(params: ExecuteParams, ctx: &Context) -> Result<Output> {
+fn execute(mut params: ExecuteParams, ctx: &Context) -> Result<Output> {
     let id = &params.id;
     let Environment { candidate, folder } = Environment::find(id, ctx)?;
     let _in_use =
@@ -27,56 +28,78 @@ fn execute(params: ExecuteParams, ctx: &Context) -> Result<Output> {
         let message = format!("the interpreter of '{id}' has gone; delete it and create it again");
         return Err(Error::failed("broken-environment", message).into());
     }
-
     if let Some(cause) = candidate.env_error {
         let message = format!("the tool cannot work out the variables of '{id}': {cause}");
         return Err(Error::failed("broken-environment", message).into());
     }
-    let mut variables = candidate.env.unwrap_or_default();
+
+    let mut to_set = candidate.env.unwrap_or_default();
     if ctx.has_method(backend::VARIABLES) {
         let params = json!({ "id": id, "prefix": folder.prefix.to_str() });
-        variables.extend(backend::ask::<Variables>(ctx, backend::VARIABLES, params)?);
+        let mut more: Variables = backend::ask(ctx, backend::VARIABLES, params)?;
+        // A tool that is asked for all its variables hands ours back with them.
+        for name in variables::to_remove() {
+            more.retain(|key, value| key != name || env::var(name).as_ref() != Ok(value));
+        }
+        to_set.extend(more);
     }
-    let search_path = search_path(&folder, variables.get("PATH"))?;
-    variables.extend([
-        ("PATH".into(), search_path.to_string_lossy().into()),
-        ("VIRTUAL_ENV".into(), folder.prefix.display().to_string()),
-        (ID_VARIABLE.into(), id.clone()),
-    ]);
-    variables.extend(params.env.clone().unwrap_or_default());
+    let mut requested = params.env.take().unwrap_or_default();
+    let usual = to_set.get("PATH").map(OsString::from).or_else(|| env::var_os("PATH"));
+    let given = requested.remove("PATH").map(OsString::from);
+    let (given, usual) = (given.as_deref(), usual.as_deref());
+    let path = variables::search_path(&folder, &[given.or(usual)])?;
+    to_set.insert("PATH".into(), path.to_string_lossy().into());
+    to_set.extend(variables::to_set(id, &folder)?);
+    to_set.extend(requested);
 
+    if let (None, Some(cwd)) = (&params.cwd, candidate.cwd) {
+        fs::create_dir_all(&cwd).with_context(|| format!("could not make {cwd}"))?;
+        params.cwd = Some(cwd);
+    }
     if ctx.has_method(backend::EXECUTE) {
+        params.env = Some(to_set);
         let mut request = serde_json::to_value(&params)?;
         request["prefix"] = json!(folder.prefix.to_str());
-        request["env"] = json!(variables);
         return backend::call(ctx, backend::EXECUTE, request);
     }
     let cwd = path::absolute(params.cwd.as_deref().map_or(Path::new("."), Path::new))?;
+    let search_path = variables::search_path(&folder, &[given, usual])?;
     let mut argv: Vec<OsString> = params.argv.iter().map(OsString::from).collect();
-    argv[0] = program(&params.argv[0], &search_path, &cwd)?.into();
-    let mut command = ctx.command(argv).env_remove("PYTHONHOME");
+    argv[0] = find_program(&params.argv[0], &search_path, &cwd, &folder, ctx)?.into();
+    let mut command = ctx.command(argv);
     if params.cwd.is_some() {
         command = command.cwd(cwd);
     }
-    for (key, value) in variables {
-        command = command.env(key, value);
-    }
+    command = variables::to_remove().fold(command, wsp_core::Command::env_remove);
+    command = candidate.env_remove.iter().fold(command, wsp_core::Command::env_remove);
+    command = to_set.iter().fold(command, |command, (name, value)| command.env(name, value));
     let timeout = params.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     Ok(command.timeout(timeout).exec()?)
 }
 
-/// The environment's programs, then the PATH that its tool would set, or ours.
-fn search_path(folder: &EnvironmentFolder, from_tool: Option<&String>) -> Result<OsString> {
-    let rest = from_tool.map(OsString::from).or_else(|| env::var_os("PATH"));
-    let rest = rest.iter().flat_map(env::split_paths).filter(|entry| *entry != folder.scripts());
-    env::join_paths([folder.scripts()].into_iter().chain(rest))
-        .with_context(|| format!("{} cannot be put on PATH", folder.scripts().display()))
-}
-
-fn program(name: &str, search_path: &OsString, cwd: &Path) -> Result<PathBuf, Error> {
-    which::which_in(name, Some(search_path), cwd).map_err(|_| {
-        let message =
-            format!("could not find an executable '{name}' in the environment or on PATH");
-        Error::failed("spawn-failed", message).with_field("program", name)
-    })
+/// The first program of that name which does not belong to another Python. A path is taken as it is.
+fn find_program(
+    name: &str,
+    search_path: &OsStr,
+    cwd: &Path,
+    folder: &EnvironmentFolder,
+    ctx: &Context,
+) -> Result<PathBuf> {
+    let mut foreign = None;
+    for program in which::which_in_all(name, Some(search_path), cwd).into_iter().flatten() {
+        if name.contains(path::is_separator) || !programs::is_foreign(&program, folder, ctx)? {
+            return Ok(program);
+        }
+        foreign.get_or_insert(program);
+    }
+    let message = match foreign {
+        None => format!("could not find an executable '{name}' in the environment or on PATH"),
+        Some(other) => format!(
+            "'{name}' is not installed in the environment, and {} belongs to another Python; \
+             install it here with `uv pip install PACKAGE` or `python -m pip install PACKAGE` \
+             (`python -m ensurepip` adds pip), or give that path to run it anyway",
+            other.display()
+        ),
+    };
+    Err(Error::failed("spawn-failed", message).with_field("program", name).into())
 }

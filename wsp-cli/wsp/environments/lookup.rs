@@ -1,15 +1,16 @@
 //! An environment that a back end names and that is really there.
 
+use std::env;
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use serde_json::Map;
 use wsp_core::environment::Details;
 use wsp_core::{Context, Error, code};
 
 use super::backend::{self, Candidate};
-use crate::python::{EnvironmentFolder, Health, installed_packages};
-
-/// Holds the id of the environment that a command runs in.
-pub(super) const ID_VARIABLE: &str = "WSP_ENVIRONMENT";
+use crate::python::{EnvironmentFolder, Health, installed_packages, redirect};
+use crate::system::{parallel, platform};
 
 pub(super) struct Environment {
     pub(super) candidate: Candidate,
@@ -20,10 +21,30 @@ impl Environment {
     /// An id is only ever compared with the back end's own. It is never made into a path.
     pub(super) fn find(id: &str, ctx: &Context) -> Result<Environment> {
         let (candidate, prefix) = backend::find(ctx, id)?.ok_or_else(|| not_found(id))?;
-        Ok(Environment {
-            candidate,
-            folder: EnvironmentFolder::open(prefix).ok_or_else(|| not_found(id))?,
-        })
+        let folder = EnvironmentFolder::open(prefix)?.ok_or_else(|| not_found(id))?;
+        Ok(Environment { candidate, folder })
+    }
+
+    /// Every candidate that exists. The first name for a folder is its id; links come last.
+    pub(super) fn all(ctx: &Context) -> Result<Vec<Environment>> {
+        let candidates = backend::candidates(ctx)?;
+        let folders = parallel::map(&candidates, |candidate| {
+            let prefix = backend::prefix(ctx, candidate)?;
+            let folder = prefix.map(EnvironmentFolder::open).transpose()?.flatten();
+            anyhow::Ok(folder.map(|folder| (folder.prefix.is_symlink(), folder)))
+        });
+        let mut all = Vec::new();
+        for (candidate, folder) in candidates.into_iter().zip(folders) {
+            all.extend(
+                folder?.map(|(is_link, folder)| (is_link, Environment { candidate, folder })),
+            );
+        }
+        all.sort_by_key(|&(is_link, _)| is_link);
+        Ok(all.into_iter().map(|(_, environment)| environment).collect())
+    }
+
+    pub(super) fn file_id(&self) -> Option<platform::FileId> {
+        platform::file_id(&self.folder.prefix)
     }
 
     pub(super) fn details(&self, health: Health) -> Result<Details> {
@@ -31,15 +52,26 @@ impl Environment {
         if health.broken {
             extra.insert("broken".into(), true.into());
         }
+        let (id, name) = match &self.candidate.alias_of {
+            Some(first) => (first.as_str(), first.as_str()),
+            None => (self.candidate.id.as_str(), self.candidate.name()),
+        };
         Ok(Details {
-            id: self.candidate.id.clone(),
-            name: self.candidate.name().into(),
+            id: id.into(),
+            name: name.into(),
             python_version: health.version,
             interpreter_path: self.folder.interpreter().display().to_string(),
             installed_packages: installed_packages(&self.folder)?,
             extra,
         })
     }
+}
+
+/// The `.venv` files and links that lead to `prefix` from its project or from ours.
+pub(super) fn redirects(candidate: &Candidate, prefix: &Path) -> Result<Vec<PathBuf>> {
+    let here = env::current_dir()?;
+    let folders = here.ancestors().chain(prefix.ancestors().skip(1));
+    redirect::leading_to(prefix, folders.chain(candidate.project.as_deref()))
 }
 
 pub(super) fn not_found(id: &str) -> Error {

@@ -9,3 +9,6 @@ mod execute;
 mod lookup;
 mod name;
 mod read;
+mod variables;
+
+pub(crate) use variables::restore_tool_settings;

@@ -1,32 +1,32 @@
 //! `environment/list` and `environment/get`.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use wsp_core::environment::{Details, IdParams, ListParams, Summary};
 use wsp_core::{Context, register};
 
-use super::backend;
 use super::lookup::Environment;
-use crate::python::{EnvironmentFolder, HealthChecker};
-use crate::system::parallel;
+use crate::python::HealthChecker;
 
 /// List the environments that exist.
 #[register("environment/list", kind = "composite", read_only)]
 fn list(_: ListParams, ctx: &Context) -> Result<Vec<Summary>> {
-    let candidates = backend::candidates(ctx)?;
-    let folders =
-        parallel::map(&candidates, |one| backend::prefix(ctx, one).map(EnvironmentFolder::open));
+    let (mut folders, mut ids) = (HashSet::new(), HashSet::new());
     let mut checker = HealthChecker::new(ctx);
     let mut summaries = Vec::new();
-    for (candidate, folder) in candidates.into_iter().zip(folders) {
-        let Some(folder) = folder? else { continue };
-        let health = checker.health(&folder)?;
-        summaries.push(Summary {
-            name: candidate.name().into(),
-            id: candidate.id,
-            python_version: health.version,
-            broken: health.broken,
-        });
+    for environment in Environment::all(ctx)? {
+        if ids.insert(environment.candidate.id.clone()) && folders.insert(environment.file_id()) {
+            let health = checker.health(&environment.folder)?;
+            summaries.push(Summary {
+                name: environment.candidate.name().into(),
+                id: environment.candidate.id,
+                python_version: health.version,
+                broken: health.broken,
+            });
+        }
     }
+    summaries.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(summaries)
 }
 

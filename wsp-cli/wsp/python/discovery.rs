@@ -2,15 +2,21 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::env;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::Result;
 use serde::Serialize;
-use wsp_core::{Context, Error, code};
+use wsp_core::{Context, Error, Output, code};
 
+use super::project::Requirement;
 use super::version;
-use crate::system::{platform, state};
+use crate::system::state::path_variable;
+use crate::system::{platform, shortage};
+
+/// The minor versions of Python 3 that are looked for by name.
+const MINORS: Range<u32> = 6..30;
 
 const VERSION_SCRIPT: &str = r#"import sys
 print("%d.%d.%d" % sys.version_info[:3], getattr(sys, "_base_executable", sys.executable))"#;
@@ -23,23 +29,38 @@ pub(crate) struct Interpreter {
 }
 
 /// Like [`find`], where there is no tool to fall back on.
-pub(crate) fn require(request: Option<&str>, ctx: &Context) -> Result<Interpreter> {
-    find(request, ctx)?.ok_or_else(|| {
+pub(crate) fn require(
+    request: Option<&str>,
+    requirement: &Requirement,
+    ctx: &Context,
+) -> Result<Interpreter> {
+    find(request, requirement, ctx)?.ok_or_else(|| {
         let wanted = request.unwrap_or("3");
-        let message = format!(
-            "Python {wanted} is not on PATH or in pyenv's or uv's folder; install it, \
-             for example with `uv python install {wanted}`"
-        );
+        let message = match requirement.to_string() {
+            any if any.is_empty() => format!(
+                "Python {wanted} is not on PATH or in pyenv's or uv's folder; install it, \
+                 for example with `uv python install {wanted}`"
+            ),
+            range => {
+                format!("no installed Python {wanted} meets the project's {range}; install one")
+            }
+        };
         Error::new(code::PYTHON_UNAVAILABLE, message).with_field("python_version", request).into()
     })
 }
 
-/// The first interpreter of the requested version, or without a request the default `python3`.
-pub(crate) fn find(request: Option<&str>, ctx: &Context) -> Result<Option<Interpreter>> {
+/// The first interpreter that the project allows and that has the requested version, if any.
+pub(crate) fn find(
+    request: Option<&str>,
+    requirement: &Requirement,
+    ctx: &Context,
+) -> Result<Option<Interpreter>> {
     let home = env::home_dir().unwrap_or_default();
-    let pyenv = variable("PYENV_ROOT").unwrap_or_else(|| home.join(".pyenv"));
-    let uv = variable("UV_PYTHON_INSTALL_DIR").unwrap_or_else(|| {
-        variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share")).join("uv/python")
+    let pyenv = path_variable("PYENV_ROOT").unwrap_or_else(|| home.join(".pyenv"));
+    let uv = path_variable("UV_PYTHON_INSTALL_DIR").unwrap_or_else(|| {
+        path_variable("XDG_DATA_HOME")
+            .unwrap_or_else(|| home.join(".local/share"))
+            .join("uv/python")
     });
     let mut on_path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     if request.is_some() {
@@ -47,26 +68,29 @@ pub(crate) fn find(request: Option<&str>, ctx: &Context) -> Result<Option<Interp
         on_path.retain(|folder| *folder != pyenv.join("shims"));
     }
     let everywhere =
-        [on_path.clone(), newest_first(&pyenv.join("versions")), newest_first(&uv)].concat();
+        [on_path.clone(), newest_first(&pyenv.join("versions"))?, newest_first(&uv)?].concat();
     // Only on PATH may an interpreter lack the name that includes its version.
     let plain = if request.is_some() { &on_path } else { &everywhere };
     let versioned = request.map(|request| format!("python{}", version::minor(request)));
     let programs = versioned
         .iter()
         .flat_map(|name| everywhere.iter().map(move |folder| folder.join(name)))
-        .chain(plain.iter().map(|folder| folder.join("python3")));
+        .chain(plain.iter().map(|folder| folder.join("python3")))
+        // Where the project rules out the default, any other that is installed may do.
+        .chain(MINORS.rev().filter(|_| request.is_none()).flat_map(|minor| {
+            on_path.iter().map(move |folder| folder.join(format!("python3.{minor}")))
+        }));
 
     let (ctx, mut tried) = (ctx.without_progress(), HashSet::new());
     for program in programs.filter(|program| program.is_absolute()) {
         if !program.canonicalize().is_ok_and(|real| tried.insert(real)) {
             continue;
         }
-        let found = describe(&program, &ctx);
-        if ctx.is_cancelled() {
-            return Err(Error::cancelled().into());
-        }
-        let fits =
-            |found: &Interpreter| request.is_none_or(|r| version::satisfies(&found.version, r));
+        let found = describe(&program, &ctx)?;
+        let fits = |found: &Interpreter| {
+            request.is_none_or(|request| version::satisfies(&found.version, request))
+                && requirement.allows(&found.version)
+        };
         if let Some(found) = found.filter(fits) {
             return Ok(Some(found));
         }
@@ -74,8 +98,13 @@ pub(crate) fn find(request: Option<&str>, ctx: &Context) -> Result<Option<Interp
     Ok(None)
 }
 
-fn describe(program: &Path, ctx: &Context) -> Option<Interpreter> {
-    let output = ctx.command([program.to_str()?, "-I", "-S", "-c", VERSION_SCRIPT]).run().ok()?;
+fn describe(program: &Path, ctx: &Context) -> Result<Option<Interpreter>> {
+    let arguments = ["-I", "-S", "-c", VERSION_SCRIPT].map(Path::new);
+    let output = shortage::runnable(ctx.command([program].iter().chain(&arguments)).output())?;
+    Ok(output.filter(|output| output.exit_code == 0).as_ref().and_then(parse_description))
+}
+
+fn parse_description(output: &Output) -> Option<Interpreter> {
     let (version, path) = output.stdout.lines().last()?.split_once(' ')?;
     // An environment built on another would break when that one is deleted.
     let is_base = |path: &PathBuf| {
@@ -87,17 +116,14 @@ fn describe(program: &Path, ctx: &Context) -> Option<Interpreter> {
 }
 
 /// The `bin` of each installation in `folder`: stable CPython by falling version, then the rest.
-fn newest_first(folder: &Path) -> Vec<PathBuf> {
-    let mut entries = state::entries(folder).unwrap_or_default();
+fn newest_first(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = shortage::readable(fs::read_dir(folder))?;
+    let mut entries: Vec<_> = entries.into_iter().flatten().flatten().collect();
     entries.sort_by_cached_key(|entry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         let version = name.trim_start_matches("cpython-").split('-').next().unwrap_or_default();
         let numbers: Option<Vec<u32>> = version.split('.').map(|part| part.parse().ok()).collect();
         Reverse((numbers, name))
     });
-    entries.iter().map(|entry| platform::scripts(&entry.path())).collect()
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    Ok(entries.iter().map(|entry| platform::scripts(&entry.path())).collect())
 }

@@ -1,34 +1,29 @@
 //! An environment as it is on disk, which is the one thing that every tool agrees on.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use anyhow::{Context as _, Result};
-use same_file::Handle;
-use wsp_core::{Context, Error};
 
 use super::version;
-use crate::system::{platform, state};
+use crate::system::{platform, shortage, state};
 
-const VENV_MARKER: &str = "pyvenv.cfg";
-const CONDA_MARKER: &str = "conda-meta";
+pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
+pub(super) const CONDA_MARKER: &str = "conda-meta";
+pub(super) const TOX_MARKER: &str = ".tox-info.json";
 
 /// The key in `pyvenv.cfg` under which the store records its interpreter's [`fingerprint`].
 pub(crate) const FINGERPRINT_KEY: &str = "wsp-interpreter";
-
-/// How many interpreters an [`HealthChecker`] remembers, each by an open file.
-const REMEMBERED: usize = 32;
 
 /// A virtual environment, or a conda environment with Python in it.
 pub(crate) struct EnvironmentFolder {
     pub(crate) prefix: PathBuf,
     /// The version that it was made with, as far as its files say.
-    recorded_version: String,
+    pub(super) recorded_version: String,
     /// The folder of the interpreter that a virtual environment was made from.
-    home: Option<PathBuf>,
-    fingerprint: Option<String>,
+    pub(super) home: Option<PathBuf>,
+    pub(super) fingerprint: Option<String>,
 }
 
 /// A text that changes whenever the interpreter is upgraded or replaced.
@@ -38,29 +33,56 @@ pub(crate) fn fingerprint(interpreter: &Path) -> io::Result<String> {
     Ok(format!("{} {}", file.len(), modified.as_nanos()))
 }
 
+/// The value of a key in the text of a `pyvenv.cfg`.
+pub(crate) fn setting<'a>(text: &'a str, wanted: &str) -> Option<&'a str> {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let mut pairs = lines.filter_map(|line| line.split_once('='));
+    pairs.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())
+}
+
 impl EnvironmentFolder {
     /// `None` unless `prefix` is an environment.
-    pub(crate) fn open(prefix: PathBuf) -> Option<EnvironmentFolder> {
-        if let Ok(text) = fs::read(prefix.join(VENV_MARKER)) {
+    pub(crate) fn open(prefix: PathBuf) -> Result<Option<Self>> {
+        let context = || format!("could not read {}", prefix.display());
+        let config =
+            shortage::readable(fs::read(prefix.join(VENV_MARKER))).with_context(context)?;
+        if let Some(text) = config {
             let text = String::from_utf8_lossy(&text);
-            let value = |wanted: &str| {
-                let lines = text.trim_start_matches('\u{feff}').lines();
-                let mut pairs = lines.filter_map(|line| line.split_once('='));
-                pairs.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())
-            };
+            let value = |key| setting(&text, key);
             let recorded = value("version").or_else(|| value("version_info")).unwrap_or_default();
-            let home = value("home").map(|home| prefix.join(home));
-            let (recorded_version, fingerprint) =
-                (version::numeric_prefix(recorded), value(FINGERPRINT_KEY).map(String::from));
-            return Some(EnvironmentFolder { prefix, recorded_version, home, fingerprint });
+            return Ok(Some(Self {
+                recorded_version: version::numeric_prefix(recorded),
+                home: value("home").map(|home| prefix.join(home)),
+                fingerprint: value(FINGERPRINT_KEY).map(String::from),
+                prefix,
+            }));
         }
-        let records = state::entries(&prefix.join(CONDA_MARKER)).ok()?;
-        let recorded_version = records.iter().find_map(|record| {
-            let version =
-                version::numeric_prefix(record.file_name().to_str()?.strip_prefix("python-")?);
+        let records =
+            shortage::readable(fs::read_dir(prefix.join(CONDA_MARKER))).with_context(context)?;
+        let recorded = records.into_iter().flatten().flatten().find_map(|record| {
+            let name = record.file_name();
+            let version = version::numeric_prefix(name.to_str()?.strip_prefix("python-")?);
             version.contains('.').then_some(version)
-        })?;
-        Some(EnvironmentFolder { prefix, recorded_version, home: None, fingerprint: None })
+        });
+        Ok(recorded.map(|recorded_version| Self {
+            prefix,
+            recorded_version,
+            home: None,
+            fingerprint: None,
+        }))
+    }
+
+    /// The environments directly inside a folder, by name. One that does not exist has none.
+    pub(crate) fn all_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+        let mut found = Vec::new();
+        for entry in state::entries(folder)? {
+            if let Some(environment) = Self::open(entry.path())? {
+                found
+                    .extend(entry.file_name().into_string().map(|name| (name, environment.prefix)));
+            }
+        }
+        found.sort();
+        Ok(found)
     }
 
     pub(crate) fn scripts(&self) -> PathBuf {
@@ -71,82 +93,31 @@ impl EnvironmentFolder {
         platform::interpreter(&self.prefix)
     }
 
+    pub(crate) fn is_conda(&self) -> bool {
+        self.prefix.join(CONDA_MARKER).is_dir()
+    }
+
     /// Whether this is conda's own installation, which holds the other environments.
     pub(crate) fn is_conda_root(&self) -> bool {
-        let has = |name| self.prefix.join(name).is_dir();
-        has(CONDA_MARKER) && (has("envs") || has("pkgs"))
+        self.is_conda() && ["envs", "pkgs"].iter().any(|name| self.prefix.join(name).is_dir())
     }
 
-    /// Removes the folder. Its marker goes last, so that an interrupted removal can be repeated.
+    /// Removes the folder. Its records go last, so that an interrupted removal can be repeated.
     pub(crate) fn remove(&self) -> Result<()> {
-        let remove = || {
-            for entry in state::entries(&self.prefix)? {
-                match entry.file_name().to_str() {
-                    Some(VENV_MARKER | CONDA_MARKER) => {}
-                    _ if entry.file_type()?.is_dir() => fs::remove_dir_all(entry.path())?,
-                    _ => fs::remove_file(entry.path())?,
-                }
-            }
-            anyhow::Ok(fs::remove_dir_all(&self.prefix)?)
-        };
-        remove().with_context(|| format!("could not remove {}", self.prefix.display()))
+        remove_all_but_records(&self.prefix)
+            .and_then(|()| Ok(fs::remove_dir_all(&self.prefix)?))
+            .with_context(|| format!("could not remove {}", self.prefix.display()))
     }
 }
 
-pub(crate) struct Health {
-    /// What the interpreter says, or for a broken environment what was recorded.
-    pub(crate) version: String,
-    pub(crate) broken: bool,
-}
-
-/// Asks interpreters for their versions, each only once however many environments share it.
-///
-/// The recorded version goes stale whenever the system upgrades its Python in place.
-pub(crate) struct HealthChecker {
-    ctx: Context,
-    versions: HashMap<Handle, Option<String>>,
-}
-
-impl HealthChecker {
-    pub(crate) fn new(ctx: &Context) -> Self {
-        HealthChecker { ctx: ctx.without_progress(), versions: HashMap::new() }
-    }
-
-    pub(crate) fn health(&mut self, folder: &EnvironmentFolder) -> Result<Health> {
-        let recorded = &folder.recorded_version;
-        let interpreter = folder.interpreter();
-        let is_unchanged =
-            folder.fingerprint.is_some() && folder.fingerprint == fingerprint(&interpreter).ok();
-        let version =
-            if is_unchanged { Some(recorded.clone()) } else { self.version(&interpreter) };
-        let version = version.filter(|version| {
-            // Another minor version would not see the environment's packages.
-            let same_minor =
-                recorded.is_empty() || version::minor(version) == version::minor(recorded);
-            same_minor && folder.home.as_deref().is_none_or(Path::exists)
-        });
-        if self.ctx.is_cancelled() {
-            return Err(Error::cancelled().into());
+fn remove_all_but_records(folder: &Path) -> Result<()> {
+    for entry in state::entries(folder)? {
+        match entry.file_name().to_str() {
+            Some(VENV_MARKER | CONDA_MARKER | TOX_MARKER) => {}
+            Some(name) if name.ends_with("-info") => {}
+            _ if entry.file_type()?.is_dir() => remove_all_but_records(&entry.path())?,
+            _ => fs::remove_file(entry.path())?,
         }
-        Ok(Health {
-            broken: version.is_none(),
-            version: version.unwrap_or_else(|| recorded.clone()),
-        })
     }
-
-    fn version(&mut self, interpreter: &Path) -> Option<String> {
-        let file = Handle::from_path(interpreter).ok()?;
-        if let Some(known) = self.versions.get(&file) {
-            return known.clone();
-        }
-        let output = self.ctx.command([interpreter.to_str()?, "-V"]).run().ok();
-        // Python 2 answers on stderr.
-        let answer = output.map(|output| output.stdout + &output.stderr).unwrap_or_default();
-        let version =
-            answer.split_whitespace().map(version::numeric_prefix).find(|word| word.contains('.'));
-        if self.versions.len() < REMEMBERED {
-            self.versions.insert(file, version.clone());
-        }
-        version
-    }
+    Ok(())
 }

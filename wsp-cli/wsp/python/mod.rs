@@ -1,11 +1,18 @@
-//! What is true of Python whichever tool is in use: interpreters, environments and packages.
+//! What is true of Python whichever tool is in use: interpreters, environments and projects.
 
 mod discovery;
 mod folder;
+mod foreign;
+mod health;
 mod packages;
+pub(crate) mod programs;
+pub(crate) mod project;
+pub(crate) mod redirect;
 mod version;
 
 pub(crate) use discovery::{Interpreter, find, require};
-pub(crate) use folder::{EnvironmentFolder, FINGERPRINT_KEY, Health, HealthChecker, fingerprint};
+pub(crate) use folder::{EnvironmentFolder, FINGERPRINT_KEY, VENV_MARKER, fingerprint, setting};
+pub(crate) use foreign::foreign_files;
+pub(crate) use health::{Health, HealthChecker};
 pub(crate) use packages::installed_packages;
 pub(crate) use version::satisfies;

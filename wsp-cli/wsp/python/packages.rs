@@ -9,14 +9,15 @@ use anyhow::Result;
 use wsp_core::environment::Package;
 
 use super::EnvironmentFolder;
-use crate::system::state;
+use crate::system::{shortage, state};
 
 /// The environment's own packages, sorted by name.
 pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Package>> {
     let mut packages = BTreeMap::new();
     for site in site_folders(&folder.prefix)? {
         for entry in state::entries(&site)? {
-            if let Some(package) = metadata_file(entry.path()).and_then(|file| read(&file)) {
+            let Some(path) = metadata_file(entry.path())? else { continue };
+            if let Some(package) = shortage::readable(File::open(path))?.and_then(read) {
                 packages.insert(package.name.to_lowercase(), package);
             }
         }
@@ -24,7 +25,7 @@ pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Packa
     Ok(packages.into_values().collect())
 }
 
-fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
     // Symbolic links, such as `lib64` and conda's `python3.1`, would only repeat a folder.
     for lib in ["lib", "lib64"].map(|lib| prefix.join(lib)).iter().filter(|lib| !lib.is_symlink()) {
@@ -37,26 +38,29 @@ fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-fn metadata_file(entry: PathBuf) -> Option<PathBuf> {
-    match entry.extension()?.to_str()? {
-        "dist-info" => Some(entry.join("METADATA")),
-        "egg-info" if entry.is_dir() => Some(entry.join("PKG-INFO")),
-        "egg-info" => Some(entry),
-        "egg" => Some(entry.join("EGG-INFO/PKG-INFO")),
+fn metadata_file(entry: PathBuf) -> Result<Option<PathBuf>> {
+    Ok(Some(match entry.extension().and_then(|extension| extension.to_str()) {
+        Some("dist-info") => entry.join("METADATA"),
+        Some("egg-info") if entry.is_dir() => entry.join("PKG-INFO"),
+        Some("egg-info") => entry,
+        Some("egg") => entry.join("EGG-INFO/PKG-INFO"),
         // `setup.py develop` leaves the metadata in the project that the link's first line names.
-        "egg-link" => {
-            let project = entry.parent()?.join(fs::read_to_string(&entry).ok()?.lines().next()?);
-            let mut paths = state::entries(&project).ok()?.into_iter().map(|entry| entry.path());
-            metadata_file(paths.find(|path| path.extension().is_some_and(|e| e == "egg-info"))?)
+        Some("egg-link") => {
+            let link = shortage::readable(fs::read_to_string(&entry))?.unwrap_or_default();
+            let Some(project) = link.lines().next() else { return Ok(None) };
+            let files = shortage::readable(fs::read_dir(entry.with_file_name(project)))?;
+            let mut paths = files.into_iter().flatten().flatten().map(|file| file.path());
+            let found = paths.find(|path| path.extension().is_some_and(|e| e == "egg-info"));
+            return found.map_or(Ok(None), metadata_file);
         }
-        _ => None,
-    }
+        _ => return Ok(None),
+    }))
 }
 
 /// Reads no further than it must: a long description follows the headers.
-fn read(metadata: &Path) -> Option<Package> {
+fn read(metadata: File) -> Option<Package> {
     let (mut name, mut version) = (None, None);
-    let mut lines = BufReader::with_capacity(512, File::open(metadata).ok()?).split(b'\n');
+    let mut lines = BufReader::with_capacity(512, metadata).split(b'\n');
     while name.is_none() || version.is_none() {
         let line = lines.next()?.ok()?;
         match String::from_utf8_lossy(&line).split_once(':') {

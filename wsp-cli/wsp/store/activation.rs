@@ -1,6 +1,6 @@
 //! The activation scripts, which are the only files that know where their environment is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::system::platform;
@@ -13,6 +13,11 @@ const SCRIPTS: [(&str, &str, Escapes); 3] = [
     ("activate.csh", include_str!("activate.csh"), &[("'", r"'\''"), ("!", r"\!")]),
     ("activate.fish", include_str!("activate.fish"), &[(r"\", r"\\"), ("'", r"\'")]),
 ];
+
+/// The scripts of the environment at `prefix`. They are the last of its files to be written.
+pub(super) fn scripts(prefix: &Path) -> [PathBuf; 3] {
+    SCRIPTS.map(|(file, ..)| platform::scripts(prefix).join(file))
+}
 
 /// Writes the scripts into `draft`, for an environment that will be at `prefix`.
 pub(super) fn write(draft: &Path, prefix: &Path, name: &str) -> io::Result<()> {

@@ -1,10 +1,15 @@
-"""Make a virtual environment with pip, in the folder given, that works wherever it is copied."""
+"""Make a virtual environment with pip, in the folder given, that works wherever it is copied.
 
+Print the size of its files, apart from pyvenv.cfg.
+"""
+
+import os
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from os.path import relpath
 from pathlib import Path
@@ -59,6 +64,17 @@ def install_pip(scripts: Path) -> None:
         )
 
 
+def flush(files: "list[Path]") -> None:
+    """Put the files on the disk, since damaged copies are repaired from them."""
+
+    def flush_one(file: Path) -> None:
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(flush_one, files))
+
+
 def main() -> None:
     prefix = Path(sys.argv[1])
     venv.create(str(prefix), symlinks=True)
@@ -72,6 +88,11 @@ def main() -> None:
     config.write_bytes(
         b"".join(line for line in lines if not line.startswith(b"command"))
     )
+
+    paths = (Path(top, name) for top, _, names in os.walk(prefix) for name in names)
+    files = [path for path in paths if not path.is_symlink() and path != config]
+    flush(files)
+    print(sum(file.stat().st_size for file in files))
 
 
 main()

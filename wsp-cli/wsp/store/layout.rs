@@ -14,6 +14,7 @@ const FORMAT: &str = "1";
 const FORMAT_FILE: &str = "format";
 const ENVIRONMENTS: &str = "envs";
 const TEMPLATES: &str = "templates";
+const UNFLUSHED: &str = "unflushed";
 const SCRATCH: &str = "scratch";
 /// Only what is named like this is ever swept, in case the state folder is shared with other files.
 const SCRATCH_PREFIX: &str = "wsp-scratch-";
@@ -32,6 +33,8 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             read => Some(read.with_context(|| format!("could not read {}", file.display()))?),
         };
+        // A power cut may have left the file empty.
+        let format = format.filter(|text| !text.trim_matches('\0').is_empty());
         if let Some(other) = format.as_deref().map(str::trim).filter(|&format| format != FORMAT) {
             let message = format!(
                 "the store in {} has format {other:?}, but this wsp knows only {FORMAT:?}; \
@@ -56,6 +59,10 @@ impl Store {
 
     pub(super) fn environments(&self) -> PathBuf {
         self.root.join(ENVIRONMENTS)
+    }
+
+    pub(super) fn unflushed(&self) -> PathBuf {
+        self.root.join(UNFLUSHED)
     }
 
     pub(super) fn templates(&self) -> PathBuf {

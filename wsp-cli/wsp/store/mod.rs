@@ -4,6 +4,7 @@
 
 mod activation;
 mod layout;
+mod recovery;
 mod template;
 
 use std::fs;
@@ -35,8 +36,12 @@ struct Create {
 }
 
 #[register("backend/list", internal, read_only)]
-fn list() -> Result<Vec<Candidate>> {
-    let candidates = state::entries(&Store::open()?.environments())?
+fn list(ctx: &Context) -> Result<Vec<Candidate>> {
+    let store = Store::open()?;
+    if let Err(error) = recovery::repair(&store, ctx) {
+        log::warn!("could not check the store after a restart: {error:#}");
+    }
+    let candidates = state::entries(&store.environments())?
         .into_iter()
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
         .filter_map(|entry| {
@@ -55,21 +60,25 @@ fn plan(params: Plan) -> Result<Candidate> {
 fn create(params: Create, ctx: &Context) -> Result<()> {
     let interpreter = match params.python {
         Some(found) => found,
-        None => python::require(params.python_version.as_deref(), ctx)?.path,
+        None => python::require(params.python_version.as_deref(), &Default::default(), ctx)?.path,
     };
     let store = Store::open()?;
     let scratch = ScratchFolder::new()?;
     store.initialise(&scratch)?;
     let (draft, prefix) = (scratch.join("environment"), store.environments().join(&params.id));
-    template::copy(&template::ensure(&interpreter, &store, &scratch, ctx)?, &draft)?;
+    let template = template::instantiate(&interpreter, &draft, &store, &scratch, ctx)?;
     activation::write(&draft, &prefix, &params.id)?;
+    recovery::note(&store, &params.id, &template)?;
     fs::rename(draft, &prefix).with_context(|| format!("could not make {}", prefix.display()))
 }
 
 #[register("backend/delete", internal)]
 fn delete(params: Id) -> Result<()> {
-    let prefix = Store::open()?.environments().join(params.id);
+    let store = Store::open()?;
+    let prefix = store.environments().join(&params.id);
     let scratch = ScratchFolder::new()?;
     fs::rename(&prefix, scratch.join("deleted"))
-        .with_context(|| format!("could not remove {}", prefix.display()))
+        .with_context(|| format!("could not remove {}", prefix.display()))?;
+    recovery::forget(&store, &params.id);
+    Ok(())
 }

@@ -3,4 +3,5 @@
 pub(crate) mod lock;
 pub(crate) mod parallel;
 pub(crate) mod platform;
+pub(crate) mod shortage;
 pub(crate) mod state;

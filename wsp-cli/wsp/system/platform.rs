@@ -1,7 +1,8 @@
-//! All that differs between platforms: an environment's layout, and links.
+//! All that differs between platforms: an environment's layout, links and identities.
 
-use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// The folder of an environment, or of an installed Python, that holds its programs.
 pub(crate) fn scripts(prefix: &Path) -> PathBuf {
@@ -20,4 +21,17 @@ pub(crate) fn prefix_of(program: &Path) -> Option<&Path> {
 /// Makes `link` point to `target`.
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
+}
+
+/// The same for every path to one file or folder, whatever links or letter case lead there.
+pub(crate) type FileId = (u64, u64);
+
+/// `None` if nothing is at `path`. It keeps no file open.
+pub(crate) fn file_id(path: &Path) -> Option<FileId> {
+    path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// A text that changes whenever the machine starts, where the system has one.
+pub(crate) fn boot_id() -> Option<String> {
+    Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().into())
 }

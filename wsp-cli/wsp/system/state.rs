@@ -1,13 +1,14 @@
 //! wsp's own folder, which holds the built-in store and the locks of every back end.
 
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{self, Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
 /// Where the folder is. It need not exist yet.
 pub(crate) fn folder() -> Result<PathBuf> {
-    if let Some(chosen) = env::var_os("WSP_STATE_DIR").filter(|chosen| !chosen.is_empty()) {
+    if let Some(chosen) = path_variable("WSP_STATE_DIR") {
         return Ok(path::absolute(chosen)?);
     }
     let base = dirs::state_dir().or_else(dirs::data_local_dir);
@@ -26,7 +27,7 @@ pub(crate) fn create_subfolder(name: &str) -> Result<PathBuf> {
 /// What a folder holds. One that does not exist holds nothing.
 pub(crate) fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
     match fs::read_dir(folder).and_then(Iterator::collect) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Vec::new()),
         entries => entries.with_context(|| format!("could not read {}", folder.display())),
     }
 }
@@ -34,5 +35,14 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<fs::DirEntry>> {
 /// A file name that stands for `key`.
 pub(crate) fn hashed_name(key: &[u8]) -> String {
     use sha2::{Digest, Sha256};
-    Sha256::digest(key)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    hexadecimal(&Sha256::digest(key)[..16])
+}
+
+pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The path in an environment variable, unless that is empty.
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -58,7 +58,7 @@ pub struct CreateParams {
     pub name: String,
     /// The version of Python, as X.Y or X.Y.Z.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(pattern(r"^\d+\.\d+(\.\d+)?$"))]
+    #[schemars(pattern(r"^(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){1,2}$"))]
     pub python_version: Option<String>,
 }
 

@@ -1,0 +1,97 @@
+//! The variables that point a command, and the tools that it starts, at one environment.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+
+use super::backend::Variables;
+use crate::python::EnvironmentFolder;
+
+/// Holds the id of the environment that a command runs in.
+pub(super) const ID_VARIABLE: &str = "WSP_ENVIRONMENT";
+
+/// Holds the user's own values of the tools' settings, for a `wsp` that the command starts.
+const SAVED_VARIABLE: &str = "WSP_SAVED_VARIABLES";
+
+/// With any of these, Python or an installer would use another place than the environment.
+const MISLEADING: [&str; 8] = [
+    "PDM_IGNORE_SAVED_PYTHON",
+    "PDM_IN_VENV",
+    "PIP_PREFIX",
+    "PIP_PYTHON",
+    "PIP_TARGET",
+    "PIP_USER",
+    "PYTHONHOME",
+    "UV_SYSTEM_PYTHON",
+];
+
+/// What activating the environment sets, apart from PATH.
+pub(super) fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> {
+    let prefix = folder.prefix.display().to_string();
+    // These tools prefer an environment of their own choosing to `VIRTUAL_ENV`.
+    let settings = [
+        ("UV_PROJECT_ENVIRONMENT", prefix.clone()),
+        ("PDM_PYTHON", folder.interpreter().display().to_string()),
+        // Poetry keeps its choice in this folder, and finds none in the environment's.
+        ("POETRY_VIRTUALENVS_PATH", prefix.clone()),
+    ];
+    let saved: BTreeMap<_, _> =
+        settings.iter().map(|(name, _)| (name, env::var(name).ok())).collect();
+    let saved = serde_json::to_string(&saved)?;
+    let own = [("VIRTUAL_ENV", prefix), (ID_VARIABLE, id.into()), (SAVED_VARIABLE, saved)];
+    // A script that calls `pip` would otherwise fill the next Python on PATH.
+    let lacks_pip = !folder.scripts().join("pip").exists() && !folder.is_conda();
+    let guard = lacks_pip.then(|| ("PIP_REQUIRE_VIRTUALENV", "true".into()));
+    let all = settings.into_iter().chain(own).chain(guard);
+    Ok(all.map(|(name, value)| (name.into(), value)).collect())
+}
+
+/// The variables of ours that a command must not inherit.
+pub(super) fn to_remove() -> impl Iterator<Item = &'static str> {
+    let is = |name, test: fn(&str) -> bool| {
+        env::var(name).is_ok_and(|value| test(&value)).then_some(name)
+    };
+    MISLEADING
+        .into_iter()
+        .chain(is("UV_PYTHON", |python| Path::new(python).components().count() > 1))
+        // While conda's root is active, Poetry ignores `VIRTUAL_ENV`.
+        .chain(is("CONDA_DEFAULT_ENV", |name| name == "base"))
+}
+
+/// The environment's programs, and then those of some values of PATH.
+pub(super) fn search_path(
+    folder: &EnvironmentFolder,
+    paths: &[Option<&OsStr>],
+) -> Result<OsString> {
+    let scripts = folder.scripts();
+    let rest = paths.iter().flatten().filter(|path| !path.is_empty()).flat_map(env::split_paths);
+    env::join_paths([scripts.clone()].into_iter().chain(rest.filter(|entry| *entry != scripts)))
+        .with_context(|| format!("{} cannot be put on PATH", scripts.display()))
+}
+
+/// Undoes [`to_set`]'s settings in a `wsp` that a command started, so that it sees what the outer
+/// one saw.
+///
+/// # Safety
+///
+/// No other thread may be running.
+pub(crate) unsafe fn restore_tool_settings() {
+    let (Ok(saved), Ok(prefix)) = (env::var(SAVED_VARIABLE), env::var("VIRTUAL_ENV")) else {
+        return;
+    };
+    let saved: BTreeMap<String, Option<String>> = serde_json::from_str(&saved).unwrap_or_default();
+    for (name, original) in saved {
+        if env::var_os(&name).is_some_and(|value| Path::new(&value).starts_with(&prefix)) {
+            // SAFETY: the caller has no other thread.
+            unsafe {
+                match original {
+                    Some(value) => env::set_var(name, value),
+                    None => env::remove_var(name),
+                }
+            }
+        }
+    }
+}

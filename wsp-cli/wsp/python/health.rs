@@ -1,0 +1,88 @@
+//! Whether an environment's interpreter is still there, and which version it is now.
+
+use std::collections::HashMap;
+use std::env;
+use std::path::Path;
+
+use anyhow::Result;
+use wsp_core::{Context, Error};
+
+use super::{EnvironmentFolder, fingerprint, project, version};
+use crate::system::platform::{self, FileId};
+use crate::system::shortage;
+
+pub(crate) struct Health {
+    /// What the interpreter says, or else what was recorded.
+    pub(crate) version: String,
+    pub(crate) broken: bool,
+}
+
+/// Asks interpreters for their versions, each only once however many environments share it.
+///
+/// The recorded version goes stale whenever the system upgrades its Python in place.
+pub(crate) struct HealthChecker {
+    ctx: Context,
+    versions: HashMap<FileId, Option<String>>,
+}
+
+impl HealthChecker {
+    pub(crate) fn new(ctx: &Context) -> Self {
+        HealthChecker { ctx: ctx.without_progress(), versions: HashMap::new() }
+    }
+
+    pub(crate) fn health(&mut self, folder: &EnvironmentFolder) -> Result<Health> {
+        if self.ctx.is_cancelled() {
+            return Err(Error::cancelled().into());
+        }
+        let recorded = &folder.recorded_version;
+        let version = self.version(folder)?.filter(|version| {
+            // Another minor version would not see the environment's packages.
+            let same_minor = version::minor(version) == version::minor(recorded);
+            let has_home = folder.home.as_deref().map(Path::exists);
+            if recorded.is_empty() {
+                !version.is_empty() && has_home == Some(true)
+            } else {
+                same_minor && has_home != Some(false)
+            }
+        });
+        Ok(Health {
+            broken: version.is_none(),
+            version: version.unwrap_or_else(|| recorded.clone()),
+        })
+    }
+
+    fn version(&mut self, folder: &EnvironmentFolder) -> Result<Option<String>> {
+        let (link, recorded) = (folder.interpreter(), || Some(folder.recorded_version.clone()));
+        if folder.fingerprint.is_some() && folder.fingerprint == fingerprint(&link).ok() {
+            return Ok(recorded());
+        }
+        let Some(file) = platform::file_id(&link) else { return Ok(None) };
+        if let Some(known) = self.versions.get(&file) {
+            return Ok(known.clone());
+        }
+        let Some(interpreter) = shortage::readable(link.canonicalize())? else { return Ok(None) };
+        if !is_safe_to_run(&interpreter, &folder.prefix)? {
+            return Ok(recorded().filter(|_| which::which(&interpreter).is_ok()));
+        }
+        let output = self.ctx.command([&*interpreter, Path::new("-V")]).output();
+        let output = shortage::runnable(output)?.filter(|output| output.exit_code == 0);
+        // Python 2 answers on stderr.
+        let answer = output.map(|output| output.stdout + &output.stderr).unwrap_or_default();
+        let version =
+            answer.split_whitespace().map(version::numeric_prefix).find(|word| word.contains('.'));
+        self.versions.insert(file, version.clone());
+        Ok(version)
+    }
+}
+
+/// Whether this is an installed Python, and not a program that came with a cloned project.
+fn is_safe_to_run(interpreter: &Path, prefix: &Path) -> Result<bool> {
+    let name = interpreter.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let (prefix, here) = (prefix.canonicalize()?, env::current_dir()?);
+    let home = env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or("/".into());
+    let projects = here.ancestors().chain(prefix.ancestors()).filter(|up| project::is_root(up));
+    let mut trees = projects.chain([&*here, &*prefix]).chain(prefix.parent());
+    // A home folder may be a repository too, but it is where Pythons are installed.
+    let is_supplied = trees.any(|tree| interpreter.starts_with(tree) && !home.starts_with(tree));
+    Ok(!is_supplied && version::is_interpreter_name(&name.to_lowercase()))
+}

@@ -1,0 +1,59 @@
+//! Finds a project's folder, and reads its `pyproject.toml`.
+
+use std::path::Path;
+use std::{fmt, fs};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::version;
+
+pub(crate) const PYPROJECT: &str = "pyproject.toml";
+
+pub(crate) fn is_repository(folder: &Path) -> bool {
+    [".git", ".hg", ".jj"].iter().any(|name| folder.join(name).exists())
+}
+
+/// Whether a project or a repository begins at this folder.
+pub(super) fn is_root(folder: &Path) -> bool {
+    folder.join(PYPROJECT).exists() || is_repository(folder)
+}
+
+/// A folder and those above it, as far as its repository's root.
+pub(crate) fn ancestors(start: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(Some(start), |folder| folder.parent().filter(|_| !is_repository(folder)))
+}
+
+/// The folder's `pyproject.toml`, or null if it has none.
+pub(crate) fn read(folder: &Path) -> Result<Value> {
+    let file = folder.join(PYPROJECT);
+    let read = || anyhow::Ok(toml::from_str::<Value>(&fs::read_to_string(&file)?)?);
+    let pyproject = file.is_file().then(read).transpose();
+    Ok(pyproject.with_context(|| format!("could not read {}", file.display()))?.into())
+}
+
+/// The versions of Python that a project allows. By default, any.
+#[derive(Default)]
+pub(crate) struct Requirement(Vec<String>);
+
+impl Requirement {
+    pub(crate) fn of(project: Option<&Path>) -> Result<Self> {
+        let pyproject = project.map(read).transpose()?.unwrap_or_default();
+        let ranges = ["/project/requires-python", "/tool/poetry/dependencies/python"]
+            .iter()
+            .filter_map(|key| pyproject.pointer(key)?.as_str())
+            .filter(|range| !range.trim().is_empty());
+        Ok(Self(ranges.map(String::from).collect()))
+    }
+
+    /// Whether it allows `X.Y.Z`, or any release of `X.Y`.
+    pub(crate) fn allows(&self, version: &str) -> bool {
+        self.0.iter().all(|range| version::is_allowed(version, range))
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join(" and "))
+    }
+}
