@@ -202,6 +202,8 @@ fn conda_runs_activation_scripts_and_keeps_its_root_out_of_reach() {
         .unwrap();
     assert!(sandbox.output("one", &["printenv", "DATA"]).ends_with("/envs/one/share"));
 
+    let error = refused(sandbox.delete("one"), -31004);
+    assert!(text(&error["data"]["paths"][0]).starts_with("etc"), "{error}");
     refused(sandbox.create("base"), -31002);
     refused(sandbox.delete("conda"), -31001);
     assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["one"])), 1);

@@ -54,21 +54,21 @@ fn delete(DeleteParams { id, force }: DeleteParams, ctx: &Context) -> Result<Del
 fn find_only(id: &str, force: bool, ctx: &Context) -> Result<Environment> {
     let mut all = Environment::all(ctx)?;
     let position =
-        all.iter().position(|one| one.candidate.id == id).ok_or_else(|| not_found(id))?;
-    let (found, file) = (&all[position], all[position].file_id());
-    if let Some(first) = all[..position].iter().find(|other| other.file_id() == file) {
+        all.iter().position(|(_, one)| one.candidate.id == id).ok_or_else(|| not_found(id))?;
+    let (file, found) = all.remove(position);
+    if let Some((_, first)) = all[..position].iter().find(|(other, _)| *other == file) {
         let first = &first.candidate.id;
         let message = format!("'{id}' is only another name for '{first}'; nothing was deleted");
         return Err(not_found(id).with_message(message).into());
     }
     // A repeated request would delete the second.
-    let namesake = all.iter().find(|other| other.candidate.id == id && other.file_id() != file);
-    if let Some(other) = namesake.filter(|_| !force) {
+    let namesake = all.iter().find(|(its, other)| other.candidate.id == id && *its != file);
+    if let Some((_, other)) = namesake.filter(|_| !force) {
         let other = other.folder.prefix.display();
         let reason = format!("shares its id with {other}; pass force to delete the former");
         return Err(refusal(id, &found.folder, &reason).into());
     }
-    Ok(all.swap_remove(position))
+    Ok(found)
 }
 
 fn ensure_nothing_is_lost(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Result<()> {

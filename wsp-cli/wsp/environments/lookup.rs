@@ -10,7 +10,8 @@ use wsp_core::{Context, Error, code};
 
 use super::backend::{self, Candidate};
 use crate::python::{EnvironmentFolder, Health, installed_packages, redirect};
-use crate::system::{parallel, platform};
+use crate::system::parallel;
+use crate::system::platform::{self, FileId};
 
 pub(super) struct Environment {
     pub(super) candidate: Candidate,
@@ -25,26 +26,25 @@ impl Environment {
         Ok(Environment { candidate, folder })
     }
 
-    /// Every candidate that exists. The first name for a folder is its id; links come last.
-    pub(super) fn all(ctx: &Context) -> Result<Vec<Environment>> {
+    /// Every candidate that exists, with its folder's identity. The first name for a folder is its
+    /// id, so links come last.
+    pub(super) fn all(ctx: &Context) -> Result<Vec<(Option<FileId>, Environment)>> {
         let candidates = backend::candidates(ctx)?;
         let folders = parallel::map(&candidates, |candidate| {
             let prefix = backend::prefix(ctx, candidate)?;
             let folder = prefix.map(EnvironmentFolder::open).transpose()?.flatten();
-            anyhow::Ok(folder.map(|folder| (folder.prefix.is_symlink(), folder)))
+            anyhow::Ok(
+                folder.map(|one| (one.prefix.is_symlink(), platform::file_id(&one.prefix), one)),
+            )
         });
-        let mut all = Vec::new();
+        let (mut all, mut links) = (Vec::new(), Vec::new());
         for (candidate, folder) in candidates.into_iter().zip(folders) {
-            all.extend(
-                folder?.map(|(is_link, folder)| (is_link, Environment { candidate, folder })),
-            );
+            let Some((is_link, file, folder)) = folder? else { continue };
+            if is_link { &mut links } else { &mut all }
+                .push((file, Environment { candidate, folder }));
         }
-        all.sort_by_key(|&(is_link, _)| is_link);
-        Ok(all.into_iter().map(|(_, environment)| environment).collect())
-    }
-
-    pub(super) fn file_id(&self) -> Option<platform::FileId> {
-        platform::file_id(&self.folder.prefix)
+        all.append(&mut links);
+        Ok(all)
     }
 
     pub(super) fn details(&self, health: Health) -> Result<Details> {

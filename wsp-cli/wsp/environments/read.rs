@@ -15,8 +15,8 @@ fn list(_: ListParams, ctx: &Context) -> Result<Vec<Summary>> {
     let (mut folders, mut ids) = (HashSet::new(), HashSet::new());
     let mut checker = HealthChecker::new(ctx);
     let mut summaries = Vec::new();
-    for environment in Environment::all(ctx)? {
-        if ids.insert(environment.candidate.id.clone()) && folders.insert(environment.file_id()) {
+    for (file, environment) in Environment::all(ctx)? {
+        if ids.insert(environment.candidate.id.clone()) && folders.insert(file) {
             let health = checker.health(&environment.folder)?;
             summaries.push(Summary {
                 name: environment.candidate.name().into(),

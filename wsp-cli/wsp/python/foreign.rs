@@ -29,7 +29,7 @@ const IN_SITE_PACKAGES: &str = "_virtualenv.py _virtualenv.pth *.virtualenv *.eg
     easy-install.pth setuptools.pth README.txt ~*";
 const IN_TOX_PREFIX: &str =
     ".tox-info.json log tmp .tmp .meta dist file.lock .coverage .coverage.*";
-const IN_CONDA_PREFIX: &str = "conda-meta etc var share .messages.txt .nonadmin .mamba*";
+const IN_CONDA_PREFIX: &str = "conda-meta var/cache .messages.txt .nonadmin .mamba*";
 
 /// What an installer wrote down about a file.
 struct Record {
@@ -41,7 +41,8 @@ struct Record {
 struct Inventory {
     prefix: PathBuf,
     sites: Vec<PathBuf>,
-    is_conda: bool,
+    /// When conda last changed it, if it is conda's.
+    conda_finished: Option<SystemTime>,
     /// When the store finished copying it. A copy's files are dated in no order.
     copied: Option<SystemTime>,
     unrecorded: Vec<Pattern>,
@@ -68,9 +69,9 @@ impl Inventory {
         let scripts = platform::scripts(&prefix);
         let last_written = folder.fingerprint.as_ref().map(|_| scripts.join("activate"));
         let mut this = Inventory {
-            copied: last_written.and_then(|file| file.metadata().ok()?.modified().ok()),
+            copied: last_written.and_then(|file| modified(&file)),
             sites: site_folders(&prefix)?,
-            is_conda: folder.is_conda(),
+            conda_finished: modified(&prefix.join(CONDA_MARKER).join("history")),
             unrecorded: Vec::new(),
             names: IN_ANY_FOLDER.split_whitespace().map(Pattern::new).collect::<Result<_, _>>()?,
             records: HashMap::new(),
@@ -82,7 +83,7 @@ impl Inventory {
         if prefix.join(TOX_MARKER).exists() {
             this.allow(&prefix, IN_TOX_PREFIX);
         }
-        if this.is_conda {
+        if folder.is_conda() {
             this.allow(&prefix, IN_CONDA_PREFIX);
             for package in state::entries(&prefix.join(CONDA_MARKER))? {
                 this.read_conda_package(&package.path())?;
@@ -155,16 +156,12 @@ impl Inventory {
         if ctx.is_cancelled() {
             return Err(Error::cancelled().into());
         }
-        // Conda's packages run scripts that write all over the rest, and record none of it.
-        let is_searched = !self.is_conda
-            || folder == self.prefix
-            || self.sites.iter().any(|site| folder.starts_with(site));
         let mut found = Vec::new();
         for entry in state::entries(folder)? {
             let (path, kind) = (entry.path(), entry.file_type()?);
             if !kind.is_dir() {
                 // A link holds no data, and what it leads to is not removed.
-                if kind.is_file() && is_searched && self.is_foreign(&path)? {
+                if kind.is_file() && self.is_foreign(&path)? {
                     found.push(path);
                 }
             } else if self.folders.contains(&path) {
@@ -172,7 +169,7 @@ impl Inventory {
                     self.search(&path, ctx)?.into_iter().filter(|_| !self.is_expected(&path)),
                 );
             } else if path.join(".git").exists()
-                || is_searched && !self.is_expected(&path) && self.holds_files(&path)?
+                || !self.is_expected(&path) && self.holds_foreign_files(&path)?
             {
                 found.push(path);
             }
@@ -180,11 +177,12 @@ impl Inventory {
         Ok(found)
     }
 
-    fn holds_files(&self, folder: &Path) -> Result<bool> {
+    fn holds_foreign_files(&self, folder: &Path) -> Result<bool> {
         for entry in state::entries(folder)? {
             let (path, kind) = (entry.path(), entry.file_type()?);
             if !self.is_expected(&path)
-                && (kind.is_file() || kind.is_dir() && self.holds_files(&path)?)
+                && (kind.is_file() && self.is_foreign(&path)?
+                    || kind.is_dir() && self.holds_foreign_files(&path)?)
             {
                 return Ok(true);
             }
@@ -201,6 +199,9 @@ impl Inventory {
     }
 
     fn is_foreign(&self, file: &Path) -> Result<bool> {
+        if self.is_from_conda_script(file) {
+            return Ok(false);
+        }
         let Some(records) = self.records.get(file) else {
             return Ok(!self.is_expected(file) && !self.is_setuptools_script(file)?);
         };
@@ -216,11 +217,25 @@ impl Inventory {
         Ok(is_edited && !self.is_expected(file))
     }
 
+    /// Conda's packages run scripts that write in the shared folders, and record none of it.
+    fn is_from_conda_script(&self, file: &Path) -> bool {
+        let Some(finished) = self.conda_finished else { return false };
+        let top = file.ancestors().skip(1).find(|folder| folder.parent() == Some(&self.prefix));
+        top.is_some_and(|top| {
+            self.folders.contains(top) || top.ends_with("etc") || top.ends_with("var")
+        }) && !self.sites.iter().any(|site| file.starts_with(site))
+            && modified(file).is_some_and(|modified| modified <= finished)
+    }
+
     /// `setup.py develop` records none of the scripts that it writes, but signs them.
     fn is_setuptools_script(&self, file: &Path) -> Result<bool> {
         let is_script = file.starts_with(platform::scripts(&self.prefix));
         Ok(is_script && read(file)?.is_some_and(|(text, _)| text.contains("\n# EASY-INSTALL-")))
     }
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }
 
 /// A file's text, and when it was written.
