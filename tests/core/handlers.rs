@@ -142,3 +142,72 @@ fn any_other_error_is_a_failed_execution() {
         assert_eq!(error.data().unwrap()["reason"], "handler-error");
     }
 }
+
+#[derive(Debug)]
+struct NotFound;
+
+impl std::fmt::Display for NotFound {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("not found")
+    }
+}
+
+impl std::error::Error for NotFound {}
+
+impl From<NotFound> for Error {
+    fn from(error: NotFound) -> Self {
+        Self::new(404, error.to_string())
+    }
+}
+
+/// Converts, and is no standard error.
+struct Gone;
+
+impl From<Gone> for Error {
+    fn from(Gone: Gone) -> Self {
+        Self::new(410, "gone")
+    }
+}
+
+#[register]
+fn fails_converted() -> Result<u8, NotFound> {
+    Err(NotFound)
+}
+
+#[register]
+async fn fails_converted_later() -> Result<u8, Gone> {
+    Err(Gone)
+}
+
+#[test]
+fn an_errors_own_conversion_gives_its_code() {
+    assert_eq!(call::<u8>("fails_converted", ()).unwrap_err().code(), 404);
+    assert_eq!(call::<u8>("fails_converted_later", ()).unwrap_err().code(), 410);
+}
+
+#[test]
+fn what_newcomers_write_works_where_it_can() {
+    #[params]
+    #[params]
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Derived {
+        count: u8,
+        #[cfg(any())]
+        #[param(default = 1)]
+        absent: Unknown,
+    }
+
+    #[params]
+    struct Wrapper(Derived);
+
+    type Shared<'a> = &'a Context;
+
+    #[register("twice/one")]
+    #[register("twice/two")]
+    fn twice(params: Wrapper, _: Shared<'_>) -> impl serde::Serialize {
+        params.0.count
+    }
+
+    assert_eq!(call("twice/one", json!({ "count": 1 })), Ok(1));
+    assert_eq!(call("twice/two", json!({ "count": 2 })), Ok(2));
+}

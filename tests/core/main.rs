@@ -8,6 +8,7 @@ mod shapes;
 mod support;
 
 mod context;
+mod dropped;
 mod handlers;
 mod oracle;
 mod params;
@@ -29,4 +30,11 @@ fn violations(name: &str, params: &str) -> Vec<String> {
     let error = call_text(name, params).unwrap_err();
     assert_eq!(error.code(), code::INVALID_PARAMS, "{error:?}");
     serde_json::from_value(error.data().unwrap()["violations"].clone()).unwrap()
+}
+
+/// The message of params that must be refused, without the method's name.
+#[track_caller]
+fn message(name: &str, params: &str) -> String {
+    let error = call_text(name, params).unwrap_err();
+    error.message().strip_prefix(&format!("{name}: ")).unwrap().into()
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 use wsp_core::{Method, Registry, code};
 
-use crate::samples::{KEYS, any, near, pick};
+use crate::samples::{KEYS, any, is_allowed_by_schema, near, pick};
 
 /// Compares verdicts on values near the method's schema, and gives how many were valid.
 fn compare(registry: &Registry, method: &Method, random: &mut Rng, samples: usize) -> usize {
@@ -14,7 +14,11 @@ fn compare(registry: &Registry, method: &Method, random: &mut Rng, samples: usiz
         std::iter::repeat_with(|| near(random, schema, schema, 7)).filter(Value::is_object);
     let agree = |value: &Value| {
         let outcome = registry.dispatch(method.name(), value.clone());
-        assert_eq!(outcome.is_ok(), oracle.is_valid(value), "{value}\n{schema}\n{outcome:?}");
+        assert_eq!(
+            is_allowed_by_schema(&outcome),
+            oracle.is_valid(value),
+            "{value}\n{schema}\n{outcome:?}"
+        );
         assert!(outcome.as_ref().err().is_none_or(|error| error.code() == code::INVALID_PARAMS));
         outcome.is_ok()
     };

@@ -107,6 +107,8 @@ fn an_enums_default_is_published_without_serialize() {
         Large,
     }
 
+    type MaybeSize = Option<Size>;
+
     #[params]
     #[expect(dead_code)]
     struct Order<T: Default> {
@@ -115,7 +117,7 @@ fn an_enums_default_is_published_without_serialize() {
         #[param(default)]
         own: Size,
         #[param(default = Size::Small)]
-        optional: Option<Size>,
+        optional: MaybeSize,
         #[param(default)]
         absent: Option<Size>,
         #[param(default)]
@@ -231,14 +233,12 @@ fn a_param_given_twice_is_refused() {
     assert_eq!(violations("open", r#"{"x": 1, "x": 2}"#), ["x-duplicate"]);
 }
 
-echoed!(
-    aliased,
-    struct Aliased {
-        #[serde(alias = "n")]
-        #[param(max = 10)]
-        count: Option<u32>,
-    }
-);
+#[params]
+#[output]
+struct Counted {
+    #[param(max = 10)]
+    count: Option<u32>,
+}
 
 echoed!(
     open,
@@ -255,20 +255,11 @@ echoed!(
     flat,
     struct Flat {
         #[serde(flatten)]
-        inner: Aliased,
+        inner: Counted,
         #[serde(flatten)]
         shape: Shape,
     }
 );
-
-#[test]
-fn an_alias_never_gets_round_a_check() {
-    assert_eq!(violations("aliased", r#"{"n": 99}"#), ["n-alias"]);
-    assert_eq!(violations("open", r#"{"n": 99}"#), ["n-alias"]);
-    assert_eq!(call_text("open", r#"{"m": [99]}"#), Ok(json!({ "count": null, "m": [99] })));
-    let hidden = call_text("flat", r#"{"n": 99, "kind": "dot"}"#);
-    assert_eq!(hidden, Ok(json!({ "count": null, "kind": "dot" })));
-}
 
 echoed!(
     shape,
@@ -298,15 +289,6 @@ fn a_tagged_enum_is_checked_as_the_variant_that_it_names() {
     assert_eq!(violations("shape", "{}"), ["kind-required"]);
     let error = call_text("shape", r#"{"kind": "square"}"#).unwrap_err();
     assert_eq!(error.message(), "shape: param 'kind' must be one of 'dot', 'circle', 'pair'");
-}
-
-#[test]
-fn stray_content_beside_a_unit_variant_is_ignored_or_refused_clearly() {
-    let stray = json!({ "t": "A", "c": {} });
-    assert_eq!(dispatch("shape_enums", json!({ "b": stray })).unwrap()["b"], json!({ "t": "A" }));
-    // With its content before its tag, serde buffers the outer variant and judges it later itself.
-    let buffered = json!({ "b": { "c": { "a": [stray] }, "t": "C" } });
-    assert_eq!(violations("shape_enums", &buffered.to_string()), ["b-format"]);
 }
 
 #[test]
@@ -425,4 +407,57 @@ fn a_schema_that_cannot_be_enforced_is_refused() {
         assert!(registry.check().unwrap_err().message().contains(reason), "{reason}");
         assert_eq!(registry.call::<()>("odd", ()).unwrap_err().code(), code::INTERNAL_ERROR);
     }
+}
+
+#[test]
+fn bounds_that_no_value_fits_are_refused() {
+    const LEAST: u16 = 300;
+    echoed!(
+        crossed,
+        struct Crossed {
+            #[param(min = LEAST)]
+            count: u8,
+        }
+    );
+    let error = Registry::linked().unwrap().check_method("crossed").unwrap_err();
+    assert!(
+        error.message().ends_with("no value is at least 300 and at most 255; change one bound")
+    );
+}
+
+#[test]
+fn a_raised_limit_lists_every_violation() {
+    let mut limits = Limits::default();
+    limits.violations = 100_000;
+    let registry = Registry::linked().unwrap().with_limits(limits);
+    for (method, params) in [
+        ("nested", json!({ "owners": vec![json!({}); 2000] })),
+        ("addresses", json!({ "many": vec!["here"; 2000] })),
+    ] {
+        assert_eq!(registry.dispatch(method, params).unwrap_err().violations().len(), 2000);
+    }
+}
+
+#[test]
+fn a_panic_in_a_default_or_a_schema_is_an_internal_error() {
+    fn broken() -> Option<u8> {
+        panic!("no default")
+    }
+    #[derive(Deserialize, JsonSchema)]
+    struct Panicky {
+        #[serde(default = "broken")]
+        #[schemars(!default)]
+        count: Option<u8>,
+    }
+    #[register]
+    fn panicky(params: Panicky) -> Option<u8> {
+        params.count
+    }
+    for absent in ["null", "[]", "{}"] {
+        assert_eq!(call_text("panicky", absent).unwrap_err().code(), code::INTERNAL_ERROR);
+    }
+    let method = Method::new("odd", |_, _| Ok(())).with_input_schema(|| panic!("no schema"));
+    let registry = Registry::new().with_methods([method]).unwrap();
+    assert_eq!(registry.call::<()>("odd", ()).unwrap_err().code(), code::INTERNAL_ERROR);
+    assert!(registry.check().is_err());
 }

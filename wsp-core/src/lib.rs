@@ -74,11 +74,12 @@ pub use util::suggest::nearest as nearest_name;
 /// | `read_only` | it changes nothing | |
 /// | `internal` | only other methods and config files reach it | |
 ///
-/// The function may be `async`. It takes its [params](macro@params) or nothing, and then
+/// The function is a free one, and may be `async`. It takes its [params](macro@params) or nothing, and then
 /// optionally a [`&Context`](Context). It returns a `T` or a `Result<T, E>`:
 ///
 /// - `T` is `Serialize`. If it is `JsonSchema` too, that schema is published.
-/// - `E` is [`Error`], `anyhow::Error`, `String`, `Box<dyn Error>` or any standard error.
+/// - `E` is [`Error`], `anyhow::Error`, `String`, `Box<dyn Error>`, any standard error, or a type
+///   that `Error` has a `From` for, whose conversion is then used.
 pub use wsp_macros::register;
 
 /// Makes a type fit to be a method's params, or a part of them.
@@ -124,6 +125,7 @@ pub mod __private {
     pub use {inventory, schemars, serde, serde_json};
 
     pub use crate::method::Registration;
+    pub use crate::method::diagnostics::*;
     pub use crate::method::handler::*;
-    pub use crate::schema::{Constraint, Fault, Params};
+    pub use crate::schema::{Constraint, Fault, Hint, Params};
 }

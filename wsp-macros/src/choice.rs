@@ -5,7 +5,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DeriveInput, Fields, Type};
+use syn::{Data, DeriveInput, Fields};
 
 /// The method, if `input` is an enum without fields. It asks serde, which knows of any renaming.
 pub(crate) fn namer(input: &DeriveInput) -> Option<TokenStream> {
@@ -36,11 +36,8 @@ pub(crate) fn namer(input: &DeriveInput) -> Option<TokenStream> {
     })
 }
 
-/// A schemars transform that publishes `default`, an expression of type `ty`, if it has a name.
-pub(crate) fn publisher(ty: &Type, default: &TokenStream) -> TokenStream {
-    let is_option = matches!(ty, Type::Path(ty)
-        if ty.path.segments.last().is_some_and(|last| last.ident == "Option"));
-    let values = if is_option { quote!(#default.iter()) } else { quote!([&#default].into_iter()) };
+/// A schemars transform that publishes the expression `default`, if its value has a name.
+pub(crate) fn publisher(default: &TokenStream) -> TokenStream {
     quote! {
         |schema: &mut ::wsp_core::__private::schemars::Schema| {
             #[allow(dead_code)]
@@ -50,7 +47,11 @@ pub(crate) fn publisher(ty: &Type, default: &TokenStream) -> TokenStream {
                 }
             }
             impl<T> Unnamed for T {}
-            if let ::core::option::Option::Some(choice) = #values.find_map(|value| value.__wsp_choice()) {
+            #[allow(unused_imports)]
+            use ::wsp_core::__private::Otherwise as _;
+            let default = #default;
+            let value = ::wsp_core::__private::Probe::of(&default).present(&default);
+            if let ::core::option::Option::Some(choice) = value.and_then(|value| value.__wsp_choice()) {
                 schema.ensure_object().entry("default").or_insert(choice);
             }
         }

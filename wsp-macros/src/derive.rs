@@ -2,9 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, parse_quote};
 
-use crate::{choice, field};
+use crate::keys::{Errors, Foreign};
+use crate::tokens::mentions;
+use crate::{bounds, choice, field, hints};
 
 /// What the first of the two attributes on one type passes to the second, leaving it all the work.
 const BOTH: &str = "__both";
@@ -26,13 +28,17 @@ pub(crate) fn expand(role: Role, arguments: TokenStream, item: TokenStream) -> T
             return error.into_compile_error().into_iter().chain(item).collect();
         }
     };
-    let mut errors = Vec::new();
+    let mut errors = Errors::default();
     let both = arguments.to_string() == BOTH;
     if !both && !arguments.is_empty() {
-        errors.push(Error::new_spanned(arguments, format!("`#[{name}]` takes no arguments")));
+        let advice = "put options in `#[serde(…)]` below it, or `#[param(…)]` on a field";
+        errors.add(arguments, format!("`#[{name}]` takes no arguments; {advice}"));
     }
-    let is_other = |path: &syn::Path| path.segments.last().is_some_and(|last| last.ident == other);
-    let expansion = match input.attrs.iter_mut().find(|attribute| is_other(attribute.path())) {
+    let is_called = |attribute: &Attribute, name| {
+        attribute.path().segments.last().is_some_and(|last| last.ident == name)
+    };
+    input.attrs.retain(|attribute| !is_called(attribute, name));
+    let expansion = match input.attrs.iter_mut().find(|attribute| is_called(attribute, other)) {
         Some(sibling) => {
             let (path, both) = (sibling.path(), format_ident!("{BOTH}"));
             *sibling = parse_quote!(#[#path(#both)]);
@@ -42,50 +48,76 @@ pub(crate) fn expand(role: Role, arguments: TokenStream, item: TokenStream) -> T
             derive(input, both || role == Role::Params, both || role == Role::Output, &mut errors)
         }
     };
-    errors.into_iter().map(Error::into_compile_error).chain([expansion]).collect()
+    quote!(#errors #expansion)
 }
 
-fn derive(
-    mut input: DeriveInput,
-    params: bool,
-    output: bool,
-    errors: &mut Vec<Error>,
-) -> TokenStream {
-    let (ident, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
-    let turbofish = arguments.as_turbofish();
-    let fields: Vec<_> = match &mut input.data {
-        Data::Struct(data) => data.fields.iter_mut().collect(),
-        Data::Enum(data) => {
-            data.variants.iter_mut().flat_map(|variant| &mut variant.fields).collect()
-        }
-        Data::Union(_) => Vec::new(),
-    };
-    let mut makers = Vec::new();
-    for (index, field) in fields.into_iter().enumerate() {
-        match field::rewrite(
-            field,
-            &quote!(#ident #turbofish),
-            &format_ident!("__wsp_default_{index}"),
-        ) {
-            Ok(maker) => makers.extend(maker),
-            Err(error) => errors.push(error),
+fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Errors) -> TokenStream {
+    let makers = rewrite_fields(&mut input, errors);
+    if params {
+        hints::add(&mut input);
+    }
+    let private = quote!(::wsp_core::__private);
+    let derives = [
+        ("Deserialize", params, quote!(#private::serde::Deserialize)),
+        ("Serialize", output, quote!(#private::serde::Serialize)),
+        ("JsonSchema", true, quote!(#private::schemars::JsonSchema)),
+    ];
+    let own = || input.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
+    let derives = (derives.into_iter())
+        .filter(|(name, is_needed, _)| *is_needed && !own().any(|derive| mentions(derive, name)))
+        .map(|(.., path)| path)
+        .collect::<Vec<_>>();
+    let namer = choice::namer(&input).filter(|_| params && !output);
+    let bare_value = bounds::bare_value(&input).filter(|_| params);
+    let bound = if params { quote!(ParamsField) } else { quote!(OutputField) };
+    let field_checks = bounds::field_checks(&input, &bound);
+    // These go last, because a helper attribute must follow its derive, which may be the author's.
+    for name in ["serde", "schemars"] {
+        if !Foreign::of(&input.attrs, name).has(&["crate"]) {
+            let (helper, path) =
+                (format_ident!("{name}"), format!("::wsp_core::__private::{name}"));
+            input.attrs.push(parse_quote!(#[#helper(crate = #path)]));
         }
     }
-    let makers = (!makers.is_empty()).then(|| {
-        quote! {
-            #[allow(dead_code, clippy::unnecessary_wraps)]
-            impl #generics #ident #arguments #bounds { #(#makers)* }
-        }
-    });
-    let namer = choice::namer(&input).filter(|_| params && !output);
-    let deserialize = params.then(|| quote!(::wsp_core::__private::serde::Deserialize,));
-    let serialize = output.then(|| quote!(::wsp_core::__private::serde::Serialize,));
     quote! {
-        #[derive(#deserialize #serialize ::wsp_core::__private::schemars::JsonSchema)]
-        #[serde(crate = "::wsp_core::__private::serde")]
-        #[schemars(crate = "::wsp_core::__private::schemars")]
+        #field_checks
+        #[derive(#(#derives),*)]
         #input
         #makers
         #namer
+        #bare_value
     }
+}
+
+/// Rewrites each `#[param]`, and gives the `impl` of the functions that make defaults.
+fn rewrite_fields(input: &mut DeriveInput, errors: &mut Errors) -> Option<TokenStream> {
+    let (ident, (generics, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    let mut refuse_param = |attributes: &mut Vec<Attribute>| {
+        for attribute in field::take_param_attributes(attributes) {
+            errors.add(attribute, "`#[param]` goes on a field, as in `Count(#[param(min = 1)] u32)`; for a default variant, put `#[param(default = …)]` on the field that holds the enum");
+        }
+    };
+    refuse_param(&mut input.attrs);
+    let mut fields = Vec::new();
+    match &mut input.data {
+        Data::Struct(data) => fields.extend(&mut data.fields),
+        Data::Enum(data) => data.variants.iter_mut().for_each(|variant| {
+            refuse_param(&mut variant.attrs);
+            fields.extend(&mut variant.fields);
+        }),
+        Data::Union(_) => {}
+    }
+    let turbofish = arguments.as_turbofish();
+    let owner = quote!(#ident #turbofish);
+    let makers: TokenStream = (fields.into_iter().enumerate())
+        .map(|(index, field)| {
+            field::rewrite(field, &owner, &format_ident!("__wsp_default_{index}"), errors)
+        })
+        .collect();
+    (!makers.is_empty()).then(|| {
+        quote! {
+            #[allow(dead_code, clippy::unnecessary_wraps)]
+            impl #generics #ident #arguments #bounds { #makers }
+        }
+    })
 }

@@ -1,80 +1,122 @@
 //! `#[param(…)]` on a field, rewritten as serde's and schemars' own attributes.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Field, Ident, Lit, Result, Token, parse_quote};
+use syn::{Attribute, Expr, Field, Ident, Lit, Result, parse_quote};
 
-use crate::choice;
-use crate::options::{name_of, once};
+use crate::keys::{self, Errors, Foreign, Key};
+use crate::tokens::has_lifetime;
+use crate::{choice, literals};
 
-#[derive(Default)]
-struct Param {
-    /// The inner `None` is a bare `default`, which means the type's own.
-    default: Option<Option<Expr>>,
-    min: Option<Expr>,
-    max: Option<Expr>,
-    pattern: Option<Expr>,
+type Apply = fn(&mut Rewrite<'_>, &Key) -> Result<()>;
+
+/// Each key, and what it does to the field.
+const KEYS: &[(&str, Apply)] = &[
+    ("min", |rewrite, key| rewrite.constrain(key, "1")),
+    ("max", |rewrite, key| rewrite.constrain(key, "10")),
+    ("pattern", |rewrite, key| rewrite.constrain(key, r#""^[a-z]+$""#)),
+    ("default", |rewrite, key| rewrite.set_default(key)),
+];
+
+struct Rewrite<'a> {
+    field: &'a mut Field,
+    /// The type that has the field, as an expression names it.
+    owner: &'a TokenStream,
+    /// The name for a function that makes the default.
+    maker: &'a Ident,
+    /// Associated items for the owner.
+    items: TokenStream,
 }
 
-/// Rewrites `field`. Where it has a default, gives the function `maker` of the type `owner`.
+/// Rewrites `field`, and gives the associated items that `owner` then needs.
 pub(crate) fn rewrite(
     field: &mut Field,
     owner: &TokenStream,
     maker: &Ident,
-) -> Result<Option<TokenStream>> {
-    let mut param = Param::default();
-    let ours: Vec<_> =
-        field.attrs.extract_if(.., |attribute| attribute.path().is_ident("param")).collect();
-    for attribute in ours {
-        attribute.parse_nested_meta(|key| match name_of(&key).as_str() {
-            "default" if !key.input.peek(Token![=]) => once(&mut param.default, None, &key),
-            "default" => once(&mut param.default, Some(key.value()?.parse()?), &key),
-            "min" => once(&mut param.min, key.value()?.parse()?, &key),
-            "max" => once(&mut param.max, key.value()?.parse()?, &key),
-            "pattern" => once(&mut param.pattern, key.value()?.parse()?, &key),
-            other => Err(key.error(format!(
-                "unknown key `{other}`; expected `default`, `min`, `max` or `pattern`"
-            ))),
-        })?;
+    errors: &mut Errors,
+) -> TokenStream {
+    let lists = take_param_attributes(&mut field.attrs).into_iter().filter_map(|attribute| {
+        let list = attribute.meta.require_list().map(|list| list.tokens.clone());
+        list.map_err(|_| errors.add(attribute, "expected keys, as in `#[param(min = 1)]`")).ok()
+    });
+    let (lists, known) = (lists.collect(), KEYS.iter().map(|(name, _)| *name).collect::<Vec<_>>());
+    let given = keys::parse(lists, &known, errors);
+    literals::check(&given, errors);
+    let serde = Foreign::of(&field.attrs, "serde");
+    if let Some(key) = given.first().filter(|_| serde.has(&["flatten"])) {
+        errors.add(
+            &key.name,
+            "`#[param]` has no effect on a flattened field; put it on that type's own fields",
+        );
+        return TokenStream::new();
     }
-    for (key, value) in [("min", param.min), ("max", param.max), ("pattern", param.pattern)] {
-        field.attrs.extend(value.map(widen).map(|value| {
-            parse_quote!(#[schemars(transform = ::wsp_core::__private::Constraint::new(#key, #value))])
-        }));
-    }
-    let says_borrow = |token| matches!(token, TokenTree::Ident(word) if word == "borrow");
-    let mut serde = field.attrs.iter().filter(|attribute| attribute.path().is_ident("serde"));
-    if has_lifetime(field.ty.to_token_stream())
-        && !serde.any(|a| any_token(a.to_token_stream(), &says_borrow))
-    {
+    if has_lifetime(&field.ty) && !serde.has(&["borrow"]) {
         field.attrs.push(parse_quote!(#[serde(borrow)]));
     }
-    let Some(default) = param.default else { return Ok(None) };
-    if !matches!(default, Some(Expr::Lit(_))) {
-        let ty = &field.ty;
-        let value = match default {
-            Some(_) => quote!(#owner::#maker()),
-            None => quote!(<#ty as ::core::default::Default>::default()),
-        };
-        let publisher = choice::publisher(ty, &value);
-        field.attrs.push(parse_quote!(#[schemars(transform = #publisher)]));
-    }
-    let Some(default) = default else {
-        field.attrs.push(parse_quote!(#[serde(default)]));
-        return Ok(None);
-    };
-    let path = quote!(#owner::#maker).to_string();
-    field.attrs.push(parse_quote!(#[serde(default = #path)]));
-    let (ty, span) = (&field.ty, default.span());
-    let default = match &default {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-            quote_spanned!(span=> ::wsp_core::__private::Text(#text))
+    let mut rewrite = Rewrite { field, owner, maker, items: TokenStream::new() };
+    for (name, apply) in KEYS {
+        if let Some(key) = given.iter().find(|key| key.name == name) {
+            errors.keep(apply(&mut rewrite, key));
         }
-        other => other.to_token_stream(),
-    };
-    let body = quote_spanned!(span=> ::wsp_core::__private::DefaultFor::into_field(#default));
-    Ok(Some(quote!(fn #maker() -> #ty { #body })))
+    }
+    rewrite.items
+}
+
+pub(crate) fn take_param_attributes(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
+    attributes.extract_if(.., |attribute| attribute.path().is_ident("param")).collect()
+}
+
+/// The `#[cfg]`s among `attributes`, which the compiler has not yet applied to fields and variants.
+pub(crate) fn conditions(attributes: &[Attribute]) -> TokenStream {
+    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    quote!(#(#conditions)*)
+}
+
+impl Rewrite<'_> {
+    fn constrain(&mut self, key: &Key, example: &str) -> Result<()> {
+        let (name, value) = (key.name.to_string(), key.value(example)?);
+        if keys::literal(value)
+            .is_some_and(|value| matches!(value, Lit::Str(_)) != (name == "pattern"))
+        {
+            return Err(key.expected(example));
+        }
+        let value = widen(value.clone());
+        self.field.attrs.push(parse_quote! {
+            #[schemars(transform = ::wsp_core::__private::Constraint::new(#name, #value))]
+        });
+        Ok(())
+    }
+
+    fn set_default(&mut self, key: &Key) -> Result<()> {
+        let Self { field: Field { attrs, ty, .. }, owner, maker, items } = self;
+        if Foreign::of(attrs, "serde").has(&["default"]) {
+            let message = "this field has `#[serde(default)]` too; remove one";
+            return Err(syn::Error::new_spanned(&key.name, message));
+        }
+        if key.value.as_ref().and_then(keys::literal).is_none() {
+            let value = match key.value {
+                Some(_) => quote!(#owner::#maker()),
+                None => quote!(<#ty as ::core::default::Default>::default()),
+            };
+            let publisher = choice::publisher(&value);
+            attrs.push(parse_quote!(#[schemars(transform = #publisher)]));
+        }
+        let Some(default) = &key.value else {
+            attrs.push(parse_quote!(#[serde(default)]));
+            return Ok(());
+        };
+        let path = quote!(#owner::#maker).to_string();
+        attrs.push(parse_quote!(#[serde(default = #path)]));
+        let (span, conditions) = (default.span(), conditions(attrs));
+        let default = match keys::text(default) {
+            Some(text) => quote_spanned!(span=> ::wsp_core::__private::Text(#text)),
+            None => default.to_token_stream(),
+        };
+        let body = quote_spanned!(span=> ::wsp_core::__private::DefaultFor::into_field(#default));
+        items.extend(quote!(#conditions fn #maker() -> #ty { #body }));
+        Ok(())
+    }
 }
 
 /// An integer literal would be taken for an `i32`, so one too large for that is given a type.
@@ -91,18 +133,4 @@ fn widen(bound: Expr) -> Expr {
         }
         other => other,
     }
-}
-
-fn has_lifetime(ty: TokenStream) -> bool {
-    any_token(
-        ty.clone(),
-        &|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '\''),
-    ) && !any_token(ty, &|token| matches!(token, TokenTree::Ident(word) if word == "static"))
-}
-
-fn any_token(tokens: TokenStream, test: &dyn Fn(TokenTree) -> bool) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => any_token(group.stream(), test),
-        other => test(other),
-    })
 }

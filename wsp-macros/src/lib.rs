@@ -3,12 +3,17 @@
 //! Depend on `wsp-core`, which exports and documents them. The code that they write names that
 //! crate, so this one is of no use alone.
 
+mod bounds;
 mod choice;
 mod derive;
 mod field;
+mod hints;
+mod keys;
+mod literals;
 mod options;
 mod register;
 mod signature;
+mod tokens;
 
 use proc_macro::TokenStream;
 

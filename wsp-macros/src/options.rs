@@ -1,82 +1,87 @@
 //! The arguments of `#[register(…)]`.
 
 use proc_macro2::TokenStream;
-use syn::meta::ParseNestedMeta;
-use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Error, Expr, Ident, LitStr, Result, Token, bracketed};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, ItemFn, Lit, LitStr, Meta, Result};
 
-#[derive(Default)]
-pub(crate) struct Options {
-    pub(crate) name: Option<LitStr>,
-    /// A variant of `wsp_core::Kind`.
-    pub(crate) kind: Option<Ident>,
-    pub(crate) description: Option<Expr>,
-    pub(crate) steps: Option<Vec<LitStr>>,
-    pub(crate) read_only: Option<bool>,
-    pub(crate) internal: Option<bool>,
-}
+use crate::keys::{self, Errors, Key};
 
-impl Parse for Options {
-    fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let mut options = Self { name: input.parse()?, ..Self::default() };
-        if options.name.is_some() && !input.is_empty() {
-            input.parse::<Token![,]>()?;
-        }
-        let rest: TokenStream = input.parse()?;
-        syn::meta::parser(|key| options.set(&key)).parse2(rest)?;
-        Ok(options)
-    }
-}
+type Read = fn(&Key) -> Result<TokenStream>;
+type Fallback = fn(&ItemFn) -> TokenStream;
 
-impl Options {
-    fn set(&mut self, key: &ParseNestedMeta<'_>) -> Result<()> {
-        match name_of(key).as_str() {
-            "name" => once(&mut self.name, key.value()?.parse()?, key),
-            "kind" => once(&mut self.kind, kind(key)?, key),
-            "description" => once(&mut self.description, key.value()?.parse()?, key),
-            "steps" => once(&mut self.steps, steps(key.value()?)?, key),
-            "read_only" => once(&mut self.read_only, flag(key)?, key),
-            "internal" => once(&mut self.internal, flag(key)?, key),
-            other => Err(key.error(format!(
-                "unknown key `{other}`; expected `name`, `kind`, `description`, `steps`, `read_only` or `internal`"
-            ))),
-        }
-    }
-}
+/// Each key, which is also a field of `Registration`; how it is read; and its value when absent.
+const KEYS: &[(&str, Read, Fallback)] = &[
+    ("name", name, |function| function.sig.ident.unraw().to_string().into_token_stream()),
+    ("kind", kind, |_| quote!(::wsp_core::Kind::Command)),
+    ("description", |key| Ok(key.value(r#""…""#)?.to_token_stream()), docs),
+    ("steps", steps, |_| quote!(&[])),
+    ("read_only", flag, |_| quote!(false)),
+    ("internal", flag, |_| quote!(false)),
+];
 
-pub(crate) fn name_of(key: &ParseNestedMeta<'_>) -> String {
-    key.path.get_ident().map(Ident::to_string).unwrap_or_default()
-}
-
-pub(crate) fn once<T>(slot: &mut Option<T>, value: T, key: &ParseNestedMeta<'_>) -> Result<()> {
-    match slot.replace(value) {
-        None => Ok(()),
-        Some(_) => Err(key.error(format!("`{}` is given twice; remove one", name_of(key)))),
-    }
-}
-
-fn kind(key: &ParseNestedMeta<'_>) -> Result<Ident> {
-    const EXPECTED: &str = r#"expected `kind = "command"`, `"composite"` or `"workflow"`"#;
-    let kind: LitStr = key.value()?.parse().map_err(|error| Error::new(error.span(), EXPECTED))?;
-    let variant = match kind.value().as_str() {
-        "command" => "Command",
-        "composite" => "Composite",
-        "workflow" => "Workflow",
-        _ => return Err(Error::new(kind.span(), EXPECTED)),
+/// The fields of `Registration` that the arguments set.
+pub(crate) fn fields(
+    arguments: TokenStream,
+    function: &ItemFn,
+    errors: &mut Errors,
+) -> TokenStream {
+    let name_first = |input: ParseStream<'_>| {
+        let name = input.parse::<Option<LitStr>>()?.map(|name| quote!(name = #name));
+        Ok(name.into_iter().chain([input.parse::<TokenStream>()?]).collect())
     };
-    Ok(Ident::new(variant, kind.span()))
+    let arguments = errors.keep(name_first.parse2(arguments)).unwrap_or_default();
+    let known: Vec<_> = KEYS.iter().map(|(name, ..)| *name).collect();
+    let given = keys::parse(vec![arguments], &known, errors);
+    let fields = KEYS.iter().map(|(name, read, fallback)| {
+        let value =
+            given.iter().find(|key| key.name == name).and_then(|key| errors.keep(read(key)));
+        let (name, value) = (format_ident!("{name}"), value.unwrap_or_else(|| fallback(function)));
+        quote!(#name: #value,)
+    });
+    fields.collect()
 }
 
-fn steps(input: ParseStream<'_>) -> Result<Vec<LitStr>> {
-    let list;
-    bracketed!(list in input);
-    Ok(list.parse_terminated(<LitStr as Parse>::parse, Token![,])?.into_iter().collect())
+fn name(key: &Key) -> Result<TokenStream> {
+    key.text().map(LitStr::to_token_stream).ok_or_else(|| key.expected(r#""a/name""#))
 }
 
-fn flag(key: &ParseNestedMeta<'_>) -> Result<bool> {
-    if key.input.peek(Token![=]) {
-        Ok(key.value()?.parse::<syn::LitBool>()?.value)
-    } else {
-        Ok(true)
+fn kind(key: &Key) -> Result<TokenStream> {
+    match key.text().map(LitStr::value).as_deref() {
+        Some("command") => Ok(quote!(::wsp_core::Kind::Command)),
+        Some("composite") => Ok(quote!(::wsp_core::Kind::Composite)),
+        Some("workflow") => Ok(quote!(::wsp_core::Kind::Workflow)),
+        _ => Err(key.expected(r#""command"`, `"composite"` or `"workflow""#)),
     }
+}
+
+fn steps(key: &Key) -> Result<TokenStream> {
+    match key.value.as_ref().map(keys::ungrouped) {
+        Some(Expr::Array(list)) if list.elems.iter().all(|step| keys::text(step).is_some()) => {
+            Ok(quote!(&#list))
+        }
+        _ => Err(key.expected(r#"["one/method", "another"]"#)),
+    }
+}
+
+fn flag(key: &Key) -> Result<TokenStream> {
+    match key.value.as_ref().map(keys::literal) {
+        None => Ok(quote!(true)),
+        Some(Some(Lit::Bool(value))) => Ok(value.to_token_stream()),
+        Some(_) => Err(key.expected("true")),
+    }
+}
+
+/// The doc comment, without the space that follows each `///`.
+fn docs(function: &ItemFn) -> TokenStream {
+    let mut lines = Vec::new();
+    for attribute in function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")) {
+        let Meta::NameValue(doc) = &attribute.meta else { continue };
+        lines.push(match keys::text(&doc.value).map(LitStr::value) {
+            Some(text) => text.strip_prefix(' ').unwrap_or(&text).trim_end().to_token_stream(),
+            None => doc.value.to_token_stream(),
+        });
+    }
+    quote!(::core::concat!(#(#lines, "\n",)*).trim_ascii())
 }

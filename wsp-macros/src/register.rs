@@ -1,57 +1,65 @@
 //! The expansion of `#[register]`.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, Ident, ItemFn, Lit, Meta, Result, ReturnType};
+use syn::{Error, Ident, ItemFn, ReturnType, Safety, TraitItemFn};
 
-use crate::options::Options;
-use crate::signature;
+use crate::keys::Errors;
+use crate::options;
+use crate::signature::{self, Argument, NOT_FREE};
+use crate::tokens::elide_lifetimes;
 
 /// The function as it was written, even after a mistake, so that its callers add no more errors.
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let registration =
-        registration(arguments, item.clone()).unwrap_or_else(Error::into_compile_error);
-    quote!(#item #registration)
+    let mut errors = Errors::default();
+    let function = syn::parse2::<ItemFn>(item.clone()).map_err(|error| {
+        match syn::parse2::<TraitItemFn>(item.clone()) {
+            Ok(method) => Error::new_spanned(method.sig.ident, NOT_FREE),
+            Err(_) => Error::new(error.span(), "`#[register]` goes on a free function"),
+        }
+    });
+    let registration = errors.keep(function).and_then(|function| {
+        // One function may be registered under several names.
+        let mut unique = DefaultHasher::new();
+        arguments.to_string().hash(&mut unique);
+        let options = options::fields(arguments, &function, &mut errors);
+        let arguments = signature::check(&function.sig, &mut errors)?;
+        Some(registration(&function, &options, &arguments, unique.finish()))
+    });
+    quote!(#item #errors #registration)
 }
 
-fn registration(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let function: ItemFn = syn::parse2(item)
-        .map_err(|error| Error::new(error.span(), "`#[register]` goes on a function"))?;
-    let (options, arguments) =
-        match (syn::parse2::<Options>(arguments), signature::check(&function.sig)) {
-            (Ok(options), Ok(arguments)) => (options, arguments),
-            (Err(mut first), Err(second)) => {
-                return Err({
-                    first.combine(second);
-                    first
-                });
-            }
-            (Err(error), _) | (_, Err(error)) => return Err(error),
-        };
-
-    let ident = &function.sig.ident;
+fn registration(
+    function: &ItemFn,
+    options: &TokenStream,
+    arguments: &[Argument<'_>],
+    unique: u64,
+) -> TokenStream {
+    let (ident, private) = (&function.sig.ident, quote!(::wsp_core::__private));
     let plain_ident = ident.unraw().to_string();
-    let name = options.name.map_or(plain_ident.clone(), |name| name.value());
-    let kind = options.kind.unwrap_or(Ident::new("Command", Span::call_site()));
-    let description =
-        options.description.map_or_else(|| docs(&function.attrs), Expr::into_token_stream);
-    let steps = options.steps.unwrap_or_default();
-    let (read_only, internal) = (options.read_only == Some(true), options.internal == Some(true));
-
     // Hygienic, so that a handler may itself be called `params` or `context`.
     let [params, context, out, value] = ["params", "context", "out", "value"]
         .map(|name| Ident::new(&format!("__wsp_{name}"), Span::mixed_site()));
-    let private = quote!(::wsp_core::__private);
-    let params_type =
-        arguments.params.map_or(quote!(#private::NoParams), |ty| elide(ty.to_token_stream()));
-    let params_argument = arguments.params.map(|_| quote!(#params,));
-    let context_argument = arguments.context.map(|ty| {
-        let ty = elide(ty.to_token_stream());
-        quote!(<#ty as #private::Borrowed>::from_context(#context))
+    let (mut params_type, mut params_span) = (quote!(#private::NoParams), ident.span());
+    let arguments = arguments.iter().map(|argument| match argument {
+        Argument::Params(ty) => {
+            (params_type, params_span) = (elide_lifetimes(ty), ty.span());
+            quote!(#params)
+        }
+        Argument::Context(ty) => {
+            let ty = elide_lifetimes(ty);
+            quote!(<#ty as #private::Borrowed>::from_context(#context))
+        }
+        Argument::Mistaken => quote!(::core::option::Option::None.unwrap()),
     });
-    let call = quote!(#ident(#params_argument #context_argument));
+    let mut call = quote!(#ident(#(#arguments),*));
+    if matches!(function.sig.safety, Safety::Unsafe(_)) {
+        call = quote!(unsafe { #call });
+    }
     let (run, awaited) = match function.sig.asyncness {
         Some(_) => (quote!(#private::block_on(#call, #context)?), quote!(.awaited())),
         None => (call.clone(), quote!()),
@@ -60,21 +68,38 @@ fn registration(arguments: TokenStream, item: TokenStream) -> Result<TokenStream
         ReturnType::Type(_, ty) => ty.span(),
         ReturnType::Default => ident.span(),
     };
-    let reply = quote_spanned!(returned=> ::wsp_core::__private::reply(::wsp_core::__private::Probe::of(&#value).result(#value), #out));
+    let reply = quote_spanned! {returned=>
+        let #value = ::wsp_core::__private::Probe::of(&#value).result(#value);
+        ::wsp_core::__private::reply(::wsp_core::__private::Probe::of(&#value).convert_error(#value), #out)
+    };
+    let has_named_fields = quote_spanned! {params_span=>
+        <_ as ::wsp_core::__private::NamedFields<#params_type>>::check(::wsp_core::__private::Probe::<#params_type>::TYPE.shape());
+    };
+    // An `impl` allows named constants, but does not put them in scope. Where `marker` is in scope,
+    // the pattern makes the number a `u8`; elsewhere it binds a variable, and leaves an `i32`.
+    let marker = format_ident!("__wsp_free_{plain_ident}_{unique:x}");
+    let holder = format_ident!("__wsp_register_{plain_ident}_{unique:x}");
+    let is_free = quote_spanned! {ident.span()=>
+        match 0 { number @ #marker => ::wsp_core::__private::FreeFunction::check(number), _ => {} }
+    };
 
-    Ok(quote! {
-        const _: () = {
+    quote! {
+        #[allow(dead_code, non_upper_case_globals)]
+        const #marker: ::core::primitive::u8 = 0;
+        #[allow(dead_code, non_upper_case_globals)]
+        const #holder: () = {
             #[allow(unused_imports)]
             use #private::Otherwise as _;
 
+            #[allow(unreachable_patterns, unused_variables, clippy::single_match)]
+            fn __wsp_check() {
+                #is_free
+                #has_named_fields
+            }
+
             #private::inventory::submit! {
                 #private::Registration {
-                    name: #name,
-                    kind: ::wsp_core::Kind::#kind,
-                    description: #description,
-                    steps: &[#(#steps),*],
-                    read_only: #read_only,
-                    internal: #internal,
+                    #options
                     rust_path: ::core::concat!(::core::module_path!(), "::", #plain_ident),
                     location: ::core::concat!(::core::file!(), ":", ::core::line!()),
                     prepare: |#params| {
@@ -91,43 +116,5 @@ fn registration(arguments: TokenStream, item: TokenStream) -> Result<TokenStream
                 }
             }
         };
-    })
-}
-
-/// A type with its lifetimes left to inference, since the function's own are not in scope.
-fn elide(tokens: TokenStream) -> TokenStream {
-    use proc_macro2::{Group, TokenTree};
-
-    let mut after_quote = false;
-    let elide_one = |token| {
-        let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
-        match (std::mem::replace(&mut after_quote, is_quote), token) {
-            (true, TokenTree::Ident(name)) if name != "static" => {
-                Ident::new("_", name.span()).into()
-            }
-            (_, TokenTree::Group(group)) => {
-                let mut elided = Group::new(group.delimiter(), elide(group.stream()));
-                elided.set_span(group.span());
-                elided.into()
-            }
-            (_, token) => token,
-        }
-    };
-    tokens.into_iter().map(elide_one).collect()
-}
-
-/// The doc comment, without the space that follows each `///`.
-fn docs(attributes: &[Attribute]) -> TokenStream {
-    let mut lines = Vec::new();
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("doc")) {
-        let Meta::NameValue(doc) = &attribute.meta else { continue };
-        lines.push(match &doc.value {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-                let text = text.value();
-                text.strip_prefix(' ').unwrap_or(&text).trim_end().to_token_stream()
-            }
-            computed => computed.to_token_stream(),
-        });
     }
-    quote!(::core::concat!(#(#lines, "\n",)*).trim_ascii())
 }

@@ -1,59 +1,79 @@
 //! What a handler's signature may be. Traits judge the types; this judges only the form.
 
-use syn::{Error, FnArg, GenericParam, Result, Safety, Signature, Type};
+use quote::quote;
+use syn::{FnArg, GenericParam, PatType, Safety, Signature, Type};
 
-pub(crate) struct Arguments<'a> {
-    pub(crate) params: Option<&'a Type>,
-    pub(crate) context: Option<&'a Type>,
+use crate::keys::Errors;
+use crate::tokens::mentions;
+
+pub(crate) const NOT_FREE: &str = "a handler must be a free function; move it out of the `impl` or `trait`, and share data through `Context::state`";
+
+/// What each argument of a handler is for.
+pub(crate) enum Argument<'a> {
+    Params(&'a Type),
+    Context(&'a Type),
+    /// It has been reported.
+    Mistaken,
 }
 
-pub(crate) fn check(signature: &Signature) -> Result<Arguments<'_>> {
-    const GENERIC: &str = "a handler cannot be generic; name one type";
+/// The arguments, unless the function cannot be called from where it is registered.
+pub(crate) fn check<'a>(
+    signature: &'a Signature,
+    errors: &mut Errors,
+) -> Option<Vec<Argument<'a>>> {
+    const GENERIC: &str =
+        "a handler cannot be generic; name one type, such as a `#[params]` struct";
     if let Safety::Unsafe(token) = &signature.safety {
-        return Err(Error::new_spanned(
-            token,
-            "a handler cannot be `unsafe`; wrap it in a safe function",
-        ));
+        errors.add(token, "a handler cannot be `unsafe`; wrap it in a safe function");
     }
-    let mut generics = signature.generics.params.iter();
-    if let Some(generic) = generics.find(|param| !matches!(param, GenericParam::Lifetime(_))) {
-        return Err(Error::new_spanned(generic, GENERIC));
-    }
-    let mut arguments = Arguments { params: None, context: None };
+    let generics = signature.generics.params.iter();
+    let mut generics =
+        generics.filter(|param| !matches!(param, GenericParam::Lifetime(_))).peekable();
+    let mut is_callable = generics.peek().is_none();
+    generics.for_each(|generic| errors.add(generic, GENERIC));
+    let mut typed = Vec::new();
     for input in &signature.inputs {
-        let FnArg::Typed(argument) = input else {
-            let message = "a handler cannot take `self`; make it a free function, and share data through `Context::state`";
-            return Err(Error::new_spanned(input, message));
-        };
-        let refuse = |message| Err(Error::new_spanned(argument, message));
-        match (ungrouped(&argument.ty), &arguments) {
-            (Type::ImplTrait(_), _) => return refuse(GENERIC),
-            (Type::Path(ty), Arguments { params: Some(_), context: None })
-                if ty.path.segments.last().is_some_and(|last| last.ident == "Context") =>
-            {
-                return refuse("take the context by reference: `&Context`");
+        match input {
+            FnArg::Typed(argument) if mentions(&argument.ty, "impl") => {
+                errors.add(&argument.ty, GENERIC);
+                is_callable = false;
             }
-            (_, Arguments { context: Some(_), .. }) => {
-                return refuse(
-                    "expected `(params: Params, context: &Context)`: the params come first, by value",
-                );
-            }
-            (Type::Reference(_), _) => arguments.context = Some(&argument.ty),
-            (_, Arguments { params: None, .. }) => arguments.params = Some(&argument.ty),
-            _ => {
-                return refuse(
-                    "a handler takes one params argument; put them all in one `#[params]` struct",
-                );
-            }
+            FnArg::Typed(argument) => typed.push(argument),
+            FnArg::Receiver(receiver) => errors.add(receiver, NOT_FREE),
         }
     }
-    Ok(arguments)
+    if signature.receiver().is_none() && mentions(signature, "Self") {
+        errors.add(&signature.ident, NOT_FREE);
+    }
+    let arguments = roles(&typed, errors);
+    (is_callable && signature.receiver().is_none() && !mentions(signature, "Self"))
+        .then_some(arguments)
 }
 
-/// A type that comes through `macro_rules!` is in an invisible group.
-fn ungrouped(ty: &Type) -> &Type {
+fn roles<'a>(arguments: &[&'a PatType], errors: &mut Errors) -> Vec<Argument<'a>> {
+    match arguments {
+        [] => return Vec::new(),
+        [only] if is_reference(&only.ty) => return vec![Argument::Context(&only.ty)],
+        [only] => return vec![Argument::Params(&only.ty)],
+        [first, last] if !is_reference(&first.ty) || is_reference(&last.ty) => {
+            return vec![Argument::Params(&first.ty), Argument::Context(&last.ty)];
+        }
+        [_, _] => errors.add(
+            quote!(#(#arguments),*),
+            "expected `(params: Params, context: &Context)`: one `#[params]` struct by value, then the context if it is needed",
+        ),
+        _ => errors.add(
+            quote!(#(#arguments),*),
+            "a handler takes all its params as one argument; make them the fields of a `#[params]` struct, and write `(params: Params, context: &Context)`",
+        ),
+    }
+    arguments.iter().map(|_| Argument::Mistaken).collect()
+}
+
+fn is_reference(ty: &Type) -> bool {
     match ty {
-        Type::Group(group) => ungrouped(&group.elem),
-        _ => ty,
+        // A type that comes through `macro_rules!` is in an invisible group.
+        Type::Group(group) => is_reference(&group.elem),
+        other => matches!(other, Type::Reference(_)),
     }
 }

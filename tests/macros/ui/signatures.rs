@@ -1,30 +1,21 @@
-use wsp_core::{Context, params, register};
+use wsp_core::register;
 
-#[params]
-struct Greet {
-    name: String,
-}
-
-struct Tool;
-
-impl Tool {
-    #[register]
-    fn method(&self) {}
-}
+struct Plain;
 
 #[register]
-fn generic<T>(_: T) {}
+fn generic<T, const N: usize>(_: T) {}
 
 #[register]
 fn opaque(_: impl Into<String>) {}
 
-#[register]
-fn two_params(_first: Greet, _second: Greet) {}
+#[register(kind = "query", readonly, steps = "one", internal = "yes")]
+unsafe fn everything_at_once(_a: u8, _b: u8, _c: u8) -> Plain {
+    Plain
+}
 
 #[register]
-fn context_first(_context: &Context, _params: Greet) {}
-
-#[register]
-unsafe fn dangerous() {}
+fn iterator() -> impl Iterator<Item = u8> {
+    [1].into_iter()
+}
 
 fn main() {}

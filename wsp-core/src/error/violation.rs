@@ -108,9 +108,9 @@ impl Violation {
         Self { suggestion: key.map(Into::into), ..self }
     }
 
-    pub(crate) fn add_note(&mut self, note: String) {
-        self.note = Some(note);
-        self.message = self.describe(Subject::Param);
+    pub(crate) fn with_note(self, note: String) -> Self {
+        let earlier = self.note.iter().flat_map(|earlier| [earlier, "; "]);
+        Self { note: Some(earlier.chain([&*note]).collect()), ..self }
     }
 
     pub(crate) fn worded(self) -> Self {
@@ -140,28 +140,32 @@ impl Violation {
     /// What is wrong, said of `subject`. One made by [`Self::new`] keeps its own sentence.
     pub fn describe(&self, subject: Subject<'_>) -> String {
         let Some(path) = &self.path else { return self.message.clone() };
-        let name = |whole: &str, part| match self.pointer.is_empty() {
-            true => whole.to_owned(),
-            false => [part, " '", path, "'"].concat(),
+        let name = |whole, part| match self.pointer.is_empty() {
+            true => [whole, "", "", ""],
+            false => [part, " '", path, "'"],
         };
         let subject = match subject {
             Subject::Param => name("params", "param"),
             Subject::Field => name("it", "field"),
             Subject::Value => name("value", "value"),
-            Subject::Named(name) => name.into(),
+            Subject::Named(name) => [name, "", "", ""],
         };
-        let mut sentence = match (&self.predicate, &*self.rule) {
-            (Some(predicate), _) => [&subject, " ", predicate].concat(),
-            (None, "required") => ["missing required ", &subject].concat(),
-            (None, "unknown") => ["unknown ", &subject].concat(),
-            (None, _) => ["invalid ", &subject].concat(),
+        let (before, after) = match (&self.predicate, &*self.rule) {
+            (Some(predicate), _) => ("", [" ", predicate]),
+            (None, "required") => ("missing required ", ["", ""]),
+            (None, "unknown") => ("unknown ", ["", ""]),
+            (None, _) => ("invalid ", ["", ""]),
         };
+        let mut sentence = String::with_capacity(path.len() + after[1].len() + 32);
+        sentence.extend([before].into_iter().chain(subject).chain(after));
         for (before, part, after) in [
             (": ", &self.reason, ""),
             (" (did you mean '", &self.suggestion, "'?)"),
             (" (", &self.note, ")"),
         ] {
-            sentence.extend(part.iter().flat_map(|part| [before, part, after]));
+            if let Some(part) = part {
+                sentence.extend([before, part, after]);
+            }
         }
         sentence
     }
@@ -191,7 +195,12 @@ impl Violation {
             ("suggestion", self.suggestion),
             ("note", self.note),
         ];
-        let given = parts.into_iter().filter_map(|(key, part)| Some((key.into(), part?.into())));
-        given.collect::<Map<_, _>>().into()
+        let mut detail = Map::new();
+        for (key, part) in parts {
+            if let Some(part) = part {
+                detail.insert(key.into(), part.into());
+            }
+        }
+        detail.into()
     }
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::error::Error;
 use crate::json;
 use crate::method::context::Context;
+use crate::method::diagnostics::{Bare, BareValue, Named};
 use crate::schema::{self, Fault, Params};
 use crate::task::executor;
 
@@ -29,7 +30,8 @@ pub fn job<'de>(run: impl FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a method's params",
     label = "needs `Deserialize` and `JsonSchema`",
-    note = "put `#[wsp_core::params]` on the struct"
+    note = "put `#[wsp_core::params]` on the struct",
+    note = "if this is the context, take it by reference: `&Context`"
 )]
 pub trait Input<'de>: Sized {
     /// Checks and reads the params.
@@ -46,7 +48,7 @@ impl<'de, T: Deserialize<'de> + JsonSchema> Input<'de> for T {
     }
 
     fn schema() -> Value {
-        schema::input_schema::<T>()
+        schema::hinted_input_schema::<T>()
     }
 }
 
@@ -63,11 +65,11 @@ impl<'de> Input<'de> for NoParams {
     }
 }
 
-/// What a handler may take by reference.
+/// What a handler may take by reference, or after its params.
 #[diagnostic::on_unimplemented(
-    message = "a handler cannot take `{Self}`",
-    label = "only `&wsp_core::Context` is taken by reference",
-    note = "take the params by value, as a struct with `#[wsp_core::params]`"
+    message = "a handler cannot take `{Self}` here",
+    label = "expected `&wsp_core::Context`",
+    note = "a handler takes one `#[wsp_core::params]` struct by value, with a field for each param, and then `&Context` if it needs that"
 )]
 pub trait Borrowed<'a> {
     /// The argument.
@@ -86,7 +88,8 @@ impl<'a> Borrowed<'a> for &'a Context {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a method's result",
     label = "needs `Serialize`",
-    note = "put `#[wsp_core::output]` on the type"
+    note = "put `#[wsp_core::output]` on a type of your own",
+    note = "collect an iterator into a `Vec`; for a future, write `async fn`"
 )]
 pub trait Success {
     /// Appends the value as JSON.
@@ -145,6 +148,9 @@ failures! {
 pub struct Probe<T>(PhantomData<T>);
 
 impl<T> Probe<T> {
+    /// The probe of `T`.
+    pub const TYPE: Self = Self(PhantomData);
+
     /// The probe of a value's type.
     #[inline]
     pub fn of(_: &T) -> Self {
@@ -178,6 +184,28 @@ impl<T, E> Probe<Result<T, E>> {
     }
 }
 
+impl<T, E: Into<Error>> Probe<Result<T, E>> {
+    /// An error that has its own conversion is converted by that, which may give it a code.
+    #[inline]
+    pub fn convert_error(self, result: Result<T, E>) -> Result<T, Error> {
+        result.map_err(E::into)
+    }
+}
+
+impl<T> Probe<Option<T>> {
+    /// What the option holds.
+    pub fn present(self, option: &Option<T>) -> Option<&T> {
+        option.as_ref()
+    }
+}
+
+impl<T: BareValue> Probe<T> {
+    /// It has no names for its parts.
+    pub fn shape(self) -> Bare {
+        Bare
+    }
+}
+
 impl<T: JsonSchema> Probe<T> {
     /// The result's schema.
     pub fn schema(self) -> Option<Value> {
@@ -191,6 +219,22 @@ pub trait Otherwise<T>: Sized {
     #[inline]
     fn result(self, returned: T) -> Result<T, Error> {
         Ok(returned)
+    }
+
+    /// Any other error is left to [`Failure`].
+    #[inline]
+    fn convert_error(self, result: T) -> T {
+        result
+    }
+
+    /// A value that is no `Option` is always there.
+    fn present(self, value: &T) -> Option<&T> {
+        Some(value)
+    }
+
+    /// It is not known to be bare. If it is, `Registry::check` says so.
+    fn shape(self) -> Named {
+        Named
     }
 
     /// The same probe.

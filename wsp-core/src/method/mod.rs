@@ -2,6 +2,7 @@
 
 pub(crate) mod bytes;
 pub(crate) mod context;
+pub(crate) mod diagnostics;
 pub(crate) mod handler;
 pub(crate) mod info;
 pub(crate) mod peer;
@@ -84,7 +85,9 @@ enum Body {
 }
 
 struct Input {
-    schema: Value,
+    /// With the hints that only the checker reads.
+    hinted: Value,
+    published: OnceLock<Value>,
     checker: OnceLock<Result<Checker, String>>,
 }
 
@@ -239,7 +242,13 @@ impl Method {
 
     /// The JSON Schema that its params are checked against.
     pub fn input_schema(&self) -> &Value {
-        &self.input().schema
+        let input = self.input();
+        match (&self.input_schema, self.function()) {
+            (None, Some(_)) => {
+                input.published.get_or_init(|| schema::without_hints(input.hinted.clone()))
+            }
+            _ => &input.hinted,
+        }
     }
 
     /// The JSON Schema of its result, where that is known.
@@ -279,14 +288,30 @@ impl Method {
                 (None, Some(function)) => (function.input_schema)(),
                 (None, None) => schema::no_params(),
             };
-            Arc::new(Input { schema, checker: OnceLock::new() })
+            Arc::new(Input { hinted: schema, published: OnceLock::new(), checker: OnceLock::new() })
         })
     }
 
     #[inline]
     pub(crate) fn checker(&self) -> Result<&Checker, Error> {
-        let input = self.input();
-        input.checker.get_or_init(|| Checker::new(&input.schema)).as_ref().map_err(|reason| {
+        match self.input.get().and_then(|input| input.checker.get()) {
+            Some(Ok(checker)) => Ok(checker),
+            _ => self.build_checker(),
+        }
+    }
+
+    #[cold]
+    fn build_checker(&self) -> Result<&Checker, Error> {
+        // A type's own `JsonSchema` is the author's code too.
+        let input = self.guard(|| Ok(self.input()))?;
+        let checker = input.checker.get_or_init(|| match self.function() {
+            Some(function) => Checker::for_type(
+                &input.hinted,
+                Box::new(|params| (function.prepare)(params).map(drop)),
+            ),
+            None => Checker::new(&input.hinted),
+        });
+        checker.as_ref().map_err(|reason| {
             Error::internal(format!(
                 "{}: the params of {} are unusable: {reason}",
                 self.name, self.location
@@ -305,6 +330,7 @@ impl Method {
         reader: &mut Reader<'de>,
         limits: &Limits,
     ) -> Result<Result<Job<'de>, Error>, Syntax> {
+        let start = *reader;
         // A type's own `Deserialize` is the author's code too.
         let read = self.guard(|| {
             Ok(self.checker()?.read_params(reader, limits.violations, |params| self.read(params)))
@@ -315,7 +341,10 @@ impl Method {
                 Ok(Err(Error::invalid_params(&self.name, violations)))
             }
             Ok(Err(Refusal::Syntax(fault))) => Err(fault),
-            Err(error) => reader.skip().map(|()| Err(error)),
+            Err(error) => {
+                *reader = start;
+                reader.skip().map(|()| Err(error))
+            }
         }
     }
 

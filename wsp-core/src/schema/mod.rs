@@ -8,8 +8,11 @@ pub(crate) mod view;
 
 pub(crate) use check::{Checker, Refusal, bad_pattern, pattern};
 pub use check::{Fault, Params};
-pub(crate) use check::{Raw, from_json};
+pub(crate) use check::{Raw, from_json, from_json_lenient};
 pub use generate::Constraint;
-pub(crate) use generate::{input_schema, no_params, output_schema};
+pub use generate::hints::Hint;
+pub(crate) use generate::{
+    hinted_input_schema, input_schema, no_params, output_schema, without_hints,
+};
 pub use raw_json::RawJson;
 pub(crate) use reshape::{each_schema, rebase};

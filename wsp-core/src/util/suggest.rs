@@ -15,3 +15,21 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min()
         .map(|(_, candidate)| candidate)
 }
+
+/// Whether two names differ at most by case, `_` and `-`, as `dry_run` and `dryRun` do.
+#[inline]
+pub(crate) fn same_but_for_style(one: &str, other: &str) -> bool {
+    // Most pairs differ in their first letter.
+    let first = |name: &str| name.bytes().next().filter(u8::is_ascii_alphabetic).map(|b| b | 32);
+    first(one).zip(first(other)).is_none_or(|(one, other)| one == other) && same_letters(one, other)
+}
+
+fn same_letters(one: &str, other: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !matches!(byte, b'_' | b'-')).map(|b| b.to_ascii_lowercase())
+    }
+    match one.is_ascii() && other.is_ascii() {
+        true => letters(one).eq(letters(other)),
+        false => letters(&one.to_lowercase()).eq(letters(&other.to_lowercase())),
+    }
+}

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::node::{ANY, ARRAY, Compound, Label, Node, OBJECT, STRING, Union, types_of};
-use super::walker::{Fault, Rule, Step, Walker};
+use super::error::Fault;
+use super::node::{ANY, ARRAY, Compound, Label, Node, OBJECT, STRING, Union, types_of, unalias};
+use super::walker::{Rule, Step, Walker};
 use crate::json::{self, Number, Reader, Syntax};
 
 impl<'de, 's> Walker<'de, 's> {
@@ -46,7 +47,7 @@ impl<'de, 's> Walker<'de, 's> {
     /// The branch to read the value by. Most unions show it at a glance, which keeps them one pass.
     fn choose(&mut self, union: &'s Union) -> Step<&'s Node> {
         let label = self.label(union);
-        let mut candidates = candidates(union, self.reader.peek(), &label);
+        let mut candidates = self.candidates(union, label.as_deref());
         if let (Some(only), None) = (candidates.next(), candidates.next()) {
             return Ok(only);
         }
@@ -64,6 +65,44 @@ impl<'de, 's> Walker<'de, 's> {
         }
     }
 
+    /// The branches that the next value could match, going by its first byte and its label.
+    #[inline]
+    fn candidates<'l>(
+        &mut self,
+        union: &'s Union,
+        label: Option<&'l str>,
+    ) -> impl Iterator<Item = &'s Node> + use<'de, 's, 'l>
+    where
+        's: 'l,
+    {
+        let types = types_of(self.reader.peek());
+        let label = label.map(|text| unalias(&union.label_aliases, text).unwrap_or(text));
+        let is_some = union.optional && types == OBJECT && self.gives_key_of(union);
+        let branches = &union.branches[..union.branches.len() - usize::from(is_some)];
+        branches.iter().filter(move |branch| {
+            branch.types & types != 0
+                && match (types, &union.label, label) {
+                    (STRING, _, Some(text)) => {
+                        branch.choices.as_ref().is_none_or(|choices| choices.find(text).is_some())
+                    }
+                    (OBJECT, Some(place), _) => branch.label(place) == label,
+                    _ => true,
+                }
+        })
+    }
+
+    /// Whether the next object has a key of a variant, so that it cannot stand for `None`.
+    fn gives_key_of(&self, union: &Union) -> bool {
+        let mut gives = false;
+        let _ = { self.reader }.members(|reader, key| {
+            let is_null = reader.peek() == b'n';
+            gives |=
+                union.keys.iter().any(|known| known.name == key && (known.is_unit || !is_null));
+            reader.skip()
+        });
+        gives
+    }
+
     /// Gives the first branch that the value matches, or reports why the union fails.
     fn check_union(
         &mut self,
@@ -72,26 +111,45 @@ impl<'de, 's> Walker<'de, 's> {
     ) -> Step<Option<&'s Node>> {
         let label = self.label(union);
         let (mut tried, mut matched) = (Vec::new(), Vec::new());
-        for branch in candidates(union, self.reader.peek(), &label) {
+        for branch in self.candidates(union, label.as_deref()) {
             match self.try_in_place(branch) {
                 Some(nodes) => {
                     guides.extend(nodes);
+                    if union.takes_first {
+                        return Ok(Some(branch));
+                    }
                     matched.push(branch);
                 }
                 None => tried.push(branch),
             }
         }
         let at = self.reader.position();
+        if matched.is_empty() && tried.len() > 1 && self.findings.len() + 1 < self.stop_at {
+            self.narrow(&mut tried);
+        }
         match (&*matched, &*tried) {
             ([first, rest @ ..], _) if rest.is_empty() || !union.exclusive => {
                 return Ok(Some(first));
             }
             // The findings of the only branch that could fit say more than "none fits".
-            ([], [only]) => self.fail_in_place(only, guides)?,
+            ([], [only]) => return self.fail_in_place(only, guides).map(|()| None),
             ([], []) => self.report_label(union)?,
-            _ => self.report(at, Rule::Shape)?,
+            _ => self.report(at, Rule::Shape(&union.forms))?,
         }
+        guides.push(&ANY);
         Ok(None)
+    }
+
+    /// Keeps only the branch that the next object was meant for, if its keys show which that is.
+    #[cold]
+    fn narrow(&self, branches: &mut Vec<&'s Node>) {
+        let mut meant = branches.iter().filter(|branch| {
+            let required = &branch.properties[..branch.required];
+            !required.is_empty() && required.iter().all(|p| self.reader.member(&p.name).is_some())
+        });
+        if let (Some(&only), None) = (meant.next(), meant.next()) {
+            *branches = vec![only];
+        }
     }
 
     #[cold]
@@ -101,12 +159,11 @@ impl<'de, 's> Walker<'de, 's> {
         let branches = union.admitting(types_of(first));
         match &union.label {
             Some(label) if first == b'{' => {
-                let rule =
-                    Rule::Choice(branches.filter_map(|branch| branch.label(label)).collect());
-                let Label::Tag(tag) = label else { return self.report(at, rule) };
+                let choices = branches.filter_map(|branch| branch.label(label)).collect();
+                let Label::Tag(tag) = label else { return self.report(at, Rule::Choice(choices)) };
                 match self.reader.member(tag) {
-                    Some(mut value) => self.report(value.position(), rule),
-                    None => self.report(at, Rule::Required(tag)),
+                    Some(mut value) => self.report(value.position(), Rule::Choice(choices)),
+                    None => self.report(at, Rule::RequiredTag(tag, choices)),
                 }
             }
             _ => {
@@ -130,7 +187,7 @@ impl<'de, 's> Walker<'de, 's> {
         }
         let (at, types) = (self.reader.position(), types_of(self.reader.peek()));
         if compound.not.as_ref().is_some_and(|node| self.try_in_place(node).is_some()) {
-            self.report(at, Rule::Shape)?;
+            self.report(at, Rule::Shape(""))?;
         }
         for allowed in &compound.allowed {
             let given = identity(&mut { self.reader })?;
@@ -153,7 +210,7 @@ impl<'de, 's> Walker<'de, 's> {
         }
         // The walk is about to stop, and a second look at each level would be exponential.
         let at = self.reader.position();
-        self.report(at, Rule::Shape)
+        self.report(at, Rule::Shape(""))
     }
 
     fn check_unique(&mut self) -> Step {
@@ -181,7 +238,7 @@ impl<'de, 's> Walker<'de, 's> {
 
     /// Checks the next value against `node`, and leaves it unread.
     pub(super) fn check_in_place(&mut self, node: &'s Node, guides: &mut Vec<&'s Node>) -> Step {
-        let start = self.reader;
+        let (start, was_in_place) = (self.reader, std::mem::replace(&mut self.in_place, true));
         let mut own = Vec::new();
         let checked = self.resolve(node, &mut own).and_then(|node| {
             self.check_resolved(node, &own)?;
@@ -189,40 +246,29 @@ impl<'de, 's> Walker<'de, 's> {
             guides.append(&mut own);
             Ok::<_, Fault>(())
         });
-        self.reader = start;
+        (self.reader, self.in_place) = (start, was_in_place);
         checked
     }
 
     /// The nodes that the next value matches by way of `node`, if it matches. Reports nothing.
-    fn try_in_place(&mut self, node: &'s Node) -> Option<Vec<&'s Node>> {
+    pub(super) fn try_in_place(&mut self, node: &'s Node) -> Option<Vec<&'s Node>> {
         let key = (std::ptr::from_ref(node), self.reader.position());
         if let Some(known) = self.trials.as_ref().and_then(|trials| trials.get(&key)) {
             return known.clone();
         }
         let (found, stop_at) = (self.findings.len(), std::mem::take(&mut self.stop_at));
-        let mut guides = Vec::new();
+        let (mut guides, absent) = (Vec::new(), self.absent.as_ref().map_or(0, Vec::len));
         let outcome = self.check_in_place(node, &mut guides).ok().map(|()| guides);
         self.findings.truncate(found);
         self.stop_at = stop_at;
+        if let (None, Some(offsets)) = (&outcome, &mut self.absent) {
+            offsets.truncate(absent);
+        }
         if node.refers && types_of(self.reader.peek()) & (ARRAY | OBJECT) != 0 {
             self.trials.get_or_insert_default().insert(key, outcome.clone());
         }
         outcome
     }
-}
-
-/// The branches that a value could match, going by its first byte and its label.
-fn candidates<'s>(
-    union: &'s Union,
-    first: u8,
-    label: &Option<Cow<'_, str>>,
-) -> impl Iterator<Item = &'s Node> {
-    let types = types_of(first);
-    union.admitting(types).filter(move |branch| match (types, &union.label, label) {
-        (STRING, _, Some(text)) => branch.choices.as_ref().is_none_or(|c| c.find(text).is_some()),
-        (OBJECT, Some(place), _) => branch.label(place) == label.as_deref(),
-        _ => true,
-    })
 }
 
 /// Reads a value as text that is the same exactly when JSON Schema holds two values equal.

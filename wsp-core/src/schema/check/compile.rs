@@ -5,20 +5,25 @@ use std::ops::RangeInclusive;
 use serde_json::{Map, Value};
 
 use super::node::{
-    ARRAY, BOOLEAN, Compound, Form, INTEGER, Label, NULL, NUMBER, Node, OBJECT, Pattern, Property,
-    STRING, Types, Union,
+    ALL, ARRAY, Alias, BOOLEAN, Compound, Form, INTEGER, NULL, NUMBER, Node, OBJECT, Pattern,
+    Property, STRING, Types, Union,
 };
 use super::pattern::pattern;
+use super::variants::share_variant_keys;
 use super::walker::Walker;
 use crate::json::Reader;
 use crate::schema::generate::MISUSE;
+use crate::schema::generate::formats::text_form;
+use crate::schema::generate::hints::{CHOICE_ALIASES, KEY_ALIASES, SKIPPED};
 use crate::util::names::Names;
 
 type Compiled<T> = Result<T, String>;
 
-/// The root's node, then the node of each target of a `$ref`.
-pub(super) fn compile(root: &Value) -> Compiled<Vec<Node>> {
-    let mut compiler = Compiler { targets: vec!["#"], references: 0 };
+/// The root's node, then the node of each target of a `$ref`; and what was noticed on the way.
+/// `is_typed` says that schemars made the schema, and that serde will read the values.
+pub(super) fn compile(root: &Value, is_typed: bool) -> Compiled<(Vec<Node>, Features)> {
+    let features = Features::default();
+    let mut compiler = Compiler { targets: vec!["#"], references: 0, is_typed, features };
     let mut roots = Vec::new();
     while let Some(&reference) = compiler.targets.get(roots.len()) {
         let target = resolve(root, reference);
@@ -33,7 +38,17 @@ pub(super) fn compile(root: &Value) -> Compiled<Vec<Node>> {
     if roots.iter().any(|node| loops(node, &roots, roots.len())) {
         return Err("a '$ref' leads back to itself without entering a value".into());
     }
-    Ok(roots)
+    Ok((roots, compiler.features))
+}
+
+/// What a schema has somewhere in it.
+#[derive(Default)]
+pub(super) struct Features {
+    /// A string whose format only its Rust type checks, such as a UUID.
+    pub(super) formatted_text: bool,
+    /// A property that is optional with neither `null` nor a default. This is what schemars makes
+    /// of the required fields of a flattened `Option`.
+    pub(super) flattened_option: bool,
 }
 
 fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
@@ -53,6 +68,8 @@ fn loops(node: &Node, roots: &[Node], references: usize) -> bool {
 struct Compiler<'a> {
     targets: Vec<&'a str>,
     references: usize,
+    is_typed: bool,
+    features: Features,
 }
 
 impl<'a> Compiler<'a> {
@@ -70,6 +87,10 @@ impl<'a> Compiler<'a> {
         }
         self.properties(&mut node, keywords)?;
         node.refers = self.references > references;
+        if !node.skipped.is_empty() && node.form == Form::Map && node.additional.is_none() {
+            node.form = Form::Struct;
+        }
+        share_variant_keys(&mut node);
         if let Some(compound) = &mut node.compound {
             compound.delegates =
                 assertions == 1 && (compound.reference.is_some() || !compound.unions.is_empty());
@@ -119,7 +140,14 @@ impl<'a> Compiler<'a> {
             "not" => compound(node).not = Some(self.node(value)?),
             "allOf" => compound(node).all = self.nodes(list()?)?,
             "anyOf" | "oneOf" => {
-                let union = union(self.nodes(list()?)?, keyword == "oneOf");
+                let is_untagged = self.is_typed && keyword == "anyOf";
+                let is_empty = |last: &Value| last.as_object().is_some_and(Map::is_empty);
+                let optional = is_untagged && list()?.last().is_some_and(is_empty);
+                let mut union = Union::new(self.nodes(list()?)?, keyword == "oneOf", optional);
+                if is_untagged {
+                    union.takes_first = true;
+                    union.check_order()?;
+                }
                 node.types &= union.branches.iter().fold(0, |types, branch| types | branch.types);
                 compound(node).unions.push(union);
             }
@@ -138,10 +166,28 @@ impl<'a> Compiler<'a> {
                     "wsp cannot enforce '{keyword}'; remove it and check that in the handler"
                 ));
             }
-            // Anything else is an annotation.
-            _ => return Ok(false),
+            _ => {
+                self.annotation(node, keyword, value);
+                return Ok(false);
+            }
         }
         Ok(true)
+    }
+
+    fn annotation(&mut self, node: &mut Node, keyword: &str, value: &Value) {
+        match keyword {
+            "format" => {
+                node.format = value.as_str().unwrap_or_default().into();
+                self.features.formatted_text |= text_form(&node.format).is_some();
+            }
+            CHOICE_ALIASES => {
+                let pairs = value.as_object().into_iter().flatten();
+                node.choice_aliases.extend(pairs.filter_map(|(alias, name)| {
+                    Some(Alias { alias: alias.clone(), name: name.as_str()?.into() })
+                }));
+            }
+            _ => node.skipped.extend(keyword.strip_prefix(SKIPPED).map(String::from)),
+        }
     }
 
     fn nodes(&mut self, schemas: &'a [Value]) -> Compiled<Vec<Node>> {
@@ -161,7 +207,7 @@ impl<'a> Compiler<'a> {
         if names.is_empty() {
             return Ok(());
         }
-        for &name in &names {
+        for (index, &name) in names.iter().enumerate() {
             if node.matching(name).next().is_some() {
                 return Err(format!("'{name}' is both a property and a match of a map's keys"));
             }
@@ -170,8 +216,16 @@ impl<'a> Compiler<'a> {
             if schema.is_none() && node.unevaluated().is_some() {
                 return Err(format!("'{name}' is required but not declared in 'properties'"));
             }
-            let property = self.node(schema.unwrap_or(&Value::Bool(true)))?;
-            if schema.is_some_and(|schema| !allows_default(&property, &schema["default"])) {
+            let schema = schema.unwrap_or(&Value::Bool(true));
+            let property = Node { optional: index >= node.required, ..self.node(schema)? };
+            self.features.flattened_option |= property.optional
+                && (property.types & NULL == 0 || property.types == ALL)
+                && schema.get("default").is_none();
+            let aliases = schema[KEY_ALIASES].as_array().into_iter().flatten();
+            node.key_aliases.extend(aliases.filter_map(|alias| {
+                Some(Alias { alias: alias.as_str()?.into(), name: name.into() })
+            }));
+            if !allows_default(&property, &schema["default"]) {
                 return Err(format!(
                     "the default of '{name}' breaks its own rules; change it, or make the param optional without one"
                 ));
@@ -254,16 +308,4 @@ fn allow(node: &mut Node, values: &[Value]) {
     }
     node.types &= if values.contains(&Value::Null) { STRING | NULL } else { STRING };
     node.choices = Some(Box::new(Names::new(values.iter().filter_map(Value::as_str))));
-}
-
-fn union(branches: Vec<Node>, exclusive: bool) -> Union {
-    let mut union = Union { branches, exclusive, label: None };
-    let objects = union.admitting(OBJECT);
-    let tags = objects.clone().take(1).flat_map(|first| &first.properties);
-    let labels = tags.map(|property| Label::Tag(property.name.clone())).chain([Label::Key]);
-    let label =
-        { labels }.find(|label| objects.clone().all(|branch| branch.label(label).is_some()));
-    drop(objects);
-    union.label = label;
-    union
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::node::{ANY, ARRAY, Form, Node, OBJECT};
 use super::walker::{FIRST_WALK, Rule, Shortcut, Step, Walker, within};
+use crate::util::suggest::same_but_for_style;
 
 /// No nesting that is allowed by default needs more.
 const MOST_SHORTCUTS: usize = 128;
@@ -69,7 +70,7 @@ impl<'s> Items<'s> {
 
 /// An object being read.
 pub(super) struct Members<'s, 'g> {
-    node: &'s Node,
+    pub(super) node: &'s Node,
     /// Other nodes that this object is known to match, which may declare more keys.
     guides: &'g [&'s Node],
     /// The keys that the Rust type answers to, where it has said.
@@ -146,14 +147,17 @@ impl<'s, 'g> Members<'s, 'g> {
     ) -> Step<Option<Cow<'de, str>>> {
         loop {
             let at = walker.reader.position();
-            let value = match self.node.names.find(&key) {
+            let learned = (walker.learned.iter())
+                .find(|known| std::ptr::eq(known.object, self.node) && known.key == key)
+                .map(|known| known.property);
+            let value = match self.node.index_of(&key).or(learned.flatten()) {
                 Some(index) => {
                     if self.mark(index) {
                         walker.report(at, Rule::Twice)?;
                     }
                     Some(&self.node.properties[index].node)
                 }
-                None => self.undeclared(walker, &key, at)?,
+                None => self.undeclared(walker, &key, at, learned.is_some())?,
             };
             if let Some(value) = value {
                 self.value = value;
@@ -184,6 +188,7 @@ impl<'s, 'g> Members<'s, 'g> {
         walker: &mut Walker<'_, 's>,
         key: &str,
         at: usize,
+        is_skipped: bool,
     ) -> Step<Option<&'s Node>> {
         let (node, guides) = (self.node, || self.guides.iter());
         let mut matching = node.matching(key);
@@ -200,19 +205,61 @@ impl<'s, 'g> Members<'s, 'g> {
             rest.or(node.unevaluated())
         });
         let form = guides().map(|guide| guide.form).fold(node.form, Form::max);
+        let is_closed = found.is_some_and(|found| found.types == 0);
+        // A map's keys are data, and a node that is checked in place may not know all the names.
+        let is_struct = form != Form::Map && !walker.in_place;
+        if is_struct && declared.is_none() {
+            let skips = |node: &&Node| node.skipped.iter().any(|s| same_but_for_style(s, key));
+            let variant_keys = || node.variant_keys.iter().flat_map(|keys| keys.iter());
+            let of_variant = variant_keys().find(|known| known.name == key);
+            let rule = match of_variant {
+                Some(_) if found.is_some() && !is_closed => None,
+                // A union that has failed leaves this guide, and has been reported.
+                Some(_) if guides().any(|guide| std::ptr::eq(*guide, &ANY)) => return Ok(None),
+                Some(known) if !is_closed && !known.is_unit && walker.reader.peek() == b'n' => {
+                    return Ok(None);
+                }
+                Some(known) => Some(Rule::OtherVariant(&known.forms)),
+                None if is_skipped || [node].iter().chain(guides()).any(skips) => match is_closed {
+                    true => None,
+                    false => return Ok(None),
+                },
+                // Hiding the key keeps an alias that no schema lists from dodging a check.
+                None if self.fields.contains(&key) => Some(Rule::Undeclared(node)),
+                None => (self.near_name(key))
+                    .or_else(|| {
+                        variant_keys()
+                            .map(|known| &*known.name)
+                            .find(|name| same_but_for_style(name, key))
+                    })
+                    .map(Rule::Misspelt),
+            };
+            if let Some(rule) = rule {
+                return walker.report(at, rule).map(|()| None);
+            }
+        }
         match (found, form) {
-            (Some(found), _) if found.types == 0 => walker.report(at, Rule::Unknown(node))?,
+            _ if is_closed => walker.report(at, Rule::Unknown(node)).map(|()| None),
             (Some(found), _) => {
                 self.extra_at = (form == Form::Struct && declared.is_none()).then_some(at);
-                return Ok(Some(found));
+                Ok(Some(found))
             }
-            (None, Form::Map) => return Ok(Some(&ANY)),
-            (None, Form::Tag) if self.fields.is_empty() => return Ok(Some(&ANY)),
-            // Hiding the key keeps a `serde(alias)`, which no schema lists, from dodging a check.
-            (None, Form::Struct) if self.fields.contains(&key) => walker.report(at, Rule::Alias)?,
-            (None, _) => {}
+            (None, Form::Map) => Ok(Some(&ANY)),
+            (None, Form::Tag) if self.fields.is_empty() => Ok(Some(&ANY)),
+            (None, _) => Ok(None),
         }
-        Ok(None)
+    }
+
+    /// The property whose name or alias differs from `key` only in style.
+    fn near_name(&self, key: &str) -> Option<&'s str> {
+        std::iter::once(self.node).chain(self.guides.iter().copied()).find_map(|node| {
+            let mut names = node.properties.iter().map(|property| &*property.name);
+            names.find(|name| same_but_for_style(name, key)).or_else(|| {
+                let near =
+                    node.key_aliases.iter().find(|known| same_but_for_style(&known.alias, key));
+                near.map(|known| &*known.name)
+            })
+        })
     }
 
     #[inline]

@@ -6,10 +6,11 @@ use serde::de::{
 };
 
 use super::containers::{Items, Members};
+use super::error::{Fault, Kind};
 use super::key::{Key, visit_string};
 use super::node::{ANY, INTEGER, NUMBER, Node};
 use super::scalars::Checked;
-use super::walker::{Fault, Rule, Step, Walker};
+use super::walker::{Rule, Step, Walker};
 use crate::json::RAW_VALUE;
 
 /// A method's params, not yet read.
@@ -35,14 +36,22 @@ impl<'de, 's> Walker<'de, 's> {
         if std::ptr::eq(node, &ANY) {
             return Ok(self.reader.skip()?);
         }
-        Next { walker: self, node }.deserialize_any(IgnoredAny).map(drop)
+        if self.absent.is_some() && self.skip_absent(node)? {
+            return Ok(());
+        }
+        let (at, mut guides) = (self.reader.position(), Vec::new());
+        let node = if node.compound.is_some() { self.resolve(node, &mut guides)? } else { node };
+        let checked = self.check_resolved(node, &guides);
+        self.untyped_at = at;
+        checked
     }
 
     pub(super) fn check_resolved(&mut self, node: &'s Node, guides: &[&'s Node]) -> Step {
-        self.visit(node, guides, IgnoredAny).map(drop)
+        self.visit::<_, false>(node, guides, IgnoredAny).map(drop)
     }
 
-    fn visit<V: Visitor<'de>>(
+    /// `KEEPS` says whether the visitor keeps the value.
+    fn visit<V: Visitor<'de>, const KEEPS: bool>(
         &mut self,
         node: &'s Node,
         guides: &[&'s Node],
@@ -54,7 +63,21 @@ impl<'de, 's> Walker<'de, 's> {
             b'[' => self.visit_array(node, visitor),
             b't' | b'f' => visitor.visit_bool(self.bool(node)?),
             b'n' => self.null(node).and_then(|()| visitor.visit_unit()),
-            _ => visit_number(self.number(node, NUMBER)?, visitor),
+            _ => {
+                let at = self.reader.offset();
+                let number = self.number(node, NUMBER)?;
+                if let Checked::Float(float) = number
+                    && KEEPS
+                    && float.abs() >= i64::MAX as f64
+                    && let Some(text) = self.rounded_integer(node, at, float)
+                {
+                    return match self.quotes_wide_integers {
+                        true => visitor.visit_borrowed_str(text),
+                        false => visit_wide(text, visitor),
+                    };
+                }
+                visit_number(number, visitor)
+            }
         }
     }
 
@@ -102,6 +125,15 @@ fn visit_number<'de, V: Visitor<'de>>(number: Checked, visitor: V) -> Step<V::Va
     }
 }
 
+/// Gives an integer beyond 64 bits to a visitor that can hold it exactly, and refuses it otherwise.
+#[cold]
+fn visit_wide<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Step<V::Value> {
+    let kept =
+        text.parse().ok().and_then(|integer| visitor.visit_i128::<de::value::Error>(integer).ok());
+    let reason = "an integer beyond 64 bits would lose digits here; write it as a string";
+    kept.ok_or_else(|| Fault::new(Kind::Mismatch, reason))
+}
+
 /// Defines deserialiser methods that all do one thing.
 macro_rules! alike {
     ($($method:ident($($unused:ty),*))* => |$walker:ident, $node:ident, $visitor:ident| $body:expr) => {$(
@@ -119,7 +151,7 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
     alike!(deserialize_any() deserialize_bytes() deserialize_byte_buf() => |walker, node, visitor| {
         let (at, mut guides) = (walker.reader.position(), Vec::new());
         let node = if node.compound.is_some() { walker.resolve(node, &mut guides)? } else { node };
-        let value = walker.visit(node, &guides, visitor);
+        let value = walker.visit::<_, true>(node, &guides, visitor);
         walker.untyped_at = at;
         value
     });
@@ -248,7 +280,7 @@ impl Array<'_, '_, '_> {
     fn finish(&mut self) -> Step {
         match self.items.next(self.walker)? {
             None => Ok(()),
-            Some(_) => Err(de::Error::custom("the list has too many items")),
+            Some(_) => Err(Fault::new(Kind::Mismatch, "the list has too many items")),
         }
     }
 }
@@ -277,7 +309,7 @@ impl Object<'_, '_, '_, '_> {
     fn finish(&mut self) -> Step {
         match self.members.next(self.walker)? {
             None => Ok(()),
-            Some(_) => Err(de::Error::custom("the object has too many keys")),
+            Some(_) => Err(Fault::new(Kind::Mismatch, "the object has too many keys")),
         }
     }
 
@@ -286,7 +318,7 @@ impl Object<'_, '_, '_, '_> {
     fn check_extra(&mut self) -> Step {
         match self.members.extra_at.take() {
             Some(at) if self.is_field && self.walker.untyped_at != at => {
-                self.walker.report(at, Rule::Alias)
+                self.walker.report(at, Rule::Undeclared(self.members.node))
             }
             _ => Ok(()),
         }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
-use super::walker::{Fault, Step};
+use super::error::Fault;
+use super::walker::Step;
 
 /// The key, and where to note that it was read as the name of a field.
 pub(super) struct Key<'de, 'f>(pub(super) Cow<'de, str>, pub(super) &'f mut bool);

@@ -8,36 +8,49 @@ mod combine;
 mod compile;
 mod containers;
 mod de;
+mod error;
 mod key;
 mod node;
 mod pattern;
 mod raw;
+mod repair;
 mod report;
+mod retry;
 mod scalars;
+mod variants;
 mod walker;
+
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::compile::compile;
+use self::compile::{Features, compile};
 use self::de::Next;
 pub use self::de::Params;
+pub use self::error::Fault;
+use self::error::{INVALID, Kind, MISSING_FIELD, take_kinds};
 use self::node::{ANY, Node};
 pub(crate) use self::pattern::{bad_pattern, pattern};
 pub(crate) use self::raw::Raw;
 use self::report::violations;
-pub use self::walker::Fault;
-use self::walker::{FIRST_WALK, Finding, Rule, Walker};
+use self::retry::{ReadType, Retry, learn_key};
+use self::walker::{FIRST_WALK, Finding, Rule, Shortcut, Walker};
 use crate::error::{Subject, Violation};
 use crate::json::{Reader, Syntax};
 use crate::task::limits::Limits;
 
-/// How many findings [`Checker::unquote`] looks at, which bounds its memory.
-const MOST_UNQUOTED: usize = 100_000;
+/// Up to this size, params that break the schema are also searched for what only their type refuses.
+const SMALL_PARAMS_BYTES: usize = 4096;
 
+#[derive(Default)]
 pub(crate) struct Checker {
     /// The root first, then the other targets of references.
     roots: Vec<Node>,
+    features: Features,
+    read_type: Option<Box<ReadType>>,
+    /// The kinds of swallowed error that may mean that a param was dropped.
+    suspect_kinds: u8,
 }
 
 /// Why a value was not read.
@@ -50,7 +63,14 @@ pub(crate) enum Refusal {
 
 impl Checker {
     pub(crate) fn new(schema: &Value) -> Result<Self, String> {
-        compile(schema).map(|roots| Self { roots })
+        compile(schema, false).map(|(roots, features)| Self { roots, features, ..Self::default() })
+    }
+
+    /// The checker of a schema that schemars made for the type that `read_type` reads.
+    pub(crate) fn for_type(schema: &Value, read_type: Box<ReadType>) -> Result<Self, String> {
+        let (roots, features) = compile(schema, true)?;
+        let suspect_kinds = INVALID | if features.flattened_option { MISSING_FIELD } else { 0 };
+        Ok(Self { roots, features, read_type: Some(read_type), suspect_kinds })
     }
 
     /// Checks the reader's next value as a method's params, while `read` builds something of it.
@@ -59,23 +79,18 @@ impl Checker {
         &self,
         reader: &mut Reader<'de>,
         most_violations: usize,
-        read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
+        read: impl Fn(Params<'_, 'de, '_>) -> Result<T, Fault>,
     ) -> Result<T, Refusal> {
         let mut none = Reader::new("{}", 1);
         let reader = if reader.peek() != b'{' && skip_empty(reader) { &mut none } else { reader };
-        read_by(&self.roots, reader, most_violations, read)
-    }
-
-    /// Everything wrong with `json`, up to the default limit.
-    pub(crate) fn violations(&self, json: &str) -> Vec<Violation> {
-        self.violations_within(json, &Limits::default())
+        self.read(reader, most_violations, read)
     }
 
     /// Everything wrong with `json`, up to `limits`.
     pub(crate) fn violations_within(&self, json: &str, limits: &Limits) -> Vec<Violation> {
         let mut reader = Reader::new(json, limits.nesting);
         let ignore = |params: Params<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
-        match read_by(&self.roots, &mut reader, limits.violations, ignore) {
+        match self.read(&mut reader, limits.violations, ignore) {
             Ok(_) => Vec::new(),
             Err(Refusal::Invalid(violations)) => violations,
             Err(Refusal::Syntax(fault)) => {
@@ -84,32 +99,140 @@ impl Checker {
         }
     }
 
-    /// `json` with each string that stands where no string may replaced by the JSON written in it.
-    /// Gives `None` if there is no such string.
-    pub(crate) fn unquote(&self, json: &str, nesting: usize) -> Option<String> {
-        let reader = Reader::new(json, nesting);
-        let mut walker = Walker::new(reader, &self.roots, MOST_UNQUOTED);
-        // A walk that stops early has still found something to mend.
-        let _ = walker.check(&self.roots[0]);
-        walker.findings.sort_by_key(|finding| finding.at);
-        let (mut mended, mut copied) = (String::new(), 0);
-        for Finding { at, rule } in walker.findings {
-            let mut value = reader.at(at);
-            let Ok(Some(text)) = value.string_or_skip() else { continue };
-            let mut inner = Reader::new(&text, nesting);
-            let fits = match (rule, inner.peek()) {
-                (_, b'"') => false,
-                (Rule::Type(_), _)
-                | (Rule::Choice(_) | Rule::Allowed(_) | Rule::Shape, b'{' | b'[') => true,
-                _ => false,
+    #[inline]
+    fn read<'de, T>(
+        &self,
+        reader: &mut Reader<'de>,
+        most_violations: usize,
+        read: impl Fn(Params<'_, 'de, '_>) -> Result<T, Fault>,
+    ) -> Result<T, Refusal> {
+        let mut walker = Walker::new(*reader, &self.roots, FIRST_WALK);
+        loop {
+            let error = match read(Params(Next { walker: &mut walker, node: &self.roots[0] })) {
+                // A type may swallow an error, but it cannot take back a finding.
+                Ok(value) if walker.findings.is_empty() => {
+                    if take_kinds() & self.suspect_kinds != 0 {
+                        self.refuse_dropped(&walker, reader, most_violations.max(1))?;
+                    }
+                    *reader = walker.reader;
+                    return Ok(value);
+                }
+                outcome => outcome.err(),
             };
-            if fits && at >= copied && inner.skip().and_then(|()| inner.end()).is_ok() {
-                mended.extend([&json[copied..at], &text]);
-                copied = at + value.since(at).len();
+            if !self.learn(&mut walker, *reader) {
+                return Err(self.refuse(&mut walker, reader, most_violations.max(1), error));
             }
         }
-        (copied > 0).then(|| mended + &json[copied..])
     }
+
+    /// Refuses params that the type accepted, if it did so by dropping some.
+    #[cold]
+    fn refuse_dropped<'de>(
+        &self,
+        walker: &Walker<'de, '_>,
+        reader: &mut Reader<'de>,
+        most: usize,
+    ) -> Result<(), Refusal> {
+        let Some(read) = &self.read_type else { return Ok(()) };
+        let findings = Retry::search(read, walker, *reader, true, most + 1);
+        take_kinds();
+        if findings.is_empty() {
+            return Ok(());
+        }
+        Err(Refusal::Invalid(listed(std::mem::replace(reader, walker.reader), findings, &[], most)))
+    }
+
+    /// If the walk stopped at a key that the type reads and the schema lacks, finds out what it is,
+    /// and readies the walker to start again. Each such key is learned once, so this ends.
+    #[cold]
+    fn learn<'de>(&self, walker: &mut Walker<'de, '_>, start: Reader<'de>) -> bool {
+        let (Some(read), Some(&Finding { at, rule: Rule::Undeclared(object) })) =
+            (&self.read_type, walker.findings.first())
+        else {
+            return false;
+        };
+        let Some(key) = learn_key(read, object, start, at) else { return false };
+        let mut learned = std::mem::take(&mut walker.learned);
+        let is_new =
+            !learned.iter().any(|old| std::ptr::eq(old.object, object) && old.key == key.key);
+        if is_new {
+            learned.push(key);
+            *walker = Walker::new(start, walker.roots, FIRST_WALK);
+        }
+        walker.learned = learned;
+        is_new
+    }
+
+    /// Goes through the value again, this time to find everything that is wrong with it.
+    #[cold]
+    fn refuse<'de>(
+        &self,
+        walker: &mut Walker<'de, '_>,
+        reader: &mut Reader<'de>,
+        most: usize,
+        error: Option<Fault>,
+    ) -> Refusal {
+        let (start, stopped_at) = (*reader, walker.reader.offset());
+        // Only the first walk had a Rust type to learn these from.
+        walker.findings.retain(|finding| matches!(finding.rule, Rule::Undeclared(_)));
+        (walker.reader, walker.stop_at) = (start, most + 1);
+        if walker.check(&walker.roots[0]).is_ok() {
+            *reader = walker.reader;
+        } else if let Err(syntax) = reader.skip() {
+            return Refusal::Syntax(syntax);
+        }
+        let complaint = error.and_then(|error| error.0);
+        let has_more_text = reader.offset() - start.offset() <= SMALL_PARAMS_BYTES
+            && has_string_value(reader.since(stopped_at.min(reader.offset())));
+        let mut refused = match (&self.read_type, (most + 1).saturating_sub(walker.findings.len()))
+        {
+            (Some(read), room @ 1..)
+                if complaint.is_some() || self.features.formatted_text || has_more_text =>
+            {
+                Retry::search(read, walker, start, false, room)
+            }
+            _ => Vec::new(),
+        };
+        if let Some(complaint) = complaint {
+            let is_placed = |finding: &Finding<'_>| match (&finding.rule, complaint.kind) {
+                (Rule::Other(_, message), _) => *message == complaint.message,
+                (Rule::Twice, Kind::DuplicateField(_)) => true,
+                _ => false,
+            };
+            if !refused.iter().chain(&walker.findings).any(is_placed) {
+                let at = complaint.at.unwrap_or(0);
+                refused.push(Finding { at, rule: Rule::Other(&ANY, complaint.message) });
+            }
+        }
+        // The errors of this call must not make the next one suspect.
+        take_kinds();
+        refused.append(&mut walker.findings);
+        Refusal::Invalid(listed(start, refused, &walker.shortcuts, most))
+    }
+}
+
+/// Whether a stretch of JSON may hold a string that is no key.
+fn has_string_value(json: &str) -> bool {
+    json.rmatch_indices('"').any(|(at, _)| json[at + 1..].trim_start().starts_with([',', ']', '}']))
+}
+
+/// The first `most` findings in the value at `start`, as violations. There is at least one.
+fn listed<'s>(
+    start: Reader<'_>,
+    mut findings: Vec<Finding<'s>>,
+    shortcuts: &'s [Shortcut<'s>],
+    most: usize,
+) -> Vec<Violation> {
+    let has_more = findings.len() > most;
+    findings.truncate(most);
+    let mut violations = violations(start, findings, shortcuts);
+    let last =
+        violations.pop().unwrap_or_else(|| Violation::at([""; 0], "format", "could not be read"));
+    violations.push(match has_more {
+        true => last.with_note(format!("and more, past the limit 'violations' of {most}")).worded(),
+        false => last,
+    });
+    violations
 }
 
 /// Reads past `null` or `[]`, which clients send for no params.
@@ -125,12 +248,27 @@ fn skip_empty(reader: &mut Reader<'_>) -> bool {
     empty
 }
 
-/// Reads JSON that has no schema, such as a result.
+/// Reads JSON that has no schema, such as a result. No integer is rounded.
 pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
+    read_any(json, false)
+}
+
+/// As [`from_json`], for JSON that must not be lost over one number, such as an error's data.
+/// An integer beyond 64 bits that `T` cannot hold becomes a string of its digits.
+pub(crate) fn from_json_lenient<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, String> {
+    read_any(json, true)
+}
+
+fn read_any<'de, T: Deserialize<'de>>(json: &'de str, quotes_wide: bool) -> Result<T, String> {
     // Well above what a message may hold, and well within the stack.
     const NESTING: usize = 1000;
     let mut reader = Reader::new(json, NESTING);
-    let value = read_by(std::slice::from_ref(&ANY), &mut reader, 1, |params| params.read());
+    static ANYTHING: LazyLock<Checker> =
+        LazyLock::new(|| Checker { roots: vec![Node::any()], ..Checker::default() });
+    let value = ANYTHING.read(&mut reader, 1, |params| {
+        params.0.walker.quotes_wide_integers = quotes_wide;
+        params.read()
+    });
     match value.and_then(|value| reader.end().map(|()| value).map_err(Refusal::Syntax)) {
         Ok(value) => Ok(value),
         Err(Refusal::Syntax(fault)) => Err(reader.explain(fault, NESTING)),
@@ -140,53 +278,16 @@ pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, S
     }
 }
 
-#[inline]
-fn read_by<'de, T>(
-    roots: &[Node],
-    reader: &mut Reader<'de>,
-    most_violations: usize,
-    read: impl FnOnce(Params<'_, 'de, '_>) -> Result<T, Fault>,
-) -> Result<T, Refusal> {
-    let mut walker = Walker::new(*reader, roots, FIRST_WALK);
-    match read(Params(Next { walker: &mut walker, node: &roots[0] })) {
-        // A type may swallow an error, but it cannot take back a finding.
-        Ok(value) if walker.findings.is_empty() => {
-            *reader = walker.reader;
-            Ok(value)
-        }
-        outcome => Err(refuse(walker, reader, most_violations.max(1), outcome.err())),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
 
-/// Goes through the value again, this time to find everything that is wrong with it.
-#[cold]
-fn refuse<'de>(
-    mut walker: Walker<'de, '_>,
-    reader: &mut Reader<'de>,
-    most: usize,
-    fault: Option<Fault>,
-) -> Refusal {
-    let start = *reader;
-    // Only the first walk had a Rust type to learn these from.
-    walker.findings.retain(|finding| matches!(finding.rule, Rule::Alias));
-    if let Some(complaint) = fault.and_then(|fault| fault.0) {
-        let at = complaint.at.unwrap_or(0);
-        walker.findings.push(Finding { at, rule: Rule::Other(complaint.message) });
+    #[test]
+    fn a_lenient_read_keeps_a_wide_integers_digits() {
+        let wide = "100000000000000000000000000001";
+        assert_eq!(
+            super::from_json_lenient::<Value>(&format!("[{wide}, 1]")),
+            Ok(json!([wide, 1]))
+        );
     }
-    (walker.reader, walker.stop_at) = (start, most + 1);
-    if walker.check(&walker.roots[0]).is_ok() {
-        *reader = walker.reader;
-    } else if let Err(syntax) = reader.skip() {
-        return Refusal::Syntax(syntax);
-    }
-    let more = walker.findings.len() > most;
-    walker.findings.truncate(most);
-    let mut violations = violations(start, walker.findings, &walker.shortcuts);
-    if let Some(last) = violations.last_mut().filter(|_| more) {
-        last.add_note(format!("and more, past the limit 'violations' of {most}"));
-    }
-    if violations.is_empty() {
-        violations.push(Violation::at([""; 0], "format", "could not be read"));
-    }
-    Refusal::Invalid(violations)
 }

@@ -1,6 +1,7 @@
 //! A compiled schema.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -38,6 +39,9 @@ pub(super) struct Node {
     pub(super) compound: Option<Box<Compound>>,
     /// Whether a reference is somewhere below, so that this node may be reached again.
     pub(super) refers: bool,
+    /// Whether this is a property that may be left out.
+    pub(super) optional: bool,
+    pub(super) format: String,
 
     pub(super) integers: RangeInclusive<i128>,
     pub(super) floats: RangeInclusive<f64>,
@@ -48,6 +52,7 @@ pub(super) struct Node {
     pub(super) pattern: Option<Box<Pattern>>,
     /// An `enum` or `const` of strings.
     pub(super) choices: Option<Box<Names>>,
+    pub(super) choice_aliases: Vec<Alias>,
 
     pub(super) item_count: RangeInclusive<usize>,
     pub(super) prefix: Vec<Node>,
@@ -61,6 +66,33 @@ pub(super) struct Node {
     pub(super) pattern_properties: Vec<(Regex, Node)>,
     pub(super) additional: Option<Box<Node>>,
     pub(super) form: Form,
+    pub(super) key_aliases: Vec<Alias>,
+    /// Fields that the Rust type would read, and that no caller may set.
+    pub(super) skipped: Vec<String>,
+    /// The keys of all the variants that this node is one of, or is made of.
+    pub(super) variant_keys: Option<Arc<[VariantKey]>>,
+}
+
+/// Another name for a key or a choice.
+#[derive(Clone)]
+pub(super) struct Alias {
+    pub(super) alias: String,
+    pub(super) name: String,
+}
+
+/// The name that `text` is an alias of.
+pub(super) fn unalias<'a>(aliases: &'a [Alias], text: &str) -> Option<&'a str> {
+    aliases.iter().find(|known| known.alias == text).map(|known| known.name.as_str())
+}
+
+/// A key that a branch of a union declares.
+#[derive(Clone)]
+pub(super) struct VariantKey {
+    pub(super) name: String,
+    /// Whether `null` is its only value, as for a flattened unit variant.
+    pub(super) is_unit: bool,
+    /// The union's [`Union::forms`].
+    pub(super) forms: Arc<str>,
 }
 
 /// What an object's node describes, which decides whether undeclared keys are hidden from serde.
@@ -105,6 +137,14 @@ pub(super) struct Union {
     pub(super) branches: Vec<Node>,
     pub(super) exclusive: bool,
     pub(super) label: Option<Label>,
+    pub(super) label_aliases: Vec<Alias>,
+    /// Whether only the first branch that matches counts, as in serde's untagged enums.
+    pub(super) takes_first: bool,
+    /// Whether the last branch stands for the `None` of a flattened `Option`.
+    pub(super) optional: bool,
+    pub(super) keys: Vec<VariantKey>,
+    /// The branches, in words.
+    pub(super) forms: Arc<str>,
 }
 
 /// Where an object names the only branch that it can match.
@@ -124,12 +164,15 @@ impl Node {
             types: ALL,
             compound: None,
             refers: false,
+            optional: false,
+            format: String::new(),
             integers: i128::MIN..=i128::MAX,
             floats: f64::MIN..=f64::MAX,
             range: String::new(),
             length: 0..=usize::MAX,
             pattern: None,
             choices: None,
+            choice_aliases: Vec::new(),
             item_count: 0..=usize::MAX,
             prefix: Vec::new(),
             items: None,
@@ -140,6 +183,9 @@ impl Node {
             pattern_properties: Vec::new(),
             additional: None,
             form: Form::Map,
+            key_aliases: Vec::new(),
+            skipped: Vec::new(),
+            variant_keys: None,
         }
     }
 
@@ -149,7 +195,26 @@ impl Node {
     }
 
     pub(super) fn property(&self, name: &str) -> Option<&Node> {
-        self.names.find(name).map(|index| &self.properties[index].node)
+        self.index_of(name).map(|index| &self.properties[index].node)
+    }
+
+    /// The position of the property that has this name or alias.
+    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
+        self.names.find(name).or_else(|| self.names.find(unalias(&self.key_aliases, name)?))
+    }
+
+    /// The names and aliases of the properties, each with its property.
+    pub(super) fn keys(&self) -> impl Iterator<Item = (&str, &Property)> {
+        let aliases = self.key_aliases.iter().filter_map(|known| {
+            Some((known.alias.as_str(), &self.properties[self.names.find(&known.name)?]))
+        });
+        self.properties.iter().map(|property| (property.name.as_str(), property)).chain(aliases)
+    }
+
+    /// The unions that apply to this node's own value, without going through a reference.
+    pub(super) fn unions(&self) -> Vec<&Union> {
+        let Some(compound) = &self.compound else { return Vec::new() };
+        compound.unions.iter().chain(compound.all.iter().flat_map(Self::unions)).collect()
     }
 
     pub(super) fn matching<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Node> {
@@ -160,7 +225,9 @@ impl Node {
     /// The node of every member, if this is a map that treats all keys alike.
     #[inline(always)]
     pub(super) fn uniform_member(&self) -> Option<&Node> {
-        let is_uniform = self.properties.is_empty() && self.pattern_properties.is_empty();
+        let is_uniform = self.form == Form::Map
+            && self.properties.is_empty()
+            && self.pattern_properties.is_empty();
         let member = self.additional.as_deref().or(self.compound.is_none().then_some(&ANY))?;
         (is_uniform && member.types != 0).then_some(member)
     }

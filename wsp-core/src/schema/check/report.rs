@@ -7,6 +7,7 @@ use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
 use super::walker::{Finding, Rule, Shortcut};
 use crate::error::{Segment, Violation};
 use crate::json::{Reader, Syntax};
+use crate::schema::generate::formats::{format_pattern, text_form};
 use crate::util::suggest;
 
 /// Describes `findings`, which were made in the value that `reader` is about to read.
@@ -71,16 +72,29 @@ impl<'de> Report<'de, '_> {
     fn describe(&self, rule: Rule<'_>) -> Violation {
         let here = |rule| Violation::bare(&self.path, rule);
         let must = |rule, what: &str| here(rule).with_predicate(["must ", what].concat());
+        let missing = |key: &str| {
+            Violation::bare(self.path.iter().chain([&Segment::Key(key.into())]), "required")
+        };
         match rule {
-            Rule::Required(key) => {
-                Violation::bare(self.path.iter().chain([&Segment::Key(key.into())]), "required")
+            Rule::Required(key) => missing(key),
+            Rule::RequiredTag(key, choices) => {
+                missing(key).with_note(format!("one of '{}'", choices.join("', '")))
             }
+            Rule::RequiredBy(key, given) => missing(key).with_note(format!("'{given}' needs it")),
             Rule::Type(0) => must("type", "be left out"),
             Rule::Type(types) => must("type", &["be ", &type_names(types)].concat()),
             Rule::Range("") => must("range", "fit a 64-bit float"),
             Rule::Range(range) => must("range", &["be ", range].concat()),
             Rule::Length(range, unit) => must("length", &length(range, unit)),
-            Rule::Pattern(pattern) => must("format", &["match ", &pattern.source].concat()),
+            Rule::Pattern(node) => {
+                let source = node.pattern.as_ref().map_or("", |pattern| &pattern.source);
+                match text_form(&node.format) {
+                    Some(form) if format_pattern(&node.format) == Some(source) => {
+                        must("format", &["be ", form].concat())
+                    }
+                    _ => must("format", &["match ", source].concat()),
+                }
+            }
             Rule::Choice(choices) => {
                 must("choice", &format!("be one of '{}'", choices.join("', '")))
             }
@@ -96,16 +110,29 @@ impl<'de> Report<'de, '_> {
                 let near = suggest::nearest(key, object.properties.iter().map(|p| p.name.as_str()));
                 here("unknown").with_suggestion(near)
             }
-            Rule::Alias => must("alias", "go by the name that the method's schema gives it"),
+            Rule::Misspelt(name) => here("unknown").with_suggestion(Some(name)),
+            Rule::OtherVariant(forms) => here("conflict")
+                .with_predicate(["does not go with the others given; choose ", forms].concat()),
+            Rule::Undeclared(_) => {
+                must("alias", "go by the name that the method's schema gives it")
+            }
             Rule::Twice => here("duplicate").with_predicate("is given twice"),
             Rule::RepeatedItem => here("unique").with_predicate("repeats an earlier item"),
-            Rule::Shape => must("shape", "have one of the forms that the method's schema lists"),
-            Rule::Other(reason) => here("format").with_reason(reason),
+            Rule::Shape("") => {
+                must("shape", "have one of the forms that the method's schema lists")
+            }
+            Rule::Shape(forms) => {
+                must("shape", &["have exactly one of the forms ", forms].concat())
+            }
+            Rule::Other(node, reason) => match text_form(&node.format) {
+                Some(form) => must("format", &["be ", form].concat()).with_note(reason),
+                None => here("format").with_reason(reason),
+            },
         }
     }
 }
 
-fn type_names(mut types: Types) -> String {
+pub(super) fn type_names(mut types: Types) -> String {
     let mut names = Vec::new();
     for (these, name) in [
         (STRING, "a string"),

@@ -6,8 +6,9 @@ use std::borrow::Cow;
 
 use serde::de::{self, Expected};
 
-use super::node::{BOOLEAN, FRACTION, INTEGER, NULL, NUMBER, Node, STRING, Types};
-use super::walker::{Fault, Rule, Step, Walker, within};
+use super::error::{Fault, Kind};
+use super::node::{BOOLEAN, FRACTION, INTEGER, NULL, NUMBER, Node, STRING, Types, unalias};
+use super::walker::{Rule, Step, Walker, within};
 use crate::json::Number;
 
 /// A number that has passed its checks.
@@ -33,7 +34,7 @@ impl<'de, 's> Walker<'de, 's> {
     #[cold]
     pub(super) fn mismatch(&mut self, node: &'s Node, expects: &dyn Expected) -> Fault {
         match self.check(node) {
-            Ok(()) => de::Error::custom(format_args!("expected {expects}")),
+            Ok(()) => Fault::new(Kind::Mismatch, format_args!("expected {expects}")),
             Err(fault) => fault,
         }
     }
@@ -101,11 +102,16 @@ impl<'de, 's> Walker<'de, 's> {
         if !fits && !node.length.contains(&text.chars().count()) {
             self.report(at, Rule::Length(&node.length, "character"))?;
         }
-        if let Some(pattern) = node.pattern.as_deref().filter(|p| !p.regex.is_match(text)) {
-            self.report(at, Rule::Pattern(pattern))?;
+        if node.pattern.as_deref().is_some_and(|pattern| !pattern.regex.is_match(text)) {
+            self.report(at, Rule::Pattern(node))?;
         }
         match &node.choices {
-            Some(choices) if choices.find(text).is_none() => {
+            Some(choices)
+                if choices
+                    .find(text)
+                    .or_else(|| choices.find(unalias(&node.choice_aliases, text)?))
+                    .is_none() =>
+            {
                 self.report(at, Rule::Choice(choices.iter().collect()))
             }
             _ => Ok(()),
@@ -160,6 +166,16 @@ impl<'de, 's> Walker<'de, 's> {
             .map(Checked::Unsigned)
             .or(i64::try_from(whole).map(Checked::Signed));
         Ok((checked.unwrap_or_else(|_| Checked::Float(float())), within(&node.integers, whole)))
+    }
+
+    /// The text of the number just read from `at` as `float`, if it is an integer that a type which
+    /// takes any number would lose digits of.
+    #[cold]
+    pub(super) fn rounded_integer(&self, node: &Node, at: usize, float: f64) -> Option<&'de str> {
+        let text = self.reader.since(at);
+        let is_float = matches!(&*node.format, "float" | "double")
+            || (node.types & !NULL == NUMBER && format!("{float:.0}") == text);
+        (!is_float && !text.contains(['.', 'e', 'E'])).then_some(text)
     }
 
     /// Reads an integer of 128 bits.

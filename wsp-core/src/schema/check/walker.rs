@@ -1,13 +1,13 @@
 //! Checks one value at a time against its node.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::node::{ANY, Node, Pattern, Types};
-use crate::json::{Reader, Syntax};
+use super::error::Fault;
+use super::node::{ANY, Node, Types};
+use crate::json::Reader;
 
 pub(super) type Step<T = ()> = Result<T, Fault>;
 
@@ -24,6 +24,21 @@ pub(super) struct Walker<'de, 's> {
     /// The offset of the last value that was read without a type being asked for.
     pub(super) untyped_at: usize,
     pub(super) shortcuts: Vec<Shortcut<'s>>,
+    /// Whether the value will be read again by another node, which knows all its declared keys.
+    pub(super) in_place: bool,
+    /// Whether an integer beyond 64 bits is given as a string where no type is asked for.
+    pub(super) quotes_wide_integers: bool,
+    /// Keys that the schema lacks and the Rust type has turned out to read.
+    pub(super) learned: Vec<LearnedKey<'s>>,
+    /// If set, collects the offsets of the optional params that are as good as absent.
+    pub(super) absent: Option<Vec<usize>>,
+}
+
+pub(super) struct LearnedKey<'s> {
+    pub(super) object: &'s Node,
+    pub(super) key: String,
+    /// The position of the property that it is an alias of, or `None` for a skipped field.
+    pub(super) property: Option<usize>,
 }
 
 pub(super) type Trials<'s> = HashMap<(*const Node, usize), Option<Vec<&'s Node>>>;
@@ -51,63 +66,30 @@ pub(super) enum Rule<'s> {
     Type(Types),
     Range(&'s str),
     Length(&'s RangeInclusive<usize>, &'static str),
-    Pattern(&'s Pattern),
+    /// The string does not match this node's pattern.
+    Pattern(&'s Node),
     Choice(Vec<&'s str>),
     Allowed(&'s [Value]),
     /// Found at the object that lacks the key.
     Required(&'s str),
+    /// As `Required`, for a tag with these choices.
+    RequiredTag(&'s str, Vec<&'s str>),
+    /// As `Required`, for a key that the second one needs.
+    RequiredBy(&'s str, &'s str),
     Unknown(&'s Node),
-    Alias,
+    /// The key differs from this declared one only in style.
+    Misspelt(&'s str),
+    /// The key belongs to another of these forms than the one given.
+    OtherVariant(&'s str),
+    /// The Rust type reads a key that this object's node does not declare.
+    Undeclared(&'s Node),
     Twice,
     RepeatedItem,
-    Shape,
-    /// The Rust type refused a value that the schema allows.
-    Other(String),
+    /// The value has none, or several, of these forms. Empty where they have no description.
+    Shape(&'s str),
+    /// The Rust type refused a value that this node allows.
+    Other(&'s Node, String),
 }
-
-/// Why a walk stopped: a type's own complaint, or else a finding or broken JSON.
-#[derive(Debug)]
-pub struct Fault(pub(super) Option<Box<Complaint>>);
-
-#[derive(Debug)]
-pub(super) struct Complaint {
-    pub(super) at: Option<usize>,
-    pub(super) message: String,
-}
-
-impl Fault {
-    /// Blames the value at `at`, unless one inside it has the blame already.
-    #[cold]
-    pub(super) fn at(mut self, at: usize) -> Self {
-        if let Some(complaint) = &mut self.0 {
-            complaint.at.get_or_insert(at);
-        }
-        self
-    }
-}
-
-impl From<Syntax> for Fault {
-    #[inline(always)]
-    fn from(_: Syntax) -> Self {
-        Self(None)
-    }
-}
-
-impl serde::de::Error for Fault {
-    #[cold]
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        let message = crate::error::clip(&message.to_string()).into();
-        Self(Some(Box::new(Complaint { at: None, message })))
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_ref().map_or("invalid params", |complaint| &complaint.message))
-    }
-}
-
-impl std::error::Error for Fault {}
 
 impl<'de, 's> Walker<'de, 's> {
     #[inline]
@@ -120,6 +102,10 @@ impl<'de, 's> Walker<'de, 's> {
             trials: None,
             untyped_at: 0,
             shortcuts: Vec::new(),
+            in_place: false,
+            quotes_wide_integers: false,
+            learned: Vec::new(),
+            absent: None,
         }
     }
 

@@ -1,5 +1,8 @@
 //! The schemas that we publish for Rust types.
 
+pub(super) mod formats;
+pub(super) mod hints;
+
 use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
 use schemars::{JsonSchema, Schema};
@@ -12,7 +15,19 @@ pub(super) const MISUSE: &str = "x-wsp-misuse";
 
 /// The schema of a method's params.
 pub(crate) fn input_schema<T: JsonSchema>() -> Value {
+    without_hints(hinted_input_schema::<T>())
+}
+
+/// A schema as it is published.
+pub(crate) fn without_hints(mut schema: Value) -> Value {
+    each_schema(&mut schema, &mut hints::remove_hints);
+    schema
+}
+
+/// The schema of a method's params, with the [`hints`] that only the checker reads.
+pub(crate) fn hinted_input_schema<T: JsonSchema>() -> Value {
     let mut schema = finish(settings().into_generator().into_root_schema_for::<T>());
+    each_schema(&mut schema, &mut refuse_crossed_bounds);
     let object = schema.as_object_mut().expect("schemars makes the root an object");
     // An enum of structs has no type of its own.
     if object.entry("type").or_insert("object".into()) != "object" {
@@ -24,7 +39,7 @@ pub(crate) fn input_schema<T: JsonSchema>() -> Value {
 
 /// The schema of a method's result.
 pub(crate) fn output_schema<T: JsonSchema + ?Sized>() -> Value {
-    finish(settings().for_serialize().into_generator().into_root_schema_for::<T>())
+    without_hints(finish(settings().for_serialize().into_generator().into_root_schema_for::<T>()))
 }
 
 /// The schema of a method that takes no params.
@@ -43,37 +58,24 @@ fn finish(mut schema: Schema) -> Value {
     // The title is the name of a Rust type, which means nothing to a caller.
     schema.remove("title");
     let mut schema = schema.into();
-    each_schema(&mut schema, &mut spell_out_formats);
+    each_schema(&mut schema, &mut formats::spell_out);
     schema
 }
 
-/// A `format` is only an annotation, so this adds the assertions that it stands for.
-fn spell_out_formats(schema: &mut Schema) {
-    let (min, max): (Value, Value) = match schema.get("format").and_then(Value::as_str) {
-        Some("int8") => (i8::MIN.into(), i8::MAX.into()),
-        Some("int16") => (i16::MIN.into(), i16::MAX.into()),
-        Some("int32") => (i32::MIN.into(), i32::MAX.into()),
-        Some("int64") => (i64::MIN.into(), i64::MAX.into()),
-        Some("int") => (isize::MIN.into(), isize::MAX.into()),
-        Some("uint8") => (0.into(), u8::MAX.into()),
-        Some("uint16") => (0.into(), u16::MAX.into()),
-        Some("uint32") => (0.into(), u32::MAX.into()),
-        Some("uint64") => (0.into(), u64::MAX.into()),
-        Some("uint") => (0.into(), usize::MAX.into()),
-        Some("email") => return or_pattern(schema, r"^[^@\s]+@[^@\s]+$"),
-        Some("uri") => return or_pattern(schema, r"^[A-Za-z][A-Za-z0-9+.-]*:\S*$"),
-        _ => return,
-    };
-    for (keyword, own, sign) in [("minimum", min, 1.0), ("maximum", max, -1.0)] {
-        let tightness = |bound: &Value| bound.as_f64().map(|bound| bound * sign);
-        if schema.get(keyword).and_then(tightness) < tightness(&own) {
-            schema.insert(keyword.into(), own);
+fn refuse_crossed_bounds(schema: &mut Schema) {
+    for (min, max) in [
+        ("minimum", "maximum"),
+        ("minLength", "maxLength"),
+        ("minItems", "maxItems"),
+        ("minProperties", "maxProperties"),
+    ] {
+        if let Some((min, max)) = schema.get(min).zip(schema.get(max))
+            && min.as_f64() > max.as_f64()
+        {
+            let reason = format!("no value is at least {min} and at most {max}; change one bound");
+            schema.insert(MISUSE.into(), reason.into());
         }
     }
-}
-
-fn or_pattern(schema: &mut Schema, pattern: &str) {
-    schema.ensure_object().entry("pattern").or_insert(pattern.into());
 }
 
 /// One key of `#[param(…)]`, as a schemars transform.

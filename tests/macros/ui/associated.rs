@@ -1,0 +1,28 @@
+use wsp_core::register;
+
+struct Tool;
+
+impl Tool {
+    #[register]
+    fn method(&self) {}
+
+    #[register]
+    fn new() -> Self {
+        Self
+    }
+
+    #[register]
+    fn version() -> u8 {
+        1
+    }
+}
+
+#[register]
+impl Tool {}
+
+trait Service {
+    #[register]
+    fn serve();
+}
+
+fn main() {}

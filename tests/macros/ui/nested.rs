@@ -1,0 +1,10 @@
+use wsp_core::params;
+
+struct Owner;
+
+#[params]
+struct Pet {
+    owner: Owner,
+}
+
+fn main() {}
