@@ -127,5 +127,5 @@ pub mod __private {
     pub use crate::method::Registration;
     pub use crate::method::diagnostics::*;
     pub use crate::method::handler::*;
-    pub use crate::schema::{Constraint, Fault, Hint, Params};
+    pub use crate::schema::{Constraint, Hint, ParamsReader, ReadError};
 }

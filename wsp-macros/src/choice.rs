@@ -8,7 +8,7 @@ use quote::quote;
 use syn::{Data, DeriveInput, Fields};
 
 /// The method, if `input` is an enum without fields. It asks serde, which knows of any renaming.
-pub(crate) fn namer(input: &DeriveInput) -> Option<TokenStream> {
+pub(crate) fn choice_method(input: &DeriveInput) -> Option<TokenStream> {
     let Data::Enum(data) = &input.data else { return None };
     let is_plain = data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
     let ident = &input.ident;
@@ -37,7 +37,7 @@ pub(crate) fn namer(input: &DeriveInput) -> Option<TokenStream> {
 }
 
 /// A schemars transform that publishes the expression `default`, if its value has a name.
-pub(crate) fn publisher(default: &TokenStream) -> TokenStream {
+pub(crate) fn default_transform(default: &TokenStream) -> TokenStream {
     quote! {
         |schema: &mut ::wsp_core::__private::schemars::Schema| {
             #[allow(dead_code)]
@@ -48,9 +48,9 @@ pub(crate) fn publisher(default: &TokenStream) -> TokenStream {
             }
             impl<T> Unnamed for T {}
             #[allow(unused_imports)]
-            use ::wsp_core::__private::Otherwise as _;
+            use ::wsp_core::__private::TypeOfFallback as _;
             let default = #default;
-            let value = ::wsp_core::__private::Probe::of(&default).present(&default);
+            let value = ::wsp_core::__private::TypeOf::of(&default).present(&default);
             if let ::core::option::Option::Some(choice) = value.and_then(|value| value.__wsp_choice()) {
                 schema.ensure_object().entry("default").or_insert(choice);
             }

@@ -52,7 +52,7 @@ pub(crate) fn expand(role: Role, arguments: TokenStream, item: TokenStream) -> T
 }
 
 fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Errors) -> TokenStream {
-    let makers = rewrite_fields(&mut input, errors);
+    let default_fns = rewrite_fields(&mut input, errors);
     if params {
         hints::add(&mut input);
     }
@@ -67,7 +67,7 @@ fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Error
         .filter(|(name, is_needed, _)| *is_needed && !own().any(|derive| mentions(derive, name)))
         .map(|(.., path)| path)
         .collect::<Vec<_>>();
-    let namer = choice::namer(&input).filter(|_| params && !output);
+    let choice_method = choice::choice_method(&input).filter(|_| params && !output);
     let bare_value = bounds::bare_value(&input).filter(|_| params);
     let bound = if params { quote!(ParamsField) } else { quote!(OutputField) };
     let field_checks = bounds::field_checks(&input, &bound);
@@ -83,8 +83,8 @@ fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Error
         #field_checks
         #[derive(#(#derives),*)]
         #input
-        #makers
-        #namer
+        #default_fns
+        #choice_method
         #bare_value
     }
 }
@@ -109,15 +109,15 @@ fn rewrite_fields(input: &mut DeriveInput, errors: &mut Errors) -> Option<TokenS
     }
     let turbofish = arguments.as_turbofish();
     let owner = quote!(#ident #turbofish);
-    let makers: TokenStream = (fields.into_iter().enumerate())
+    let default_fns: TokenStream = (fields.into_iter().enumerate())
         .map(|(index, field)| {
             field::rewrite(field, &owner, &format_ident!("__wsp_default_{index}"), errors)
         })
         .collect();
-    (!makers.is_empty()).then(|| {
+    (!default_fns.is_empty()).then(|| {
         quote! {
             #[allow(dead_code, clippy::unnecessary_wraps)]
-            impl #generics #ident #arguments #bounds { #makers }
+            impl #generics #ident #arguments #bounds { #default_fns }
         }
     })
 }

@@ -24,7 +24,7 @@ struct Rewrite<'a> {
     /// The type that has the field, as an expression names it.
     owner: &'a TokenStream,
     /// The name for a function that makes the default.
-    maker: &'a Ident,
+    default_fn: &'a Ident,
     /// Associated items for the owner.
     items: TokenStream,
 }
@@ -33,7 +33,7 @@ struct Rewrite<'a> {
 pub(crate) fn rewrite(
     field: &mut Field,
     owner: &TokenStream,
-    maker: &Ident,
+    default_fn: &Ident,
     errors: &mut Errors,
 ) -> TokenStream {
     let lists = take_param_attributes(&mut field.attrs).into_iter().filter_map(|attribute| {
@@ -54,7 +54,7 @@ pub(crate) fn rewrite(
     if has_lifetime(&field.ty) && !serde.has(&["borrow"]) {
         field.attrs.push(parse_quote!(#[serde(borrow)]));
     }
-    let mut rewrite = Rewrite { field, owner, maker, items: TokenStream::new() };
+    let mut rewrite = Rewrite { field, owner, default_fn, items: TokenStream::new() };
     for (name, apply) in KEYS {
         if let Some(key) = given.iter().find(|key| key.name == name) {
             errors.keep(apply(&mut rewrite, key));
@@ -89,32 +89,32 @@ impl Rewrite<'_> {
     }
 
     fn set_default(&mut self, key: &Key) -> Result<()> {
-        let Self { field: Field { attrs, ty, .. }, owner, maker, items } = self;
+        let Self { field: Field { attrs, ty, .. }, owner, default_fn, items } = self;
         if Foreign::of(attrs, "serde").has(&["default"]) {
             let message = "this field has `#[serde(default)]` too; remove one";
             return Err(syn::Error::new_spanned(&key.name, message));
         }
         if key.value.as_ref().and_then(keys::literal).is_none() {
             let value = match key.value {
-                Some(_) => quote!(#owner::#maker()),
+                Some(_) => quote!(#owner::#default_fn()),
                 None => quote!(<#ty as ::core::default::Default>::default()),
             };
-            let publisher = choice::publisher(&value);
-            attrs.push(parse_quote!(#[schemars(transform = #publisher)]));
+            let default_transform = choice::default_transform(&value);
+            attrs.push(parse_quote!(#[schemars(transform = #default_transform)]));
         }
         let Some(default) = &key.value else {
             attrs.push(parse_quote!(#[serde(default)]));
             return Ok(());
         };
-        let path = quote!(#owner::#maker).to_string();
+        let path = quote!(#owner::#default_fn).to_string();
         attrs.push(parse_quote!(#[serde(default = #path)]));
         let (span, conditions) = (default.span(), conditions(attrs));
         let default = match keys::text(default) {
-            Some(text) => quote_spanned!(span=> ::wsp_core::__private::Text(#text)),
+            Some(text) => quote_spanned!(span=> ::wsp_core::__private::StrLiteral(#text)),
             None => default.to_token_stream(),
         };
         let body = quote_spanned!(span=> ::wsp_core::__private::DefaultFor::into_field(#default));
-        items.extend(quote!(#conditions fn #maker() -> #ty { #body }));
+        items.extend(quote!(#conditions fn #default_fn() -> #ty { #body }));
         Ok(())
     }
 }

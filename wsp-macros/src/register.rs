@@ -52,7 +52,7 @@ fn registration(
         }
         Argument::Context(ty) => {
             let ty = elide_lifetimes(ty);
-            quote!(<#ty as #private::Borrowed>::from_context(#context))
+            quote!(<#ty as #private::ContextArgument>::from_context(#context))
         }
         Argument::Mistaken => quote!(::core::option::Option::None.unwrap()),
     });
@@ -69,11 +69,11 @@ fn registration(
         ReturnType::Default => ident.span(),
     };
     let reply = quote_spanned! {returned=>
-        let #value = ::wsp_core::__private::Probe::of(&#value).result(#value);
-        ::wsp_core::__private::reply(::wsp_core::__private::Probe::of(&#value).convert_error(#value), #out)
+        let #value = ::wsp_core::__private::TypeOf::of(&#value).result(#value);
+        ::wsp_core::__private::reply(::wsp_core::__private::TypeOf::of(&#value).convert_error(#value), #out)
     };
     let has_named_fields = quote_spanned! {params_span=>
-        <_ as ::wsp_core::__private::NamedFields<#params_type>>::check(::wsp_core::__private::Probe::<#params_type>::TYPE.shape());
+        <_ as ::wsp_core::__private::NamedFields<#params_type>>::check(::wsp_core::__private::TypeOf::<#params_type>::TYPE.shape());
     };
     // An `impl` allows named constants, but does not put them in scope. Where `marker` is in scope,
     // the pattern makes the number a `u8`; elsewhere it binds a variable, and leaves an `i32`.
@@ -89,7 +89,7 @@ fn registration(
         #[allow(dead_code, non_upper_case_globals)]
         const #holder: () = {
             #[allow(unused_imports)]
-            use #private::Otherwise as _;
+            use #private::TypeOfFallback as _;
 
             #[allow(unreachable_patterns, unused_variables, clippy::single_match)]
             fn __wsp_check() {
@@ -103,15 +103,15 @@ fn registration(
                     rust_path: ::core::concat!(::core::module_path!(), "::", #plain_ident),
                     location: ::core::concat!(::core::file!(), ":", ::core::line!()),
                     prepare: |#params| {
-                        let #params = <#params_type as #private::Input>::read(#params)?;
-                        ::core::result::Result::Ok(#private::job(move |#context, #out| {
+                        let #params = <#params_type as #private::HandlerParams>::read(#params)?;
+                        ::core::result::Result::Ok(#private::prepared_call(move |#context, #out| {
                             let #value = #run;
                             #reply
                         }))
                     },
-                    input_schema: || <#params_type as #private::Input>::schema(),
+                    input_schema: || <#params_type as #private::HandlerParams>::schema(),
                     output_schema: || {
-                        #private::Probe::returned_by(|#params: #params_type, #context| #call) #awaited.success().schema()
+                        #private::TypeOf::returned_by(|#params: #params_type, #context| #call) #awaited.success().schema()
                     },
                 }
             }

@@ -10,11 +10,6 @@ impl Tool {
     fn new() -> Self {
         Self
     }
-
-    #[register]
-    fn version() -> u8 {
-        1
-    }
 }
 
 #[register]

@@ -11,18 +11,25 @@ use crate::error::Error;
 use crate::json;
 use crate::method::context::Context;
 use crate::method::diagnostics::{Bare, BareValue, Named};
-use crate::schema::{self, Fault, Params};
+use crate::schema::{self, ParamsReader, ReadError};
 use crate::task::executor;
 
 /// A handler with its params checked and in hand. Running it appends the result, as JSON.
-pub type Job<'de> = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de>;
+pub type PreparedCall<'de> = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de>;
 
-/// Reads params and makes a job of them. No handler runs yet.
-pub type Prepare = for<'de> fn(Params<'_, 'de, '_>) -> Result<Job<'de>, Fault>;
+/// The earlier name of [`PreparedCall`].
+pub(crate) type Job<'de> = PreparedCall<'de>;
+
+pub(crate) use self::HandlerOutput as Success;
+
+/// Reads params and makes a call of them. No handler runs yet.
+pub type Prepare = for<'de> fn(ParamsReader<'_, 'de, '_>) -> Result<PreparedCall<'de>, ReadError>;
 
 /// Pins the closure's signature.
 #[inline]
-pub fn job<'de>(run: impl FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de) -> Job<'de> {
+pub fn prepared_call<'de>(
+    run: impl FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de,
+) -> PreparedCall<'de> {
     Box::new(run)
 }
 
@@ -33,17 +40,17 @@ pub fn job<'de>(run: impl FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 
     note = "put `#[wsp_core::params]` on the struct",
     note = "if this is the context, take it by reference: `&Context`"
 )]
-pub trait Input<'de>: Sized {
+pub trait HandlerParams<'de>: Sized {
     /// Checks and reads the params.
-    fn read(params: Params<'_, 'de, '_>) -> Result<Self, Fault>;
+    fn read(params: ParamsReader<'_, 'de, '_>) -> Result<Self, ReadError>;
     /// The schema to check them by.
     fn schema() -> Value;
 }
 
 #[diagnostic::do_not_recommend]
-impl<'de, T: Deserialize<'de> + JsonSchema> Input<'de> for T {
+impl<'de, T: Deserialize<'de> + JsonSchema> HandlerParams<'de> for T {
     #[inline]
-    fn read(params: Params<'_, 'de, '_>) -> Result<Self, Fault> {
+    fn read(params: ParamsReader<'_, 'de, '_>) -> Result<Self, ReadError> {
         params.read()
     }
 
@@ -55,8 +62,8 @@ impl<'de, T: Deserialize<'de> + JsonSchema> Input<'de> for T {
 /// The params of a handler that takes none.
 pub struct NoParams;
 
-impl<'de> Input<'de> for NoParams {
-    fn read(params: Params<'_, 'de, '_>) -> Result<Self, Fault> {
+impl<'de> HandlerParams<'de> for NoParams {
+    fn read(params: ParamsReader<'_, 'de, '_>) -> Result<Self, ReadError> {
         params.read().map(|IgnoredAny| Self)
     }
 
@@ -71,13 +78,13 @@ impl<'de> Input<'de> for NoParams {
     label = "expected `&wsp_core::Context`",
     note = "a handler takes one `#[wsp_core::params]` struct by value, with a field for each param, and then `&Context` if it needs that"
 )]
-pub trait Borrowed<'a> {
+pub trait ContextArgument<'a> {
     /// The argument.
     fn from_context(context: &'a Context) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a> Borrowed<'a> for &'a Context {
+impl<'a> ContextArgument<'a> for &'a Context {
     #[inline]
     fn from_context(context: &'a Context) -> Self {
         context
@@ -91,32 +98,32 @@ impl<'a> Borrowed<'a> for &'a Context {
     note = "put `#[wsp_core::output]` on a type of your own",
     note = "collect an iterator into a `Vec`; for a future, write `async fn`"
 )]
-pub trait Success {
+pub trait HandlerOutput {
     /// Appends the value as JSON.
     fn write(&self, out: &mut Vec<u8>) -> Result<(), Error>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize> Success for T {
+impl<T: Serialize> HandlerOutput for T {
     #[inline]
     fn write(&self, out: &mut Vec<u8>) -> Result<(), Error> {
         Ok(json::write(self, out)?)
     }
 }
 
-/// What a handler may return on failure. `Route` only keeps the implementations apart.
+/// What a handler may return on failure. `Marker` only keeps the implementations apart.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a method's error",
     label = "not an error type",
     note = "use `wsp_core::Error`, `anyhow::Error`, `String`, `Box<dyn Error>` or a type that implements `std::error::Error`"
 )]
-pub trait Failure<Route> {
+pub trait HandlerError<Marker> {
     /// The error that the caller gets.
     fn into_error(self) -> Error;
 }
 
 #[diagnostic::do_not_recommend]
-impl<E: std::error::Error + 'static> Failure<()> for E {
+impl<E: std::error::Error + 'static> HandlerError<()> for E {
     fn into_error(self) -> Error {
         Error::from_chain(&self)
     }
@@ -125,7 +132,7 @@ impl<E: std::error::Error + 'static> Failure<()> for E {
 macro_rules! failures {
     ($($type:ty => |$error:ident| $convert:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl Failure<Error> for $type {
+        impl HandlerError<Error> for $type {
             fn into_error(self) -> Error {
                 let $error = self;
                 $convert
@@ -145,46 +152,46 @@ failures! {
 
 /// Stands for a type, so that method resolution can tell what kind it is. An inherent method wins
 /// where its bounds hold, and a trait's method of the same name takes every other type.
-pub struct Probe<T>(PhantomData<T>);
+pub struct TypeOf<T>(PhantomData<T>);
 
-impl<T> Probe<T> {
-    /// The probe of `T`.
+impl<T> TypeOf<T> {
+    /// The type `T`.
     pub const TYPE: Self = Self(PhantomData);
 
-    /// The probe of a value's type.
+    /// A value's type.
     #[inline]
     pub fn of(_: &T) -> Self {
         Self(PhantomData)
     }
 
-    /// The probe of what a function returns.
+    /// The type of what a function returns.
     pub fn returned_by<P>(_: impl FnOnce(P, &'static Context) -> T) -> Self {
         Self(PhantomData)
     }
 
-    /// The probe of what a future gives.
-    pub fn awaited(self) -> Probe<T::Output>
+    /// The type of what a future gives.
+    pub fn awaited(self) -> TypeOf<T::Output>
     where
         T: Future,
     {
-        Probe(PhantomData)
+        TypeOf(PhantomData)
     }
 }
 
-impl<T, E> Probe<Result<T, E>> {
+impl<T, E> TypeOf<Result<T, E>> {
     /// A `Result` stays as it is, so an `Err` is never serialised as a success.
     #[inline]
     pub fn result(self, returned: Result<T, E>) -> Result<T, E> {
         returned
     }
 
-    /// The probe of the `Ok` type.
-    pub fn success(self) -> Probe<T> {
-        Probe(PhantomData)
+    /// The `Ok` type.
+    pub fn success(self) -> TypeOf<T> {
+        TypeOf(PhantomData)
     }
 }
 
-impl<T, E: Into<Error>> Probe<Result<T, E>> {
+impl<T, E: Into<Error>> TypeOf<Result<T, E>> {
     /// An error that has its own conversion is converted by that, which may give it a code.
     #[inline]
     pub fn convert_error(self, result: Result<T, E>) -> Result<T, Error> {
@@ -192,36 +199,36 @@ impl<T, E: Into<Error>> Probe<Result<T, E>> {
     }
 }
 
-impl<T> Probe<Option<T>> {
+impl<T> TypeOf<Option<T>> {
     /// What the option holds.
     pub fn present(self, option: &Option<T>) -> Option<&T> {
         option.as_ref()
     }
 }
 
-impl<T: BareValue> Probe<T> {
+impl<T: BareValue> TypeOf<T> {
     /// It has no names for its parts.
     pub fn shape(self) -> Bare {
         Bare
     }
 }
 
-impl<T: JsonSchema> Probe<T> {
+impl<T: JsonSchema> TypeOf<T> {
     /// The result's schema.
     pub fn schema(self) -> Option<Value> {
         Some(schema::output_schema::<T>())
     }
 }
 
-/// What [`Probe`] does for a type that is no `Result`, or has no schema.
-pub trait Otherwise<T>: Sized {
+/// What [`TypeOf`] does for a type that is no `Result`, or has no schema.
+pub trait TypeOfFallback<T>: Sized {
     /// A plain value is a success.
     #[inline]
     fn result(self, returned: T) -> Result<T, Error> {
         Ok(returned)
     }
 
-    /// Any other error is left to [`Failure`].
+    /// Any other error is left to [`HandlerError`].
     #[inline]
     fn convert_error(self, result: T) -> T {
         result
@@ -237,7 +244,7 @@ pub trait Otherwise<T>: Sized {
         Named
     }
 
-    /// The same probe.
+    /// The same type.
     fn success(self) -> Self {
         self
     }
@@ -248,11 +255,11 @@ pub trait Otherwise<T>: Sized {
     }
 }
 
-impl<T> Otherwise<T> for Probe<T> {}
+impl<T> TypeOfFallback<T> for TypeOf<T> {}
 
 /// Writes a handler's result, or converts its error.
 #[inline]
-pub fn reply<T: Success, E: Failure<Route>, Route>(
+pub fn reply<T: HandlerOutput, E: HandlerError<Marker>, Marker>(
     result: Result<T, E>,
     out: &mut Vec<u8>,
 ) -> Result<(), Error> {
@@ -264,15 +271,15 @@ pub fn block_on<F: Future>(future: F, context: &Context) -> Result<F::Output, Er
     executor::block_on(future, &context.cancel).ok_or_else(Error::cancelled)
 }
 
-/// What `#[param(default = …)]` accepts for a field of type `T`. `Route` is as in [`Failure`].
+/// What `#[param(default = …)]` accepts for a field of type `T`. `Marker` is as in [`HandlerError`].
 #[diagnostic::on_unimplemented(message = "this default does not fit a field of type `{T}`")]
-pub trait DefaultFor<T, Route> {
+pub trait DefaultFor<T, Marker> {
     /// The field's value.
     fn into_field(self) -> T;
 }
 
 /// A string literal, which may become any type that can be made from one.
-pub struct Text(pub &'static str);
+pub struct StrLiteral(pub &'static str);
 
 #[diagnostic::do_not_recommend]
 impl<T> DefaultFor<T, ()> for T {
@@ -289,14 +296,14 @@ impl<T> DefaultFor<Option<T>, Option<()>> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: From<&'static str>> DefaultFor<T, Text> for Text {
+impl<T: From<&'static str>> DefaultFor<T, StrLiteral> for StrLiteral {
     fn into_field(self) -> T {
         self.0.into()
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: From<&'static str>> DefaultFor<Option<T>, Option<Text>> for Text {
+impl<T: From<&'static str>> DefaultFor<Option<T>, Option<StrLiteral>> for StrLiteral {
     fn into_field(self) -> Option<T> {
         Some(self.0.into())
     }

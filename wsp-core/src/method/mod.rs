@@ -18,9 +18,9 @@ use crate::error::Error;
 use crate::error::code;
 use crate::json::{Reader, Syntax};
 use crate::method::context::Context;
-use crate::method::handler::{Job, Prepare, Success};
+use crate::method::handler::{HandlerOutput, Prepare, PreparedCall};
 use crate::method::info::{Kind, MethodInfo};
-use crate::schema::{self, Checker, Fault, Params, Refusal};
+use crate::schema::{self, CheckError, Checker, ParamsReader, ReadError};
 use crate::task::limits::Limits;
 
 /// What `#[register]` leaves for [`Registry::linked`](crate::Registry::linked) to find.
@@ -41,8 +41,8 @@ pub struct Registration {
 
 type Handler =
     dyn Fn(Map<String, Value>, &Context, &mut Vec<u8>) -> Result<(), Error> + Send + Sync;
-type Lazy = Arc<dyn Fn() -> Value + Send + Sync>;
-type Check = Arc<dyn Fn(&Context) -> Result<(), Error> + Send + Sync>;
+type SchemaFn = Arc<dyn Fn() -> Value + Send + Sync>;
+type CheckFn = Arc<dyn Fn(&Context) -> Result<(), Error> + Send + Sync>;
 
 /// One method of a [`Registry`](crate::Registry).
 ///
@@ -71,20 +71,20 @@ pub struct Method {
     internal: bool,
     body: Body,
     /// These replace a linked function's own.
-    input_schema: Option<Lazy>,
-    output_schema: Option<Lazy>,
-    check: Option<Check>,
+    input_schema: Option<SchemaFn>,
+    output_schema: Option<SchemaFn>,
+    check: Option<CheckFn>,
     /// Made on first use, so that a call pays only for its own method.
-    input: OnceLock<Arc<Input>>,
+    input: OnceLock<Arc<InputSchema>>,
 }
 
 #[derive(Clone)]
 enum Body {
     Linked(&'static Registration),
-    Made(Arc<Handler>),
+    Closure(Arc<Handler>),
 }
 
-struct Input {
+struct InputSchema {
     /// With the hints that only the checker reads.
     hinted: Value,
     published: OnceLock<Value>,
@@ -109,7 +109,7 @@ impl Method {
         + Sync
         + 'static,
     ) -> Self {
-        Self::plain(name.into().into(), Body::Made(Arc::new(handler)))
+        Self::plain(name.into().into(), Body::Closure(Arc::new(handler)))
     }
 
     pub(crate) fn linked(function: &'static Registration) -> Self {
@@ -281,14 +281,18 @@ impl Method {
     }
 
     #[inline]
-    fn input(&self) -> &Input {
+    fn input(&self) -> &InputSchema {
         self.input.get_or_init(|| {
             let schema = match (&self.input_schema, self.function()) {
                 (Some(schema), _) => schema(),
                 (None, Some(function)) => (function.input_schema)(),
                 (None, None) => schema::no_params(),
             };
-            Arc::new(Input { hinted: schema, published: OnceLock::new(), checker: OnceLock::new() })
+            Arc::new(InputSchema {
+                hinted: schema,
+                published: OnceLock::new(),
+                checker: OnceLock::new(),
+            })
         })
     }
 
@@ -329,18 +333,18 @@ impl Method {
         &self,
         reader: &mut Reader<'de>,
         limits: &Limits,
-    ) -> Result<Result<Job<'de>, Error>, Syntax> {
+    ) -> Result<Result<PreparedCall<'de>, Error>, Syntax> {
         let start = *reader;
         // A type's own `Deserialize` is the author's code too.
         let read = self.guard(|| {
             Ok(self.checker()?.read_params(reader, limits.violations, |params| self.read(params)))
         });
         match read {
-            Ok(Ok(job)) => Ok(Ok(job)),
-            Ok(Err(Refusal::Invalid(violations))) => {
+            Ok(Ok(call)) => Ok(Ok(call)),
+            Ok(Err(CheckError::Invalid(violations))) => {
                 Ok(Err(Error::invalid_params(&self.name, violations)))
             }
-            Ok(Err(Refusal::Syntax(fault))) => Err(fault),
+            Ok(Err(CheckError::Syntax(error))) => Err(error),
             Err(error) => {
                 *reader = start;
                 reader.skip().map(|()| Err(error))
@@ -353,18 +357,18 @@ impl Method {
         &self,
         params: &'de str,
         limits: &Limits,
-    ) -> Result<Job<'de>, Error> {
+    ) -> Result<PreparedCall<'de>, Error> {
         // A message is one level itself, and what passes here must pass there.
         let mut reader = Reader::new(params, limits.nesting.saturating_sub(1));
-        let job = self.prepare(&mut reader, limits).and_then(|job| reader.end().map(|()| job));
-        job.map_err(|fault| parse_error(reader.explain(fault, limits.nesting)))?
+        let call = self.prepare(&mut reader, limits).and_then(|call| reader.end().map(|()| call));
+        call.map_err(|error| parse_error(reader.explain(error, limits.nesting)))?
     }
 
     #[inline]
-    fn read<'de>(&self, params: Params<'_, 'de, '_>) -> Result<Job<'de>, Fault> {
+    fn read<'de>(&self, params: ParamsReader<'_, 'de, '_>) -> Result<PreparedCall<'de>, ReadError> {
         let handler = match &self.body {
             Body::Linked(function) => return (function.prepare)(params),
-            Body::Made(handler) => handler.clone(),
+            Body::Closure(handler) => handler.clone(),
         };
         let mut params: Map<String, Value> = params.read()?;
         for (name, schema) in self.input_schema()["properties"].as_object().into_iter().flatten() {
@@ -375,11 +379,11 @@ impl Method {
         Ok(Box::new(move |context, out| handler(params, context, out)))
     }
 
-    /// Runs a prepared job. After an error, `out` is as it was.
+    /// Runs a prepared call. After an error, `out` is as it was.
     #[inline]
     pub(crate) fn run(
         &self,
-        job: Job<'_>,
+        call: PreparedCall<'_>,
         context: &Context,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
@@ -387,7 +391,7 @@ impl Method {
             return Err(Error::cancelled());
         }
         let start = out.len();
-        let outcome = self.guard(|| job(context, out));
+        let outcome = self.guard(|| call(context, out));
         let outcome = if context.is_cancelled() { Err(Error::cancelled()) } else { outcome };
         outcome.inspect_err(|_| out.truncate(start))
     }

@@ -3,49 +3,49 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::error::Fault;
-use super::node::{ANY, ARRAY, Compound, Label, Node, OBJECT, STRING, Union, types_of, unalias};
-use super::walker::{Rule, Step, Walker};
+use super::error::ReadError;
+use super::node::{ANY, ARRAY, Combinators, Label, Node, OBJECT, STRING, Union, types_of, unalias};
+use super::walker::{ReadResult, Rule, Walker};
 use crate::json::{self, Number, Reader, Syntax};
 
 impl<'de, 's> Walker<'de, 's> {
-    /// The node to read the next value by, once everything compound about `node` is settled.
+    /// The node to read the next value by, once the references and unions of `node` are settled.
     #[inline(always)]
-    pub(super) fn enter(&mut self, node: &'s Node) -> Step<&'s Node> {
-        if node.compound.is_none() { Ok(node) } else { self.enter_compound(node) }
+    pub(super) fn enter(&mut self, node: &'s Node) -> ReadResult<&'s Node> {
+        if node.combinators.is_none() { Ok(node) } else { self.enter_combinators(node) }
     }
 
-    fn enter_compound(&mut self, node: &'s Node) -> Step<&'s Node> {
+    fn enter_combinators(&mut self, node: &'s Node) -> ReadResult<&'s Node> {
         self.resolve(node, &mut Vec::new())
     }
 
-    /// As [`Self::enter`], adding to `guides` the other nodes that the value has matched.
+    /// As [`Self::enter`], adding to `also_matched` the other nodes that the value has matched.
     pub(super) fn resolve(
         &mut self,
         mut node: &'s Node,
-        guides: &mut Vec<&'s Node>,
-    ) -> Step<&'s Node> {
-        while let Some(compound) = node.compound.as_deref() {
+        also_matched: &mut Vec<&'s Node>,
+    ) -> ReadResult<&'s Node> {
+        while let Some(combinators) = node.combinators.as_deref() {
             let types = types_of(self.reader.peek());
             if node.types & types == 0 {
-                return self.admit(node, types);
+                return self.check_type(node, types);
             }
             // A node that allows only integers must see for itself that a number is one.
             let settled = node.types & types == types;
-            if !(compound.delegates && settled) {
-                self.check_compound(compound, guides)?;
+            if !(combinators.delegates && settled) {
+                self.check_combinators(combinators, also_matched)?;
                 break;
             }
-            node = match compound.reference {
+            node = match combinators.reference {
                 Some(target) => &self.roots[target],
-                None => self.choose(&compound.unions[0])?,
+                None => self.choose(&combinators.unions[0])?,
             };
         }
         Ok(node)
     }
 
     /// The branch to read the value by. Most unions show it at a glance, which keeps them one pass.
-    fn choose(&mut self, union: &'s Union) -> Step<&'s Node> {
+    fn choose(&mut self, union: &'s Union) -> ReadResult<&'s Node> {
         let label = self.label(union);
         let mut candidates = self.candidates(union, label.as_deref());
         if let (Some(only), None) = (candidates.next(), candidates.next()) {
@@ -107,14 +107,14 @@ impl<'de, 's> Walker<'de, 's> {
     fn check_union(
         &mut self,
         union: &'s Union,
-        guides: &mut Vec<&'s Node>,
-    ) -> Step<Option<&'s Node>> {
+        also_matched: &mut Vec<&'s Node>,
+    ) -> ReadResult<Option<&'s Node>> {
         let label = self.label(union);
         let (mut tried, mut matched) = (Vec::new(), Vec::new());
         for branch in self.candidates(union, label.as_deref()) {
             match self.try_in_place(branch) {
                 Some(nodes) => {
-                    guides.extend(nodes);
+                    also_matched.extend(nodes);
                     if union.takes_first {
                         return Ok(Some(branch));
                     }
@@ -124,19 +124,19 @@ impl<'de, 's> Walker<'de, 's> {
             }
         }
         let at = self.reader.position();
-        if matched.is_empty() && tried.len() > 1 && self.findings.len() + 1 < self.stop_at {
+        if matched.is_empty() && tried.len() > 1 && self.broken_rules.len() + 1 < self.stop_at {
             self.narrow(&mut tried);
         }
         match (&*matched, &*tried) {
             ([first, rest @ ..], _) if rest.is_empty() || !union.exclusive => {
                 return Ok(Some(first));
             }
-            // The findings of the only branch that could fit say more than "none fits".
-            ([], [only]) => return self.fail_in_place(only, guides).map(|()| None),
+            // The broken rules of the only branch that could fit say more than "none fits".
+            ([], [only]) => return self.fail_in_place(only, also_matched).map(|()| None),
             ([], []) => self.report_label(union)?,
             _ => self.report(at, Rule::Shape(&union.forms))?,
         }
-        guides.push(&ANY);
+        also_matched.push(&ANY);
         Ok(None)
     }
 
@@ -153,10 +153,10 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     #[cold]
-    fn report_label(&mut self, union: &'s Union) -> Step {
+    fn report_label(&mut self, union: &'s Union) -> ReadResult {
         let at = self.reader.position();
         let first = self.reader.peek();
-        let branches = union.admitting(types_of(first));
+        let branches = union.branches_of_type(types_of(first));
         match &union.label {
             Some(label) if first == b'{' => {
                 let choices = branches.filter_map(|branch| branch.label(label)).collect();
@@ -173,57 +173,65 @@ impl<'de, 's> Walker<'de, 's> {
         }
     }
 
-    fn check_compound(&mut self, compound: &'s Compound, guides: &mut Vec<&'s Node>) -> Step {
+    fn check_combinators(
+        &mut self,
+        combinators: &'s Combinators,
+        also_matched: &mut Vec<&'s Node>,
+    ) -> ReadResult {
         let roots = self.roots;
-        for node in compound.reference.map(|target| &roots[target]).into_iter().chain(&compound.all)
+        for node in
+            combinators.reference.map(|target| &roots[target]).into_iter().chain(&combinators.all)
         {
             match self.try_in_place(node) {
-                Some(nodes) => guides.extend(nodes),
-                None => self.fail_in_place(node, guides)?,
+                Some(nodes) => also_matched.extend(nodes),
+                None => self.fail_in_place(node, also_matched)?,
             }
         }
-        for union in &compound.unions {
-            self.check_union(union, guides)?;
+        for union in &combinators.unions {
+            self.check_union(union, also_matched)?;
         }
         let (at, types) = (self.reader.position(), types_of(self.reader.peek()));
-        if compound.not.as_ref().is_some_and(|node| self.try_in_place(node).is_some()) {
+        if combinators.not.as_ref().is_some_and(|node| self.try_in_place(node).is_some()) {
             self.report(at, Rule::Shape(""))?;
         }
-        for allowed in &compound.allowed {
-            let given = identity(&mut { self.reader })?;
-            let same =
-                |text: String| identity(&mut Reader::new(&text, usize::MAX)) == Ok(given.clone());
+        for allowed in &combinators.allowed {
+            let given = canonical_json(&mut { self.reader })?;
+            let same = |text: String| {
+                canonical_json(&mut Reader::new(&text, usize::MAX)) == Ok(given.clone())
+            };
             if !allowed.iter().map(ToString::to_string).any(same) {
                 self.report(at, Rule::Allowed(allowed))?;
             }
         }
-        if (compound.unique_items && types == ARRAY) || (compound.unique_keys && types == OBJECT) {
+        if (combinators.unique_items && types == ARRAY)
+            || (combinators.unique_keys && types == OBJECT)
+        {
             self.check_unique()?;
         }
         Ok(())
     }
 
     /// Reports how the value fails a node that it is known to fail.
-    fn fail_in_place(&mut self, node: &'s Node, guides: &mut Vec<&'s Node>) -> Step {
-        if self.findings.len() + 1 < self.stop_at {
-            return self.check_in_place(node, guides);
+    fn fail_in_place(&mut self, node: &'s Node, also_matched: &mut Vec<&'s Node>) -> ReadResult {
+        if self.broken_rules.len() + 1 < self.stop_at {
+            return self.check_in_place(node, also_matched);
         }
         // The walk is about to stop, and a second look at each level would be exponential.
         let at = self.reader.position();
         self.report(at, Rule::Shape(""))
     }
 
-    fn check_unique(&mut self) -> Step {
+    fn check_unique(&mut self) -> ReadResult {
         let (mut reader, mut seen, mut repeat) = (self.reader, HashSet::new(), None);
-        let mut note = |identity, at| {
-            if !seen.insert(identity) {
+        let mut note = |canonical_json, at| {
+            if !seen.insert(canonical_json) {
                 repeat.get_or_insert(at);
             }
         };
         let rule = if reader.peek() == b'[' {
             reader.items(|reader| {
                 let at = reader.position();
-                identity(reader).map(|identity| note(identity, at))
+                canonical_json(reader).map(|canonical_json| note(canonical_json, at))
             })?;
             Rule::RepeatedItem
         } else {
@@ -237,14 +245,18 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     /// Checks the next value against `node`, and leaves it unread.
-    pub(super) fn check_in_place(&mut self, node: &'s Node, guides: &mut Vec<&'s Node>) -> Step {
+    pub(super) fn check_in_place(
+        &mut self,
+        node: &'s Node,
+        also_matched: &mut Vec<&'s Node>,
+    ) -> ReadResult {
         let (start, was_in_place) = (self.reader, std::mem::replace(&mut self.in_place, true));
         let mut own = Vec::new();
         let checked = self.resolve(node, &mut own).and_then(|node| {
             self.check_resolved(node, &own)?;
-            guides.push(node);
-            guides.append(&mut own);
-            Ok::<_, Fault>(())
+            also_matched.push(node);
+            also_matched.append(&mut own);
+            Ok::<_, ReadError>(())
         });
         (self.reader, self.in_place) = (start, was_in_place);
         checked
@@ -253,26 +265,27 @@ impl<'de, 's> Walker<'de, 's> {
     /// The nodes that the next value matches by way of `node`, if it matches. Reports nothing.
     pub(super) fn try_in_place(&mut self, node: &'s Node) -> Option<Vec<&'s Node>> {
         let key = (std::ptr::from_ref(node), self.reader.position());
-        if let Some(known) = self.trials.as_ref().and_then(|trials| trials.get(&key)) {
+        if let Some(known) = self.match_cache.as_ref().and_then(|match_cache| match_cache.get(&key))
+        {
             return known.clone();
         }
-        let (found, stop_at) = (self.findings.len(), std::mem::take(&mut self.stop_at));
-        let (mut guides, absent) = (Vec::new(), self.absent.as_ref().map_or(0, Vec::len));
-        let outcome = self.check_in_place(node, &mut guides).ok().map(|()| guides);
-        self.findings.truncate(found);
+        let (found, stop_at) = (self.broken_rules.len(), std::mem::take(&mut self.stop_at));
+        let (mut also_matched, absent) = (Vec::new(), self.absent.as_ref().map_or(0, Vec::len));
+        let outcome = self.check_in_place(node, &mut also_matched).ok().map(|()| also_matched);
+        self.broken_rules.truncate(found);
         self.stop_at = stop_at;
         if let (None, Some(offsets)) = (&outcome, &mut self.absent) {
             offsets.truncate(absent);
         }
         if node.refers && types_of(self.reader.peek()) & (ARRAY | OBJECT) != 0 {
-            self.trials.get_or_insert_default().insert(key, outcome.clone());
+            self.match_cache.get_or_insert_default().insert(key, outcome.clone());
         }
         outcome
     }
 }
 
 /// Reads a value as text that is the same exactly when JSON Schema holds two values equal.
-fn identity<'de>(reader: &mut Reader<'de>) -> Result<Cow<'de, str>, Syntax> {
+fn canonical_json<'de>(reader: &mut Reader<'de>) -> Result<Cow<'de, str>, Syntax> {
     let start = reader.position();
     let quoted = |text: &str| json::to_string(text).expect("strings are JSON");
     let mut parts = Vec::new();
@@ -282,12 +295,12 @@ fn identity<'de>(reader: &mut Reader<'de>) -> Result<Cow<'de, str>, Syntax> {
             Cow::Owned(text) => quoted(&text).into(),
         },
         b'[' => {
-            reader.items(|reader| identity(reader).map(|item| parts.push(item)))?;
+            reader.items(|reader| canonical_json(reader).map(|item| parts.push(item)))?;
             format!("[{}]", parts.join(",")).into()
         }
         b'{' => {
             reader.members(|reader, key| {
-                parts.push(format!("{}:{}", quoted(&key), identity(reader)?).into());
+                parts.push(format!("{}:{}", quoted(&key), canonical_json(reader)?).into());
                 Ok(())
             })?;
             parts.sort_unstable();

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use serde_json::{Map, Value};
 
 use super::node::{
-    ALL, ARRAY, Alias, BOOLEAN, Compound, Form, INTEGER, NULL, NUMBER, Node, OBJECT, Pattern,
-    Property, STRING, Types, Union,
+    ALL, ARRAY, Alias, BOOLEAN, Combinators, INTEGER, NULL, NUMBER, Node, OBJECT, ObjectKind,
+    Pattern, Property, STRING, Types, Union,
 };
 use super::pattern::pattern;
 use super::variants::share_variant_keys;
@@ -17,11 +17,11 @@ use crate::schema::generate::formats::text_form;
 use crate::schema::generate::hints::{CHOICE_ALIASES, KEY_ALIASES, SKIPPED};
 use crate::util::names::Names;
 
-type Compiled<T> = Result<T, String>;
+type CompileResult<T> = Result<T, String>;
 
 /// The root's node, then the node of each target of a `$ref`; and what was noticed on the way.
 /// `is_typed` says that schemars made the schema, and that serde will read the values.
-pub(super) fn compile(root: &Value, is_typed: bool) -> Compiled<(Vec<Node>, Features)> {
+pub(super) fn compile(root: &Value, is_typed: bool) -> CompileResult<(Vec<Node>, Features)> {
     let features = Features::default();
     let mut compiler = Compiler { targets: vec!["#"], references: 0, is_typed, features };
     let mut roots = Vec::new();
@@ -32,8 +32,8 @@ pub(super) fn compile(root: &Value, is_typed: bool) -> Compiled<(Vec<Node>, Feat
     let root = &mut roots[0];
     if root.additional.as_deref().or(root.unevaluated()).is_some_and(|node| node.types != 0) {
         // Params that come as a map still may not be given twice.
-        let compound = compound(root);
-        (compound.unique_keys, compound.delegates) = (true, false);
+        let combinators = combinators(root);
+        (combinators.unique_keys, combinators.delegates) = (true, false);
     }
     if roots.iter().any(|node| loops(node, &roots, roots.len())) {
         return Err("a '$ref' leads back to itself without entering a value".into());
@@ -58,10 +58,13 @@ fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
 
 /// Whether `node` can follow more than `references` references and stay on one value.
 fn loops(node: &Node, roots: &[Node], references: usize) -> bool {
-    let Some(compound) = &node.compound else { return false };
-    let branches = compound.unions.iter().flat_map(|union| &union.branches);
-    branches.chain(&compound.all).chain(&compound.not).any(|node| loops(node, roots, references))
-        || (compound.reference)
+    let Some(combinators) = &node.combinators else { return false };
+    let branches = combinators.unions.iter().flat_map(|union| &union.branches);
+    branches
+        .chain(&combinators.all)
+        .chain(&combinators.not)
+        .any(|node| loops(node, roots, references))
+        || (combinators.reference)
             .is_some_and(|to| references == 0 || loops(&roots[to], roots, references - 1))
 }
 
@@ -73,7 +76,7 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn node(&mut self, schema: &'a Value) -> Compiled<Node> {
+    fn node(&mut self, schema: &'a Value) -> CompileResult<Node> {
         let mut node = Node::any();
         let keywords = match schema {
             Value::Object(keywords) => keywords,
@@ -87,19 +90,19 @@ impl<'a> Compiler<'a> {
         }
         self.properties(&mut node, keywords)?;
         node.refers = self.references > references;
-        if !node.skipped.is_empty() && node.form == Form::Map && node.additional.is_none() {
-            node.form = Form::Struct;
+        if !node.skipped.is_empty() && node.form == ObjectKind::Map && node.additional.is_none() {
+            node.form = ObjectKind::Struct;
         }
         share_variant_keys(&mut node);
-        if let Some(compound) = &mut node.compound {
-            compound.delegates =
-                assertions == 1 && (compound.reference.is_some() || !compound.unions.is_empty());
+        if let Some(combinators) = &mut node.combinators {
+            combinators.delegates = assertions == 1
+                && (combinators.reference.is_some() || !combinators.unions.is_empty());
         }
         Ok(node)
     }
 
     /// Adds one keyword to `node`, and says whether it asserts more than a type.
-    fn keyword(&mut self, node: &mut Node, keyword: &str, value: &'a Value) -> Compiled<bool> {
+    fn keyword(&mut self, node: &mut Node, keyword: &str, value: &'a Value) -> CompileResult<bool> {
         let malformed = || format!("'{keyword}' cannot be {value}");
         let count = || value.as_u64().and_then(|n| usize::try_from(n).ok()).ok_or_else(malformed);
         let list = || value.as_array().ok_or_else(malformed);
@@ -118,7 +121,7 @@ impl<'a> Compiler<'a> {
             "maxProperties" => lower(&mut node.member_count, count()?),
             "minProperties" => {
                 raise(&mut node.member_count, count()?);
-                compound(node).unique_keys = true;
+                combinators(node).unique_keys = true;
             }
             "pattern" => {
                 let source = value.as_str().ok_or_else(malformed)?.to_owned();
@@ -128,17 +131,17 @@ impl<'a> Compiler<'a> {
             "enum" => allow(node, list()?),
             "items" => node.items = Some(Box::new(self.node(value)?)),
             "prefixItems" => node.prefix = self.nodes(list()?)?,
-            "uniqueItems" => compound(node).unique_items = *value == true,
+            "uniqueItems" => combinators(node).unique_items = *value == true,
             "properties" | "required" => {}
             "additionalProperties" => node.additional = Some(Box::new(self.node(value)?)),
-            "unevaluatedProperties" => compound(node).unevaluated = Some(self.node(value)?),
+            "unevaluatedProperties" => combinators(node).unevaluated = Some(self.node(value)?),
             "patternProperties" => {
                 for (source, schema) in value.as_object().ok_or_else(malformed)? {
                     node.pattern_properties.push((pattern(source)?, self.node(schema)?));
                 }
             }
-            "not" => compound(node).not = Some(self.node(value)?),
-            "allOf" => compound(node).all = self.nodes(list()?)?,
+            "not" => combinators(node).not = Some(self.node(value)?),
+            "allOf" => combinators(node).all = self.nodes(list()?)?,
             "anyOf" | "oneOf" => {
                 let is_untagged = self.is_typed && keyword == "anyOf";
                 let is_empty = |last: &Value| last.as_object().is_some_and(Map::is_empty);
@@ -149,12 +152,12 @@ impl<'a> Compiler<'a> {
                     union.check_order()?;
                 }
                 node.types &= union.branches.iter().fold(0, |types, branch| types | branch.types);
-                compound(node).unions.push(union);
+                combinators(node).unions.push(union);
             }
             "$ref" => {
                 let target = value.as_str().ok_or_else(malformed)?;
                 let known = self.targets.iter().position(|known| *known == target);
-                compound(node).reference = Some(known.unwrap_or(self.targets.len()));
+                combinators(node).reference = Some(known.unwrap_or(self.targets.len()));
                 self.targets.extend(known.is_none().then_some(target));
                 self.references += 1;
             }
@@ -190,11 +193,15 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn nodes(&mut self, schemas: &'a [Value]) -> Compiled<Vec<Node>> {
+    fn nodes(&mut self, schemas: &'a [Value]) -> CompileResult<Vec<Node>> {
         schemas.iter().map(|schema| self.node(schema)).collect()
     }
 
-    fn properties(&mut self, node: &mut Node, keywords: &'a Map<String, Value>) -> Compiled<()> {
+    fn properties(
+        &mut self,
+        node: &mut Node,
+        keywords: &'a Map<String, Value>,
+    ) -> CompileResult<()> {
         let declared = keywords.get("properties").and_then(Value::as_object);
         let required = keywords.get("required").and_then(Value::as_array);
         let mut names: Vec<&str> =
@@ -234,7 +241,9 @@ impl<'a> Compiler<'a> {
         }
         node.names = Names::new(names.into_iter());
         let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());
-        node.form = declared.map_or(Form::Map, |_| if lone_tag { Form::Tag } else { Form::Struct });
+        node.form = declared.map_or(ObjectKind::Map, |_| {
+            if lone_tag { ObjectKind::Tag } else { ObjectKind::Struct }
+        });
         Ok(())
     }
 }
@@ -248,8 +257,8 @@ fn allows_default(node: &Node, default: &Value) -> bool {
     }
 }
 
-fn compound(node: &mut Node) -> &mut Compound {
-    node.compound.get_or_insert_default()
+fn combinators(node: &mut Node) -> &mut Combinators {
+    node.combinators.get_or_insert_default()
 }
 
 fn types(value: &Value) -> Option<Types> {
@@ -303,7 +312,7 @@ fn bound(node: &mut Node, keyword: &str, limit: &serde_json::Number) {
 /// Applies an `enum` or a `const`.
 fn allow(node: &mut Node, values: &[Value]) {
     if node.choices.is_some() || !values.iter().all(|value| value.is_string() || value.is_null()) {
-        compound(node).allowed.push(values.to_vec());
+        combinators(node).allowed.push(values.to_vec());
         return;
     }
     node.types &= if values.contains(&Value::Null) { STRING | NULL } else { STRING };

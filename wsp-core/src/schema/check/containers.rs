@@ -2,45 +2,46 @@
 
 use std::borrow::Cow;
 
-use super::node::{ANY, ARRAY, Form, Node, OBJECT};
-use super::walker::{FIRST_WALK, Rule, Shortcut, Step, Walker, within};
+use super::node::{ANY, ARRAY, Node, OBJECT, ObjectKind};
+use super::walker::{CheckedPrefix, ReadResult, Rule, STOP_AT_FIRST, Walker, within};
 use crate::util::suggest::same_but_for_style;
 
 /// No nesting that is allowed by default needs more.
-const MOST_SHORTCUTS: usize = 128;
+const MAX_CHECKED_PREFIXES: usize = 128;
 
 /// An array being read.
 pub(super) struct Items<'s> {
     /// As it was before the current item.
-    behind: Shortcut<'s>,
+    prefix: CheckedPrefix<'s>,
     count: usize,
     pub(super) closed: bool,
 }
 
 impl<'s> Items<'s> {
     #[inline]
-    pub(super) fn open(walker: &mut Walker<'_, 's>, node: &'s Node) -> Step<Self> {
-        let node = walker.admit(node, ARRAY)?;
+    pub(super) fn open(walker: &mut Walker<'_, 's>, node: &'s Node) -> ReadResult<Self> {
+        let node = walker.check_type(node, ARRAY)?;
         let (start, mut count) = (walker.reader.offset(), 0);
         walker.reader.open()?;
-        let fits = |known: &&Shortcut<'_>| known.start == start && std::ptr::eq(known.node, node);
+        let fits =
+            |known: &&CheckedPrefix<'_>| known.start == start && std::ptr::eq(known.node, node);
         if let Some(known) =
-            walker.shortcuts.iter().find(fits).filter(|_| walker.stop_at != FIRST_WALK)
+            walker.checked_prefixes.iter().find(fits).filter(|_| walker.stop_at != STOP_AT_FIRST)
         {
             (count, walker.reader) = (known.count, walker.reader.at(known.end));
         }
-        let behind = Shortcut { node, start, count, end: walker.reader.offset() };
-        Ok(Self { behind, count, closed: false })
+        let prefix = CheckedPrefix { node, start, count, end: walker.reader.offset() };
+        Ok(Self { prefix, count, closed: false })
     }
 
     /// The node of the next item.
     #[inline(always)]
-    pub(super) fn next(&mut self, walker: &mut Walker<'_, 's>) -> Step<Option<&'s Node>> {
+    pub(super) fn next(&mut self, walker: &mut Walker<'_, 's>) -> ReadResult<Option<&'s Node>> {
         if self.closed {
             return Ok(None);
         }
-        let (node, index) = (self.behind.node, self.count);
-        (self.behind.count, self.behind.end) = (index, walker.reader.offset());
+        let (node, index) = (self.prefix.node, self.count);
+        (self.prefix.count, self.prefix.end) = (index, walker.reader.offset());
         if !walker.reader.next_item(index == 0)? {
             self.closed = true;
             let is_short = index < *node.item_count.start();
@@ -56,15 +57,15 @@ impl<'s> Items<'s> {
 
     /// Notes how far the array was good, when the walk stops inside it.
     #[cold]
-    pub(super) fn abandon(&self, walker: &mut Walker<'_, 's>) {
-        if walker.stop_at == FIRST_WALK && walker.shortcuts.len() < MOST_SHORTCUTS {
-            walker.shortcuts.push(self.behind);
+    pub(super) fn record_prefix(&self, walker: &mut Walker<'_, 's>) {
+        if walker.stop_at == STOP_AT_FIRST && walker.checked_prefixes.len() < MAX_CHECKED_PREFIXES {
+            walker.checked_prefixes.push(self.prefix);
         }
     }
 
     #[cold]
-    fn bad_length(&self, walker: &mut Walker<'_, 's>) -> Step {
-        walker.report(self.behind.start, Rule::Length(&self.behind.node.item_count, "item"))
+    fn bad_length(&self, walker: &mut Walker<'_, 's>) -> ReadResult {
+        walker.report(self.prefix.start, Rule::Length(&self.prefix.node.item_count, "item"))
     }
 }
 
@@ -72,7 +73,7 @@ impl<'s> Items<'s> {
 pub(super) struct Members<'s, 'g> {
     pub(super) node: &'s Node,
     /// Other nodes that this object is known to match, which may declare more keys.
-    guides: &'g [&'s Node],
+    also_matched: &'g [&'s Node],
     /// The keys that the Rust type answers to, where it has said.
     fields: &'static [&'static str],
     start: usize,
@@ -92,16 +93,16 @@ impl<'s, 'g> Members<'s, 'g> {
     pub(super) fn open(
         walker: &mut Walker<'_, 's>,
         node: &'s Node,
-        guides: &'g [&'s Node],
+        also_matched: &'g [&'s Node],
         fields: &'static [&'static str],
-    ) -> Step<Self> {
-        let node = walker.admit(node, OBJECT)?;
+    ) -> ReadResult<Self> {
+        let node = walker.check_type(node, OBJECT)?;
         let start = walker.reader.offset();
         walker.reader.open()?;
         let (count, seen, seen_wide, closed, extra_at) = (0, 0, Vec::new(), false, None);
         Ok(Self {
             node,
-            guides,
+            also_matched,
             fields,
             start,
             count,
@@ -117,7 +118,7 @@ impl<'s, 'g> Members<'s, 'g> {
     pub(super) fn next<'de>(
         &mut self,
         walker: &mut Walker<'de, 's>,
-    ) -> Step<Option<Cow<'de, str>>> {
+    ) -> ReadResult<Option<Cow<'de, str>>> {
         if self.closed {
             return Ok(None);
         }
@@ -130,7 +131,7 @@ impl<'s, 'g> Members<'s, 'g> {
                 self.seen |= 1 << index;
                 self.value = &self.node.properties[index].node;
             }
-            _ => match self.node.uniform_member().filter(|_| self.guides.is_empty()) {
+            _ => match self.node.uniform_member().filter(|_| self.also_matched.is_empty()) {
                 Some(member) => self.value = member,
                 None => return self.next_unusual(walker, key),
             },
@@ -144,7 +145,7 @@ impl<'s, 'g> Members<'s, 'g> {
         &mut self,
         walker: &mut Walker<'de, 's>,
         mut key: Cow<'de, str>,
-    ) -> Step<Option<Cow<'de, str>>> {
+    ) -> ReadResult<Option<Cow<'de, str>>> {
         loop {
             let at = walker.reader.position();
             let learned = (walker.learned.iter())
@@ -189,41 +190,45 @@ impl<'s, 'g> Members<'s, 'g> {
         key: &str,
         at: usize,
         is_skipped: bool,
-    ) -> Step<Option<&'s Node>> {
-        let (node, guides) = (self.node, || self.guides.iter());
+    ) -> ReadResult<Option<&'s Node>> {
+        let (node, also_matched) = (self.node, || self.also_matched.iter());
         let mut matching = node.matching(key);
         let own = matching.next().or(node.additional.as_deref());
         for other in matching {
             walker.check_in_place(other, &mut Vec::new())?;
         }
         let declared =
-            own.is_none().then(|| guides().find_map(|guide| guide.property(key))).flatten();
+            own.is_none().then(|| also_matched().find_map(|other| other.property(key))).flatten();
         let found = declared.or(own).or_else(|| {
-            let rest = guides().find_map(|guide| {
-                guide.matching(key).next().or(guide.additional.as_deref()).or(guide.unevaluated())
+            let rest = also_matched().find_map(|other| {
+                other.matching(key).next().or(other.additional.as_deref()).or(other.unevaluated())
             });
             rest.or(node.unevaluated())
         });
-        let form = guides().map(|guide| guide.form).fold(node.form, Form::max);
+        let form = also_matched().map(|other| other.form).fold(node.form, ObjectKind::max);
         let is_closed = found.is_some_and(|found| found.types == 0);
         // A map's keys are data, and a node that is checked in place may not know all the names.
-        let is_struct = form != Form::Map && !walker.in_place;
+        let is_struct = form != ObjectKind::Map && !walker.in_place;
         if is_struct && declared.is_none() {
             let skips = |node: &&Node| node.skipped.iter().any(|s| same_but_for_style(s, key));
             let variant_keys = || node.variant_keys.iter().flat_map(|keys| keys.iter());
             let of_variant = variant_keys().find(|known| known.name == key);
             let rule = match of_variant {
                 Some(_) if found.is_some() && !is_closed => None,
-                // A union that has failed leaves this guide, and has been reported.
-                Some(_) if guides().any(|guide| std::ptr::eq(*guide, &ANY)) => return Ok(None),
+                // A union that has failed leaves this node, and has been reported.
+                Some(_) if also_matched().any(|other| std::ptr::eq(*other, &ANY)) => {
+                    return Ok(None);
+                }
                 Some(known) if !is_closed && !known.is_unit && walker.reader.peek() == b'n' => {
                     return Ok(None);
                 }
                 Some(known) => Some(Rule::OtherVariant(&known.forms)),
-                None if is_skipped || [node].iter().chain(guides()).any(skips) => match is_closed {
-                    true => None,
-                    false => return Ok(None),
-                },
+                None if is_skipped || [node].iter().chain(also_matched()).any(skips) => {
+                    match is_closed {
+                        true => None,
+                        false => return Ok(None),
+                    }
+                }
                 // Hiding the key keeps an alias that no schema lists from dodging a check.
                 None if self.fields.contains(&key) => Some(Rule::Undeclared(node)),
                 None => (self.near_name(key))
@@ -241,18 +246,18 @@ impl<'s, 'g> Members<'s, 'g> {
         match (found, form) {
             _ if is_closed => walker.report(at, Rule::Unknown(node)).map(|()| None),
             (Some(found), _) => {
-                self.extra_at = (form == Form::Struct && declared.is_none()).then_some(at);
+                self.extra_at = (form == ObjectKind::Struct && declared.is_none()).then_some(at);
                 Ok(Some(found))
             }
-            (None, Form::Map) => Ok(Some(&ANY)),
-            (None, Form::Tag) if self.fields.is_empty() => Ok(Some(&ANY)),
+            (None, ObjectKind::Map) => Ok(Some(&ANY)),
+            (None, ObjectKind::Tag) if self.fields.is_empty() => Ok(Some(&ANY)),
             (None, _) => Ok(None),
         }
     }
 
     /// The property whose name or alias differs from `key` only in style.
     fn near_name(&self, key: &str) -> Option<&'s str> {
-        std::iter::once(self.node).chain(self.guides.iter().copied()).find_map(|node| {
+        std::iter::once(self.node).chain(self.also_matched.iter().copied()).find_map(|node| {
             let mut names = node.properties.iter().map(|property| &*property.name);
             names.find(|name| same_but_for_style(name, key)).or_else(|| {
                 let near =
@@ -263,7 +268,7 @@ impl<'s, 'g> Members<'s, 'g> {
     }
 
     #[inline]
-    fn close(&mut self, walker: &mut Walker<'_, 's>) -> Step {
+    fn close(&mut self, walker: &mut Walker<'_, 's>) -> ReadResult {
         self.closed = true;
         let is_whole = self.seen.trailing_ones() as usize >= self.node.required;
         if is_whole && within(&self.node.member_count, self.count) {
@@ -274,7 +279,7 @@ impl<'s, 'g> Members<'s, 'g> {
     }
 
     #[cold]
-    fn check_whole(&mut self, walker: &mut Walker<'_, 's>) -> Step {
+    fn check_whole(&mut self, walker: &mut Walker<'_, 's>) -> ReadResult {
         let node = self.node;
         for (index, property) in node.properties[..node.required].iter().enumerate() {
             if !self.mark(index) {

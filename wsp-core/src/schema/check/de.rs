@@ -6,67 +6,72 @@ use serde::de::{
 };
 
 use super::containers::{Items, Members};
-use super::error::{Fault, Kind};
-use super::key::{Key, visit_string};
+use super::error::{ErrorKind, ReadError};
+use super::key::{KeyDeserializer, visit_string};
 use super::node::{ANY, INTEGER, NUMBER, Node};
-use super::scalars::Checked;
-use super::walker::{Rule, Step, Walker};
+use super::scalars::CheckedNumber;
+use super::walker::{ReadResult, Rule, Walker};
 use crate::json::RAW_VALUE;
 
 /// A method's params, not yet read.
-pub struct Params<'w, 'de, 's>(pub(super) Next<'w, 'de, 's>);
+pub struct ParamsReader<'w, 'de, 's>(pub(super) ValueDeserializer<'w, 'de, 's>);
 
-impl<'de> Params<'_, 'de, '_> {
+impl<'de> ParamsReader<'_, 'de, '_> {
     /// Checks the params while it builds a `T` of them.
     #[inline]
-    pub fn read<T: Deserialize<'de>>(self) -> Result<T, Fault> {
+    pub fn read<T: Deserialize<'de>>(self) -> Result<T, ReadError> {
         T::deserialize(self.0)
     }
 }
 
 /// The walker's next value, and the node that it must match.
-pub(super) struct Next<'w, 'de, 's> {
+pub(super) struct ValueDeserializer<'w, 'de, 's> {
     pub(super) walker: &'w mut Walker<'de, 's>,
     pub(super) node: &'s Node,
 }
 
 impl<'de, 's> Walker<'de, 's> {
     /// Reads and checks a value that nothing wants.
-    pub(super) fn check(&mut self, node: &'s Node) -> Step {
+    pub(super) fn check(&mut self, node: &'s Node) -> ReadResult {
         if std::ptr::eq(node, &ANY) {
             return Ok(self.reader.skip()?);
         }
         if self.absent.is_some() && self.skip_absent(node)? {
             return Ok(());
         }
-        let (at, mut guides) = (self.reader.position(), Vec::new());
-        let node = if node.compound.is_some() { self.resolve(node, &mut guides)? } else { node };
-        let checked = self.check_resolved(node, &guides);
+        let (at, mut also_matched) = (self.reader.position(), Vec::new());
+        let node =
+            if node.combinators.is_some() { self.resolve(node, &mut also_matched)? } else { node };
+        let checked = self.check_resolved(node, &also_matched);
         self.untyped_at = at;
         checked
     }
 
-    pub(super) fn check_resolved(&mut self, node: &'s Node, guides: &[&'s Node]) -> Step {
-        self.visit::<_, false>(node, guides, IgnoredAny).map(drop)
+    pub(super) fn check_resolved(
+        &mut self,
+        node: &'s Node,
+        also_matched: &[&'s Node],
+    ) -> ReadResult {
+        self.visit::<_, false>(node, also_matched, IgnoredAny).map(drop)
     }
 
     /// `KEEPS` says whether the visitor keeps the value.
     fn visit<V: Visitor<'de>, const KEEPS: bool>(
         &mut self,
         node: &'s Node,
-        guides: &[&'s Node],
+        also_matched: &[&'s Node],
         visitor: V,
-    ) -> Step<V::Value> {
+    ) -> ReadResult<V::Value> {
         match self.reader.peek() {
             b'"' => visit_string(self.string(node)?, visitor),
-            b'{' => self.visit_object(node, guides, &[], visitor),
+            b'{' => self.visit_object(node, also_matched, &[], visitor),
             b'[' => self.visit_array(node, visitor),
             b't' | b'f' => visitor.visit_bool(self.bool(node)?),
             b'n' => self.null(node).and_then(|()| visitor.visit_unit()),
             _ => {
                 let at = self.reader.offset();
                 let number = self.number(node, NUMBER)?;
-                if let Checked::Float(float) = number
+                if let CheckedNumber::Float(float) = number
                     && KEEPS
                     && float.abs() >= i64::MAX as f64
                     && let Some(text) = self.rounded_integer(node, at, float)
@@ -82,10 +87,11 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     #[inline]
-    fn visit_array<V: Visitor<'de>>(&mut self, node: &'s Node, visitor: V) -> Step<V::Value> {
-        let mut array = Array { items: Items::open(self, node)?, walker: self };
-        let value =
-            visitor.visit_seq(&mut array).inspect_err(|_| array.items.abandon(array.walker))?;
+    fn visit_array<V: Visitor<'de>>(&mut self, node: &'s Node, visitor: V) -> ReadResult<V::Value> {
+        let mut array = ArrayAccess { items: Items::open(self, node)?, walker: self };
+        let value = visitor
+            .visit_seq(&mut array)
+            .inspect_err(|_| array.items.record_prefix(array.walker))?;
         if !array.items.closed {
             array.finish()?;
         }
@@ -96,12 +102,12 @@ impl<'de, 's> Walker<'de, 's> {
     fn visit_object<V: Visitor<'de>>(
         &mut self,
         node: &'s Node,
-        guides: &[&'s Node],
+        also_matched: &[&'s Node],
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Step<V::Value> {
-        let members = Members::open(self, node, guides, fields)?;
-        let mut object = Object { members, walker: self, is_field: false };
+    ) -> ReadResult<V::Value> {
+        let members = Members::open(self, node, also_matched, fields)?;
+        let mut object = ObjectAccess { members, walker: self, is_field: false };
         let value = visitor.visit_map(&mut object)?;
         if !object.members.closed {
             object.finish()?;
@@ -110,65 +116,69 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     #[inline]
-    fn feed<T: DeserializeSeed<'de>>(&mut self, node: &'s Node, seed: T) -> Step<T::Value> {
+    fn read_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        node: &'s Node,
+        seed: T,
+    ) -> ReadResult<T::Value> {
         let at = self.reader.offset();
-        seed.deserialize(Next { walker: self, node }).map_err(|fault| fault.at(at))
+        seed.deserialize(ValueDeserializer { walker: self, node }).map_err(|error| error.at(at))
     }
 }
 
 #[inline]
-fn visit_number<'de, V: Visitor<'de>>(number: Checked, visitor: V) -> Step<V::Value> {
+fn visit_number<'de, V: Visitor<'de>>(number: CheckedNumber, visitor: V) -> ReadResult<V::Value> {
     match number {
-        Checked::Unsigned(number) => visitor.visit_u64(number),
-        Checked::Signed(number) => visitor.visit_i64(number),
-        Checked::Float(number) => visitor.visit_f64(number),
+        CheckedNumber::Unsigned(number) => visitor.visit_u64(number),
+        CheckedNumber::Signed(number) => visitor.visit_i64(number),
+        CheckedNumber::Float(number) => visitor.visit_f64(number),
     }
 }
 
 /// Gives an integer beyond 64 bits to a visitor that can hold it exactly, and refuses it otherwise.
 #[cold]
-fn visit_wide<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Step<V::Value> {
+fn visit_wide<'de, V: Visitor<'de>>(text: &str, visitor: V) -> ReadResult<V::Value> {
     let kept =
         text.parse().ok().and_then(|integer| visitor.visit_i128::<de::value::Error>(integer).ok());
     let reason = "an integer beyond 64 bits would lose digits here; write it as a string";
-    kept.ok_or_else(|| Fault::new(Kind::Mismatch, reason))
+    kept.ok_or_else(|| ReadError::new(ErrorKind::Mismatch, reason))
 }
 
 /// Defines deserialiser methods that all do one thing.
-macro_rules! alike {
+macro_rules! deserialize_methods {
     ($($method:ident($($unused:ty),*))* => |$walker:ident, $node:ident, $visitor:ident| $body:expr) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* $visitor: V) -> Step<V::Value> {
+        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* $visitor: V) -> ReadResult<V::Value> {
             let Self { walker: $walker, node: $node } = self;
             $body
         }
     )*};
 }
 
-impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
-    type Error = Fault;
+impl<'de> Deserializer<'de> for ValueDeserializer<'_, 'de, '_> {
+    type Error = ReadError;
 
-    alike!(deserialize_any() deserialize_bytes() deserialize_byte_buf() => |walker, node, visitor| {
-        let (at, mut guides) = (walker.reader.position(), Vec::new());
-        let node = if node.compound.is_some() { walker.resolve(node, &mut guides)? } else { node };
-        let value = walker.visit::<_, true>(node, &guides, visitor);
+    deserialize_methods!(deserialize_any() deserialize_bytes() deserialize_byte_buf() => |walker, node, visitor| {
+        let (at, mut also_matched) = (walker.reader.position(), Vec::new());
+        let node = if node.combinators.is_some() { walker.resolve(node, &mut also_matched)? } else { node };
+        let value = walker.visit::<_, true>(node, &also_matched, visitor);
         walker.untyped_at = at;
         value
     });
 
-    alike!(
+    deserialize_methods!(
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
         => |walker, node, visitor| visit_number(walker.typed_number(node, INTEGER, &visitor)?, visitor)
     );
-    alike!(deserialize_i128() => |walker, node, visitor| visitor.visit_i128(walker.wide(node)?));
-    alike!(deserialize_u128() => |walker, node, visitor| visitor.visit_u128(walker.wide(node)?));
+    deserialize_methods!(deserialize_i128() => |walker, node, visitor| visitor.visit_i128(walker.read_128_bits(node)?));
+    deserialize_methods!(deserialize_u128() => |walker, node, visitor| visitor.visit_u128(walker.read_128_bits(node)?));
 
-    alike!(deserialize_f64() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_f64() => |walker, node, visitor| {
         visit_number(walker.typed_number(node, NUMBER, &visitor)?, visitor)
     });
 
-    alike!(deserialize_f32() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_f32() => |walker, node, visitor| {
         let float = f64::deserialize(Self { walker, node })? as f32;
         if float.is_infinite() {
             return Err(de::Error::custom("the number is too large for a 32-bit float"));
@@ -176,28 +186,28 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         visitor.visit_f32(float)
     });
 
-    alike!(deserialize_bool() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_bool() => |walker, node, visitor| {
         let value = walker.typed_bool(node, &visitor)?;
         visitor.visit_bool(value)
     });
 
-    alike!(
+    deserialize_methods!(
         deserialize_str() deserialize_string() deserialize_char() deserialize_identifier()
         => |walker, node, visitor| visit_string(walker.typed_string(node, &visitor)?, visitor)
     );
 
-    alike!(deserialize_unit() deserialize_unit_struct(&'static str) => |walker, node, visitor| {
+    deserialize_methods!(deserialize_unit() deserialize_unit_struct(&'static str) => |walker, node, visitor| {
         walker.typed_null(node, &visitor).and_then(|()| visitor.visit_unit())
     });
 
-    alike!(deserialize_option() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_option() => |walker, node, visitor| {
         if walker.reader.peek() != b'n' {
             return visitor.visit_some(Self { walker, node });
         }
         walker.typed_null(node, &visitor).and_then(|()| visitor.visit_none())
     });
 
-    alike!(
+    deserialize_methods!(
         deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize)
         => |walker, node, visitor| {
             let is_array = walker.reader.peek() == b'[';
@@ -206,17 +216,17 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         }
     );
 
-    alike!(deserialize_map() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_map() => |walker, node, visitor| {
         Self { walker, node }.deserialize_struct("", &[], visitor)
     });
 
-    alike!(deserialize_ignored_any() => |walker, node, visitor| {
+    deserialize_methods!(deserialize_ignored_any() => |walker, node, visitor| {
         walker.check(node).and_then(|()| visitor.visit_unit())
     });
 
-    alike!(deserialize_enum(&'static str, &'static [&'static str]) => |walker, node, visitor| {
+    deserialize_methods!(deserialize_enum(&'static str, &'static [&'static str]) => |walker, node, visitor| {
         if walker.reader.peek() != b'"' {
-            return Self { walker, node }.deserialize_map(Variant(visitor));
+            return Self { walker, node }.deserialize_map(VariantVisitor(visitor));
         }
         let name = walker.typed_string(node, &visitor)?;
         visitor.visit_enum(name.into_deserializer())
@@ -228,13 +238,17 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         _: &'static str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Step<V::Value> {
-        let (Self { walker, node }, mut guides) = (self, Vec::new());
+    ) -> ReadResult<V::Value> {
+        let (Self { walker, node }, mut also_matched) = (self, Vec::new());
         if walker.reader.peek() != b'{' {
             return Err(walker.mismatch(node, &visitor));
         }
-        let node = if node.compound.is_some() { walker.resolve(node, &mut guides)? } else { node };
-        walker.visit_object(node, &guides, fields, visitor)
+        let node = if node.combinators.is_some() {
+            walker.resolve(node, &mut also_matched)?
+        } else {
+            node
+        };
+        walker.visit_object(node, &also_matched, fields, visitor)
     }
 
     #[inline]
@@ -242,7 +256,7 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Step<V::Value> {
+    ) -> ReadResult<V::Value> {
         if name != RAW_VALUE {
             return visitor.visit_newtype_struct(self);
         }
@@ -255,9 +269,9 @@ impl<'de> Deserializer<'de> for Next<'_, 'de, '_> {
 }
 
 /// Reads an enum's variant from an object's key.
-struct Variant<V>(V);
+struct VariantVisitor<V>(V);
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Variant<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for VariantVisitor<V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -270,52 +284,55 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Variant<V> {
     }
 }
 
-struct Array<'w, 'de, 's> {
+struct ArrayAccess<'w, 'de, 's> {
     walker: &'w mut Walker<'de, 's>,
     items: Items<'s>,
 }
 
-impl Array<'_, '_, '_> {
+impl ArrayAccess<'_, '_, '_> {
     /// Leaves an array whose end the Rust type, such as a tuple, did not ask for.
-    fn finish(&mut self) -> Step {
+    fn finish(&mut self) -> ReadResult {
         match self.items.next(self.walker)? {
             None => Ok(()),
-            Some(_) => Err(Fault::new(Kind::Mismatch, "the list has too many items")),
+            Some(_) => Err(ReadError::new(ErrorKind::Mismatch, "the list has too many items")),
         }
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Array<'_, 'de, '_> {
-    type Error = Fault;
+impl<'de> de::SeqAccess<'de> for ArrayAccess<'_, 'de, '_> {
+    type Error = ReadError;
 
     #[inline]
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Step<Option<T::Value>> {
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> ReadResult<Option<T::Value>> {
         match self.items.next(self.walker)? {
-            Some(node) => self.walker.feed(node, seed).map(Some),
+            Some(node) => self.walker.read_seed(node, seed).map(Some),
             None => Ok(None),
         }
     }
 }
 
-struct Object<'w, 'de, 's, 'g> {
+struct ObjectAccess<'w, 'de, 's, 'g> {
     walker: &'w mut Walker<'de, 's>,
     members: Members<'s, 'g>,
     /// Whether the Rust type reads keys as the names of fields, and not as a map's keys.
     is_field: bool,
 }
 
-impl Object<'_, '_, '_, '_> {
+impl ObjectAccess<'_, '_, '_, '_> {
     /// Leaves an object whose end the Rust type, such as an enum, did not ask for.
-    fn finish(&mut self) -> Step {
+    fn finish(&mut self) -> ReadResult {
         match self.members.next(self.walker)? {
             None => Ok(()),
-            Some(_) => Err(Fault::new(Kind::Mismatch, "the object has too many keys")),
+            Some(_) => Err(ReadError::new(ErrorKind::Mismatch, "the object has too many keys")),
         }
     }
 
     /// serde buffers what belongs to a flattened map, so a typed read means that a field took it.
     #[cold]
-    fn check_extra(&mut self) -> Step {
+    fn check_extra(&mut self) -> ReadResult {
         match self.members.extra_at.take() {
             Some(at) if self.is_field && self.walker.untyped_at != at => {
                 self.walker.report(at, Rule::Undeclared(self.members.node))
@@ -325,22 +342,22 @@ impl Object<'_, '_, '_, '_> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Object<'_, 'de, '_, '_> {
-    type Error = Fault;
+impl<'de> de::MapAccess<'de> for ObjectAccess<'_, 'de, '_, '_> {
+    type Error = ReadError;
 
     #[inline]
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Step<Option<K::Value>> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> ReadResult<Option<K::Value>> {
         if self.members.extra_at.is_some() {
             self.check_extra()?;
         }
         match self.members.next(self.walker)? {
-            Some(key) => seed.deserialize(Key(key, &mut self.is_field)).map(Some),
+            Some(key) => seed.deserialize(KeyDeserializer(key, &mut self.is_field)).map(Some),
             None => Ok(None),
         }
     }
 
     #[inline]
-    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Step<T::Value> {
-        self.walker.feed(self.members.value, seed)
+    fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> ReadResult<T::Value> {
+        self.walker.read_seed(self.members.value, seed)
     }
 }

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
-use super::error::Fault;
-use super::walker::Step;
+use super::error::ReadError;
+use super::walker::ReadResult;
 
 /// The key, and where to note that it was read as the name of a field.
-pub(super) struct Key<'de, 'f>(pub(super) Cow<'de, str>, pub(super) &'f mut bool);
+pub(super) struct KeyDeserializer<'de, 'f>(pub(super) Cow<'de, str>, pub(super) &'f mut bool);
 
 macro_rules! parsed {
     ($($method:ident $visit:ident),*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Step<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> ReadResult<V::Value> {
             match self.0.parse() {
                 Ok(value) => visitor.$visit(value),
                 Err(_) => Err(de::Error::invalid_value(de::Unexpected::Str(&self.0), &visitor)),
@@ -21,16 +21,16 @@ macro_rules! parsed {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Key<'de, '_> {
-    type Error = Fault;
+impl<'de> Deserializer<'de> for KeyDeserializer<'de, '_> {
+    type Error = ReadError;
 
     #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Step<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> ReadResult<V::Value> {
         visit_string(self.0, visitor)
     }
 
     #[inline]
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Step<V::Value> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> ReadResult<V::Value> {
         *self.1 = true;
         self.deserialize_any(visitor)
     }
@@ -41,15 +41,24 @@ impl<'de> Deserializer<'de> for Key<'de, '_> {
     parsed!(deserialize_u64 visit_u64, deserialize_u128 visit_u128, deserialize_f64 visit_f64);
     parsed!(deserialize_bool visit_bool);
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Step<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> ReadResult<V::Value> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Step<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> ReadResult<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Step<V::Value> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> ReadResult<V::Value> {
         visitor.visit_enum(self.0.into_deserializer())
     }
 
@@ -63,7 +72,7 @@ impl<'de> Deserializer<'de> for Key<'de, '_> {
 pub(super) fn visit_string<'de, V: Visitor<'de>>(
     text: Cow<'de, str>,
     visitor: V,
-) -> Step<V::Value> {
+) -> ReadResult<V::Value> {
     match text {
         Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
         Cow::Owned(text) => visitor.visit_string(text),

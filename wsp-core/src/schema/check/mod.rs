@@ -2,7 +2,7 @@
 //!
 //! A schema is compiled to a tree of `Node`s. A `Walker` goes through JSON text beside that tree,
 //! and is itself a serde deserialiser, so one pass both checks the text and builds the params.
-//! When that pass meets a fault, the same walker goes round again to find all the others.
+//! When that pass meets an error, the same walker goes round again to find all the others.
 
 mod combine;
 mod compile;
@@ -26,16 +26,16 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::compile::{Features, compile};
-use self::de::Next;
-pub use self::de::Params;
-pub use self::error::Fault;
-use self::error::{INVALID, Kind, MISSING_FIELD, take_kinds};
+pub use self::de::ParamsReader;
+use self::de::ValueDeserializer;
+pub use self::error::ReadError;
+use self::error::{ErrorKind, INVALID, MISSING_FIELD, take_kinds};
 use self::node::{ANY, Node};
 pub(crate) use self::pattern::{bad_pattern, pattern};
 pub(crate) use self::raw::Raw;
 use self::report::violations;
 use self::retry::{ReadType, Retry, learn_key};
-use self::walker::{FIRST_WALK, Finding, Rule, Shortcut, Walker};
+use self::walker::{BrokenRule, CheckedPrefix, Rule, STOP_AT_FIRST, Walker};
 use crate::error::{Subject, Violation};
 use crate::json::{Reader, Syntax};
 use crate::task::limits::Limits;
@@ -54,8 +54,8 @@ pub(crate) struct Checker {
 }
 
 /// Why a value was not read.
-pub(crate) enum Refusal {
-    /// The reader is left at the fault.
+pub(crate) enum CheckError {
+    /// The reader is left at the error.
     Syntax(Syntax),
     /// The reader is left after the value.
     Invalid(Vec<Violation>),
@@ -78,23 +78,23 @@ impl Checker {
     pub(crate) fn read_params<'de, T>(
         &self,
         reader: &mut Reader<'de>,
-        most_violations: usize,
-        read: impl Fn(Params<'_, 'de, '_>) -> Result<T, Fault>,
-    ) -> Result<T, Refusal> {
+        max_violations: usize,
+        read: impl Fn(ParamsReader<'_, 'de, '_>) -> Result<T, ReadError>,
+    ) -> Result<T, CheckError> {
         let mut none = Reader::new("{}", 1);
         let reader = if reader.peek() != b'{' && skip_empty(reader) { &mut none } else { reader };
-        self.read(reader, most_violations, read)
+        self.read(reader, max_violations, read)
     }
 
     /// Everything wrong with `json`, up to `limits`.
     pub(crate) fn violations_within(&self, json: &str, limits: &Limits) -> Vec<Violation> {
         let mut reader = Reader::new(json, limits.nesting);
-        let ignore = |params: Params<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
+        let ignore = |params: ParamsReader<'_, '_, '_>| params.read::<serde::de::IgnoredAny>();
         match self.read(&mut reader, limits.violations, ignore) {
             Ok(_) => Vec::new(),
-            Err(Refusal::Invalid(violations)) => violations,
-            Err(Refusal::Syntax(fault)) => {
-                vec![Violation::new("", "syntax", reader.explain(fault, limits.nesting))]
+            Err(CheckError::Invalid(violations)) => violations,
+            Err(CheckError::Syntax(error)) => {
+                vec![Violation::new("", "syntax", reader.explain(error, limits.nesting))]
             }
         }
     }
@@ -103,16 +103,19 @@ impl Checker {
     fn read<'de, T>(
         &self,
         reader: &mut Reader<'de>,
-        most_violations: usize,
-        read: impl Fn(Params<'_, 'de, '_>) -> Result<T, Fault>,
-    ) -> Result<T, Refusal> {
-        let mut walker = Walker::new(*reader, &self.roots, FIRST_WALK);
+        max_violations: usize,
+        read: impl Fn(ParamsReader<'_, 'de, '_>) -> Result<T, ReadError>,
+    ) -> Result<T, CheckError> {
+        let mut walker = Walker::new(*reader, &self.roots, STOP_AT_FIRST);
         loop {
-            let error = match read(Params(Next { walker: &mut walker, node: &self.roots[0] })) {
-                // A type may swallow an error, but it cannot take back a finding.
-                Ok(value) if walker.findings.is_empty() => {
+            let error = match read(ParamsReader(ValueDeserializer {
+                walker: &mut walker,
+                node: &self.roots[0],
+            })) {
+                // A type may swallow an error, but it cannot take back a broken_rule.
+                Ok(value) if walker.broken_rules.is_empty() => {
                     if take_kinds() & self.suspect_kinds != 0 {
-                        self.refuse_dropped(&walker, reader, most_violations.max(1))?;
+                        self.refuse_dropped(&walker, reader, max_violations.max(1))?;
                     }
                     *reader = walker.reader;
                     return Ok(value);
@@ -120,7 +123,7 @@ impl Checker {
                 outcome => outcome.err(),
             };
             if !self.learn(&mut walker, *reader) {
-                return Err(self.refuse(&mut walker, reader, most_violations.max(1), error));
+                return Err(self.refuse(&mut walker, reader, max_violations.max(1), error));
             }
         }
     }
@@ -132,22 +135,27 @@ impl Checker {
         walker: &Walker<'de, '_>,
         reader: &mut Reader<'de>,
         most: usize,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), CheckError> {
         let Some(read) = &self.read_type else { return Ok(()) };
-        let findings = Retry::search(read, walker, *reader, true, most + 1);
+        let broken_rules = Retry::search(read, walker, *reader, true, most + 1);
         take_kinds();
-        if findings.is_empty() {
+        if broken_rules.is_empty() {
             return Ok(());
         }
-        Err(Refusal::Invalid(listed(std::mem::replace(reader, walker.reader), findings, &[], most)))
+        Err(CheckError::Invalid(listed(
+            std::mem::replace(reader, walker.reader),
+            broken_rules,
+            &[],
+            most,
+        )))
     }
 
     /// If the walk stopped at a key that the type reads and the schema lacks, finds out what it is,
     /// and readies the walker to start again. Each such key is learned once, so this ends.
     #[cold]
     fn learn<'de>(&self, walker: &mut Walker<'de, '_>, start: Reader<'de>) -> bool {
-        let (Some(read), Some(&Finding { at, rule: Rule::Undeclared(object) })) =
-            (&self.read_type, walker.findings.first())
+        let (Some(read), Some(&BrokenRule { at, rule: Rule::Undeclared(object) })) =
+            (&self.read_type, walker.broken_rules.first())
         else {
             return false;
         };
@@ -157,7 +165,7 @@ impl Checker {
             !learned.iter().any(|old| std::ptr::eq(old.object, object) && old.key == key.key);
         if is_new {
             learned.push(key);
-            *walker = Walker::new(start, walker.roots, FIRST_WALK);
+            *walker = Walker::new(start, walker.roots, STOP_AT_FIRST);
         }
         walker.learned = learned;
         is_new
@@ -170,44 +178,45 @@ impl Checker {
         walker: &mut Walker<'de, '_>,
         reader: &mut Reader<'de>,
         most: usize,
-        error: Option<Fault>,
-    ) -> Refusal {
+        error: Option<ReadError>,
+    ) -> CheckError {
         let (start, stopped_at) = (*reader, walker.reader.offset());
         // Only the first walk had a Rust type to learn these from.
-        walker.findings.retain(|finding| matches!(finding.rule, Rule::Undeclared(_)));
+        walker.broken_rules.retain(|broken_rule| matches!(broken_rule.rule, Rule::Undeclared(_)));
         (walker.reader, walker.stop_at) = (start, most + 1);
         if walker.check(&walker.roots[0]).is_ok() {
             *reader = walker.reader;
         } else if let Err(syntax) = reader.skip() {
-            return Refusal::Syntax(syntax);
+            return CheckError::Syntax(syntax);
         }
-        let complaint = error.and_then(|error| error.0);
+        let type_error = error.and_then(|error| error.0);
         let has_more_text = reader.offset() - start.offset() <= SMALL_PARAMS_BYTES
             && has_string_value(reader.since(stopped_at.min(reader.offset())));
-        let mut refused = match (&self.read_type, (most + 1).saturating_sub(walker.findings.len()))
-        {
-            (Some(read), room @ 1..)
-                if complaint.is_some() || self.features.formatted_text || has_more_text =>
-            {
-                Retry::search(read, walker, start, false, room)
-            }
-            _ => Vec::new(),
-        };
-        if let Some(complaint) = complaint {
-            let is_placed = |finding: &Finding<'_>| match (&finding.rule, complaint.kind) {
-                (Rule::Other(_, message), _) => *message == complaint.message,
-                (Rule::Twice, Kind::DuplicateField(_)) => true,
-                _ => false,
+        let mut refused =
+            match (&self.read_type, (most + 1).saturating_sub(walker.broken_rules.len())) {
+                (Some(read), room @ 1..)
+                    if type_error.is_some() || self.features.formatted_text || has_more_text =>
+                {
+                    Retry::search(read, walker, start, false, room)
+                }
+                _ => Vec::new(),
             };
-            if !refused.iter().chain(&walker.findings).any(is_placed) {
-                let at = complaint.at.unwrap_or(0);
-                refused.push(Finding { at, rule: Rule::Other(&ANY, complaint.message) });
+        if let Some(type_error) = type_error {
+            let is_placed =
+                |broken_rule: &BrokenRule<'_>| match (&broken_rule.rule, type_error.kind) {
+                    (Rule::Other(_, message), _) => *message == type_error.message,
+                    (Rule::Twice, ErrorKind::DuplicateField(_)) => true,
+                    _ => false,
+                };
+            if !refused.iter().chain(&walker.broken_rules).any(is_placed) {
+                let at = type_error.at.unwrap_or(0);
+                refused.push(BrokenRule { at, rule: Rule::Other(&ANY, type_error.message) });
             }
         }
         // The errors of this call must not make the next one suspect.
         take_kinds();
-        refused.append(&mut walker.findings);
-        Refusal::Invalid(listed(start, refused, &walker.shortcuts, most))
+        refused.append(&mut walker.broken_rules);
+        CheckError::Invalid(listed(start, refused, &walker.checked_prefixes, most))
     }
 }
 
@@ -216,16 +225,16 @@ fn has_string_value(json: &str) -> bool {
     json.rmatch_indices('"').any(|(at, _)| json[at + 1..].trim_start().starts_with([',', ']', '}']))
 }
 
-/// The first `most` findings in the value at `start`, as violations. There is at least one.
+/// The first `most` broken rules in the value at `start`, as violations. There is at least one.
 fn listed<'s>(
     start: Reader<'_>,
-    mut findings: Vec<Finding<'s>>,
-    shortcuts: &'s [Shortcut<'s>],
+    mut broken_rules: Vec<BrokenRule<'s>>,
+    checked_prefixes: &'s [CheckedPrefix<'s>],
     most: usize,
 ) -> Vec<Violation> {
-    let has_more = findings.len() > most;
-    findings.truncate(most);
-    let mut violations = violations(start, findings, shortcuts);
+    let has_more = broken_rules.len() > most;
+    broken_rules.truncate(most);
+    let mut violations = violations(start, broken_rules, checked_prefixes);
     let last =
         violations.pop().unwrap_or_else(|| Violation::at([""; 0], "format", "could not be read"));
     violations.push(match has_more {
@@ -269,10 +278,10 @@ fn read_any<'de, T: Deserialize<'de>>(json: &'de str, quotes_wide: bool) -> Resu
         params.0.walker.quotes_wide_integers = quotes_wide;
         params.read()
     });
-    match value.and_then(|value| reader.end().map(|()| value).map_err(Refusal::Syntax)) {
+    match value.and_then(|value| reader.end().map(|()| value).map_err(CheckError::Syntax)) {
         Ok(value) => Ok(value),
-        Err(Refusal::Syntax(fault)) => Err(reader.explain(fault, NESTING)),
-        Err(Refusal::Invalid(violations)) => {
+        Err(CheckError::Syntax(error)) => Err(reader.explain(error, NESTING)),
+        Err(CheckError::Invalid(violations)) => {
             Err(violations.iter().map(|violation| violation.describe(Subject::Value)).collect())
         }
     }
@@ -284,10 +293,10 @@ mod tests {
 
     #[test]
     fn a_lenient_read_keeps_a_wide_integers_digits() {
-        let wide = "100000000000000000000000000001";
+        let digits = "100000000000000000000000000001";
         assert_eq!(
-            super::from_json_lenient::<Value>(&format!("[{wide}, 1]")),
-            Ok(json!([wide, 1]))
+            super::from_json_lenient::<Value>(&format!("[{digits}, 1]")),
+            Ok(json!([digits, 1]))
         );
     }
 }

@@ -36,7 +36,7 @@ pub(super) fn types_of(byte: u8) -> Types {
 /// What one schema or subschema asserts.
 pub(super) struct Node {
     pub(super) types: Types,
-    pub(super) compound: Option<Box<Compound>>,
+    pub(super) combinators: Option<Box<Combinators>>,
     /// Whether a reference is somewhere below, so that this node may be reached again.
     pub(super) refers: bool,
     /// Whether this is a property that may be left out.
@@ -65,7 +65,7 @@ pub(super) struct Node {
     pub(super) required: usize,
     pub(super) pattern_properties: Vec<(Regex, Node)>,
     pub(super) additional: Option<Box<Node>>,
-    pub(super) form: Form,
+    pub(super) form: ObjectKind,
     pub(super) key_aliases: Vec<Alias>,
     /// Fields that the Rust type would read, and that no caller may set.
     pub(super) skipped: Vec<String>,
@@ -97,7 +97,7 @@ pub(super) struct VariantKey {
 
 /// What an object's node describes, which decides whether undeclared keys are hidden from serde.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Form {
+pub(super) enum ObjectKind {
     /// Nothing is declared, so every key is data.
     Map,
     /// Only an enum's tag is declared. It may stand alone, or beside the members of a `Value`.
@@ -117,7 +117,7 @@ pub(super) struct Pattern {
 
 /// The assertions that need more than one look at a value.
 #[derive(Default)]
-pub(super) struct Compound {
+pub(super) struct Combinators {
     /// An index into the checker's roots.
     pub(super) reference: Option<usize>,
     pub(super) all: Vec<Node>,
@@ -162,7 +162,7 @@ impl Node {
     pub(super) const fn any() -> Self {
         Self {
             types: ALL,
-            compound: None,
+            combinators: None,
             refers: false,
             optional: false,
             format: String::new(),
@@ -182,7 +182,7 @@ impl Node {
             required: 0,
             pattern_properties: Vec::new(),
             additional: None,
-            form: Form::Map,
+            form: ObjectKind::Map,
             key_aliases: Vec::new(),
             skipped: Vec::new(),
             variant_keys: None,
@@ -213,8 +213,8 @@ impl Node {
 
     /// The unions that apply to this node's own value, without going through a reference.
     pub(super) fn unions(&self) -> Vec<&Union> {
-        let Some(compound) = &self.compound else { return Vec::new() };
-        compound.unions.iter().chain(compound.all.iter().flat_map(Self::unions)).collect()
+        let Some(combinators) = &self.combinators else { return Vec::new() };
+        combinators.unions.iter().chain(combinators.all.iter().flat_map(Self::unions)).collect()
     }
 
     pub(super) fn matching<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Node> {
@@ -222,18 +222,18 @@ impl Node {
         matching.map(|(_, node)| node)
     }
 
-    /// The node of every member, if this is a map that treats all keys alike.
+    /// The node of every member, if this is a map that treats all keys deserialize_methods.
     #[inline(always)]
     pub(super) fn uniform_member(&self) -> Option<&Node> {
-        let is_uniform = self.form == Form::Map
+        let is_uniform = self.form == ObjectKind::Map
             && self.properties.is_empty()
             && self.pattern_properties.is_empty();
-        let member = self.additional.as_deref().or(self.compound.is_none().then_some(&ANY))?;
+        let member = self.additional.as_deref().or(self.combinators.is_none().then_some(&ANY))?;
         (is_uniform && member.types != 0).then_some(member)
     }
 
     pub(super) fn unevaluated(&self) -> Option<&Node> {
-        self.compound.as_ref()?.unevaluated.as_ref()
+        self.combinators.as_ref()?.unevaluated.as_ref()
     }
 
     /// The one string that this node accepts.
@@ -260,7 +260,7 @@ impl Node {
 }
 
 impl Union {
-    pub(super) fn admitting(&self, types: Types) -> impl Iterator<Item = &Node> + Clone {
+    pub(super) fn branches_of_type(&self, types: Types) -> impl Iterator<Item = &Node> + Clone {
         self.branches.iter().filter(move |branch| branch.types & types != 0)
     }
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::Checker;
 use super::node::Node;
-use super::walker::{Finding, Rule, Step, Walker};
+use super::walker::{BrokenRule, ReadResult, Rule, Walker};
 use crate::json::Reader;
 use crate::schema::generate::formats::text_form;
 
-/// How many findings [`Checker::repair`] looks at, which bounds its memory.
-const MOST_REPAIRS: usize = 100_000;
+/// How many broken rules [`Checker::repair`] looks at, which bounds its memory.
+const MAX_REPAIRS: usize = 100_000;
 
 impl Checker {
     /// `json` without each optional param that is `null` or `""` and may not be, and with each string
@@ -17,7 +17,7 @@ impl Checker {
     /// neither.
     pub(crate) fn repair(&self, json: &str, nesting: usize) -> Option<String> {
         let reader = Reader::new(json, nesting);
-        let mut walker = Walker::new(reader, &self.roots, MOST_REPAIRS);
+        let mut walker = Walker::new(reader, &self.roots, MAX_REPAIRS);
         walker.absent = Some(Vec::new());
         // A walk that stops early has still found something to mend.
         let _ = walker.check(&self.roots[0]);
@@ -28,7 +28,7 @@ impl Checker {
             Some((key_start(json, at)?..after.offset() + comma, String::new()))
         });
         let mut edits: Vec<_> = removals.collect();
-        edits.extend(walker.findings.into_iter().filter_map(|f| unquoted(f, reader, nesting)));
+        edits.extend(walker.broken_rules.into_iter().filter_map(|f| unquoted(f, reader, nesting)));
         edits.sort_by_key(|(span, _)| span.start);
         let (mut mended, mut copied) = (String::new(), 0);
         for (span, text) in edits {
@@ -51,9 +51,9 @@ impl Checker {
     }
 }
 
-/// The span of the string that `finding` is about, and the JSON in it, if that could stand there.
+/// The span of the string that `broken_rule` is about, and the JSON in it, if that could stand there.
 fn unquoted(
-    Finding { at, rule }: Finding<'_>,
+    BrokenRule { at, rule }: BrokenRule<'_>,
     reader: Reader<'_>,
     nesting: usize,
 ) -> Option<(Range<usize>, String)> {
@@ -81,7 +81,7 @@ pub(super) fn key_start(json: &str, value: usize) -> Option<usize> {
 impl<'s> Walker<'_, 's> {
     /// Notes and skips the next value if it is as good as absent, and says whether it was.
     #[cold]
-    pub(super) fn skip_absent(&mut self, node: &'s Node) -> Step<bool> {
+    pub(super) fn skip_absent(&mut self, node: &'s Node) -> ReadResult<bool> {
         let (at, mut after) = (self.reader.position(), self.reader);
         let is_empty = after.peek() == b'"' && after.string()?.is_empty();
         let is_absent = node.optional

@@ -1,32 +1,36 @@
-//! From findings to violations: where each is, and a sentence for it.
+//! From broken rules to violations: where each is, and a sentence for it.
 
 use std::iter::Peekable;
 use std::ops::RangeInclusive;
 
 use super::node::{ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING, Types};
-use super::walker::{Finding, Rule, Shortcut};
+use super::walker::{BrokenRule, CheckedPrefix, Rule};
 use crate::error::{Segment, Violation};
 use crate::json::{Reader, Syntax};
 use crate::schema::generate::formats::{format_pattern, text_form};
 use crate::util::suggest;
 
-/// Describes `findings`, which were made in the value that `reader` is about to read.
+/// Describes `broken rules`, which were made in the value that `reader` is about to read.
 pub(super) fn violations<'s>(
     mut reader: Reader<'_>,
-    mut findings: Vec<Finding<'s>>,
-    shortcuts: &'s [Shortcut<'s>],
+    mut broken_rules: Vec<BrokenRule<'s>>,
+    checked_prefixes: &'s [CheckedPrefix<'s>],
 ) -> Vec<Violation> {
-    findings.sort_by_key(|finding| finding.at);
-    let mut report =
-        Report { findings: findings.into_iter().peekable(), shortcuts, path: vec![], made: vec![] };
-    // The search ends with an error as soon as no finding is left.
+    broken_rules.sort_by_key(|broken_rule| broken_rule.at);
+    let mut report = Report {
+        broken_rules: broken_rules.into_iter().peekable(),
+        checked_prefixes,
+        path: vec![],
+        made: vec![],
+    };
+    // The search ends with an error as soon as no broken rule is left.
     let _ = report.search(&mut reader);
     report.made
 }
 
 struct Report<'de, 's> {
-    findings: Peekable<std::vec::IntoIter<Finding<'s>>>,
-    shortcuts: &'s [Shortcut<'s>],
+    broken_rules: Peekable<std::vec::IntoIter<BrokenRule<'s>>>,
+    checked_prefixes: &'s [CheckedPrefix<'s>],
     path: Vec<Segment<'de>>,
     made: Vec<Violation>,
 }
@@ -35,20 +39,24 @@ impl<'de> Report<'de, '_> {
     fn search(&mut self, reader: &mut Reader<'de>) -> Result<(), Syntax> {
         let here = reader.position();
         let first_here = self.made.len();
-        while let Some(finding) = self.findings.next_if(|finding| finding.at <= here) {
-            let violation = self.describe(finding.rule).worded();
-            // Two subschemas may make one complaint.
+        while let Some(broken_rule) =
+            self.broken_rules.next_if(|broken_rule| broken_rule.at <= here)
+        {
+            let violation = self.describe(broken_rule.rule).worded();
+            // Two subschemas may make one type_error.
             if !self.made[first_here..].contains(&violation) {
                 self.made.push(violation);
             }
         }
-        let next = self.findings.peek().ok_or(Syntax::Trailing)?.at;
+        let next = self.broken_rules.peek().ok_or(Syntax::Trailing)?.at;
         match reader.peek() {
             b'{' => reader.members(|reader, key| self.search_in(Segment::Key(key), reader)),
             b'[' => {
                 reader.open()?;
-                let known =
-                    self.shortcuts.iter().find(|known| known.start == here && known.end <= next);
+                let known = self
+                    .checked_prefixes
+                    .iter()
+                    .find(|known| known.start == here && known.end <= next);
                 let (mut index, end) =
                     known.map_or((0, reader.offset()), |known| (known.count, known.end));
                 *reader = reader.at(end);

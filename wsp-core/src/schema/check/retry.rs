@@ -6,53 +6,56 @@
 //!
 //! A member is written twice. A derived type that reports the duplicate has accepted the first.
 
-use super::de::{Next, Params};
-use super::error::{self, Complaint, Fault, Kind};
-use super::node::{ANY, ARRAY, Form, Node, OBJECT, types_of};
+use super::de::{ParamsReader, ValueDeserializer};
+use super::error::{self, ErrorKind, ReadError, TypeError};
+use super::node::{ANY, ARRAY, Node, OBJECT, ObjectKind, types_of};
 use super::repair::key_start;
-use super::walker::{FIRST_WALK, Finding, LearnedKey, Rule, Walker};
+use super::walker::{BrokenRule, LearnedKey, Rule, STOP_AT_FIRST, Walker};
 use crate::json::{self, Reader};
 
 /// Reads params as a method's Rust type, and drops them.
-pub(crate) type ReadType = dyn Fn(Params<'_, '_, '_>) -> Result<(), Fault> + Send + Sync;
+pub(crate) type ReadType = dyn Fn(ParamsReader<'_, '_, '_>) -> Result<(), ReadError> + Send + Sync;
 
 /// The longest sibling that is written beside each part of a nested value.
-const LONGEST_SIBLING: usize = 256;
+const MAX_SIBLING_BYTES: usize = 256;
 
 /// The errors that reading one document made.
 struct Outcome {
-    all: Vec<Complaint>,
+    all: Vec<TypeError>,
     /// The one that was not swallowed.
-    returned: Option<Complaint>,
+    returned: Option<TypeError>,
 }
 
 impl Outcome {
     fn of(read: &ReadType, json: &str) -> Self {
         // The params have been read once, so their depth is within the limit.
-        let mut walker = Walker::new(Reader::new(json, usize::MAX), &[], FIRST_WALK);
-        let (result, all) =
-            error::record(|| read(Params(Next { walker: &mut walker, node: &ANY })));
+        let mut walker = Walker::new(Reader::new(json, usize::MAX), &[], STOP_AT_FIRST);
+        let (result, all) = error::record(|| {
+            read(ParamsReader(ValueDeserializer { walker: &mut walker, node: &ANY }))
+        });
         Self { all, returned: result.err().and_then(|fault| Some(*fault.0?)) }
     }
 
-    fn has(&self, kind: Kind) -> bool {
+    fn has(&self, kind: ErrorKind) -> bool {
         self.all.iter().any(|error| error.kind == kind)
     }
 
-    fn returned_kind(&self) -> Option<Kind> {
+    fn returned_kind(&self) -> Option<ErrorKind> {
         self.returned.as_ref().map(|error| error.kind)
     }
 
     /// Whether more went wrong than a field being left out of the document or repeated in it.
     fn is_suspect(&self) -> bool {
-        let is_ours =
-            matches!(self.returned_kind(), Some(Kind::MissingField(_) | Kind::DuplicateField(_)));
+        let is_ours = matches!(
+            self.returned_kind(),
+            Some(ErrorKind::MissingField(_) | ErrorKind::DuplicateField(_))
+        );
         self.all.len() > usize::from(is_ours)
     }
 
     /// The type's own reason for refusing the value that lies in `span`.
-    fn refusal_in(&self, span: std::ops::Range<usize>) -> Option<&Complaint> {
-        let returned = self.returned.as_ref().filter(|error| error.kind == Kind::Invalid);
+    fn refusal_in(&self, span: std::ops::Range<usize>) -> Option<&TypeError> {
+        let returned = self.returned.as_ref().filter(|error| error.kind == ErrorKind::Invalid);
         returned.filter(|error| error.at.is_some_and(|at| span.contains(&at)))
     }
 }
@@ -69,7 +72,7 @@ pub(super) fn learn_key<'s>(
     let (json, end) = (start.since(0), value.offset());
     let member = key_start(json, at)?;
     let doubled = [&json[first..end], ",", &json[member..]].concat();
-    let Kind::DuplicateField(name) = Outcome::of(read, &doubled).returned_kind()? else {
+    let ErrorKind::DuplicateField(name) = Outcome::of(read, &doubled).returned_kind()? else {
         return None;
     };
     let key = start.at(member).string().ok()?.into_owned();
@@ -120,24 +123,25 @@ pub(super) struct Retry<'r, 'de, 's> {
     read: &'r ReadType,
     /// Only finds the node of each value.
     walker: Walker<'de, 's>,
-    /// The offsets of the findings that the schema gave, in order.
+    /// The offsets of the broken rules that the schema gave, in order.
     known: Vec<usize>,
     /// Whether the type accepted the params as a whole, so that only what it dropped is sought.
     was_accepted: bool,
     most: usize,
-    found: Vec<Finding<'s>>,
+    found: Vec<BrokenRule<'s>>,
 }
 
 impl<'r, 'de, 's> Retry<'r, 'de, 's> {
-    /// Up to about `most` findings in the params at `start`, besides those that `walker` has made.
+    /// Up to about `most` broken rules in the params at `start`, besides those that `walker` has made.
     pub(super) fn search(
         read: &'r ReadType,
         walker: &Walker<'de, 's>,
         mut start: Reader<'de>,
         was_accepted: bool,
         most: usize,
-    ) -> Vec<Finding<'s>> {
-        let mut known: Vec<_> = walker.findings.iter().map(|finding| finding.at).collect();
+    ) -> Vec<BrokenRule<'s>> {
+        let mut known: Vec<_> =
+            walker.broken_rules.iter().map(|broken_rule| broken_rule.at).collect();
         known.sort_unstable();
         let (roots, at) = (walker.roots, start.position());
         let walker = Walker::new(start, roots, usize::MAX);
@@ -154,20 +158,20 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
 
     /// Searches the parts of the value at `at`, and says whether it found anything.
     fn look_inside(&mut self, frame: &Frame, at: usize, node: &'s Node) -> bool {
-        let (mut reader, mut guides, before) =
+        let (mut reader, mut also_matched, before) =
             (self.walker.reader.at(at), Vec::new(), self.found.len());
         let types = types_of(reader.peek());
         if types & (ARRAY | OBJECT) == 0 {
             return false;
         }
         self.walker.reader = reader;
-        let node = self.walker.resolve(node, &mut guides).unwrap_or(&ANY);
-        self.walker.findings.clear();
-        guides.insert(0, node);
-        match (types, guides.iter().all(|guide| guide.form == Form::Map)) {
+        let node = self.walker.resolve(node, &mut also_matched).unwrap_or(&ANY);
+        self.walker.broken_rules.clear();
+        also_matched.insert(0, node);
+        match (types, also_matched.iter().all(|other| other.form == ObjectKind::Map)) {
             (ARRAY, _) => self.items(frame, reader, node),
             (_, true) => self.entries(frame, reader, node),
-            (_, false) => self.fields(frame, reader, &guides),
+            (_, false) => self.fields(frame, reader, &also_matched),
         }
         self.found.len() > before
     }
@@ -245,16 +249,17 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
             let own = [&members[index].key, members[index].value].concat();
             let lacking: &mut Vec<_> = lacking.get_or_insert_with(|| {
                 let errors = self.run(frame, &format!("{{{own}{all}}}")).all.into_iter();
-                let missing = |error: Complaint| match error.kind {
-                    Kind::MissingField(key) => Some(key).filter(|key| is_lacking(key)),
+                let missing = |error: TypeError| match error.kind {
+                    ErrorKind::MissingField(key) => Some(key).filter(|key| is_lacking(key)),
                     _ => None,
                 };
                 errors.filter_map(missing).collect()
             });
             if !lacking.is_empty() {
                 let doubled = self.run(frame, &format!("{{{own},{own}{all}}}"));
-                for key in lacking.extract_if(.., |key| !doubled.has(Kind::MissingField(key))) {
-                    self.found.push(Finding { at: start, rule: Rule::RequiredBy(key, given) });
+                for key in lacking.extract_if(.., |key| !doubled.has(ErrorKind::MissingField(key)))
+                {
+                    self.found.push(BrokenRule { at: start, rule: Rule::RequiredBy(key, given) });
                 }
             }
         }
@@ -268,11 +273,11 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
         // serde reads flattened fields only once it has the required ones.
         let required = others(members, index, |other| other.is_required());
         let outcome = self.run(frame, &format!("{{{key}{value},{key}{value}{required}}}"));
-        let is_repeat = |kind| matches!(kind, Kind::DuplicateField(field) if field == *name);
+        let is_repeat = |kind| matches!(kind, ErrorKind::DuplicateField(field) if field == *name);
         let is_accepted = outcome.all.iter().any(|error| is_repeat(error.kind));
         let is_swallowed = is_accepted && !outcome.returned_kind().is_some_and(is_repeat);
         let short = others(members, index, |other| {
-            other.is_required() && other.value.len() <= LONGEST_SIBLING
+            other.is_required() && other.value.len() <= MAX_SIBLING_BYTES
         });
         let inner = frame.within(&["{", key].concat(), &[&short, "}"].concat());
         if (outcome.is_suspect() || !is_accepted) && self.look_inside(&inner, *at, node) {
@@ -286,8 +291,8 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
         let start = inner.before.len();
         let refusal = outcome.refusal_in(start..start + value.len()).or_else(|| {
             // An error from buffered content is this field's if it goes when the field does.
-            let lacks = |other: &Outcome, error: &Complaint| {
-                error.kind == Kind::Invalid
+            let lacks = |other: &Outcome, error: &TypeError| {
+                error.kind == ErrorKind::Invalid
                     && other.all.iter().all(|old| old.message != error.message)
             };
             let without = self.run(frame, &format!("{{{}}}", required.trim_start_matches(',')));
@@ -306,9 +311,9 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
         next.is_some_and(|&known| known < at + value.len())
     }
 
-    fn blame(&mut self, at: usize, value: &str, node: &'s Node, error: &Complaint) {
+    fn blame(&mut self, at: usize, value: &str, node: &'s Node, error: &TypeError) {
         if !self.is_known(at, value) {
-            self.found.push(Finding { at, rule: Rule::Other(node, error.message.clone()) });
+            self.found.push(BrokenRule { at, rule: Rule::Other(node, error.message.clone()) });
         }
     }
 }

@@ -6,13 +6,13 @@ use std::borrow::Cow;
 
 use serde::de::{self, Expected};
 
-use super::error::{Fault, Kind};
+use super::error::{ErrorKind, ReadError};
 use super::node::{BOOLEAN, FRACTION, INTEGER, NULL, NUMBER, Node, STRING, Types, unalias};
-use super::walker::{Rule, Step, Walker, within};
+use super::walker::{ReadResult, Rule, Walker, within};
 use crate::json::Number;
 
 /// A number that has passed its checks.
-pub(super) enum Checked {
+pub(super) enum CheckedNumber {
     Unsigned(u64),
     Signed(i64),
     Float(f64),
@@ -26,16 +26,16 @@ impl<'de, 's> Walker<'de, 's> {
         node: &'s Node,
         is_kind: bool,
         expects: &dyn Expected,
-    ) -> Step<&'s Node> {
+    ) -> ReadResult<&'s Node> {
         if is_kind { self.enter(node) } else { Err(self.mismatch(node, expects)) }
     }
 
     /// The value is not what the Rust type wants. Usually the schema says so too, and better.
     #[cold]
-    pub(super) fn mismatch(&mut self, node: &'s Node, expects: &dyn Expected) -> Fault {
+    pub(super) fn mismatch(&mut self, node: &'s Node, expects: &dyn Expected) -> ReadError {
         match self.check(node) {
-            Ok(()) => Fault::new(Kind::Mismatch, format_args!("expected {expects}")),
-            Err(fault) => fault,
+            Ok(()) => ReadError::new(ErrorKind::Mismatch, format_args!("expected {expects}")),
+            Err(error) => error,
         }
     }
 
@@ -43,7 +43,7 @@ impl<'de, 's> Walker<'de, 's> {
         &mut self,
         node: &'s Node,
         expects: &dyn Expected,
-    ) -> Step<Cow<'de, str>> {
+    ) -> ReadResult<Cow<'de, str>> {
         let is_string = self.reader.peek() == b'"';
         let node = self.expect(node, is_string, expects)?;
         self.string(node)
@@ -54,39 +54,43 @@ impl<'de, 's> Walker<'de, 's> {
         node: &'s Node,
         wanted: Types,
         expects: &dyn Expected,
-    ) -> Step<Checked> {
+    ) -> ReadResult<CheckedNumber> {
         let is_number = matches!(self.reader.peek(), b'-' | b'0'..=b'9');
         let node = self.expect(node, is_number, expects)?;
         self.number(node, wanted)
     }
 
-    pub(super) fn typed_bool(&mut self, node: &'s Node, expects: &dyn Expected) -> Step<bool> {
+    pub(super) fn typed_bool(
+        &mut self,
+        node: &'s Node,
+        expects: &dyn Expected,
+    ) -> ReadResult<bool> {
         let is_bool = matches!(self.reader.peek(), b't' | b'f');
         let node = self.expect(node, is_bool, expects)?;
         self.bool(node)
     }
 
-    pub(super) fn typed_null(&mut self, node: &'s Node, expects: &dyn Expected) -> Step {
+    pub(super) fn typed_null(&mut self, node: &'s Node, expects: &dyn Expected) -> ReadResult {
         let is_null = self.reader.peek() == b'n';
         let node = self.expect(node, is_null, expects)?;
         self.null(node)
     }
 
     #[inline(always)]
-    pub(super) fn null(&mut self, node: &'s Node) -> Step {
-        self.admit(node, NULL)?;
+    pub(super) fn null(&mut self, node: &'s Node) -> ReadResult {
+        self.check_type(node, NULL)?;
         Ok(self.reader.null()?)
     }
 
     #[inline(always)]
-    pub(super) fn bool(&mut self, node: &'s Node) -> Step<bool> {
-        self.admit(node, BOOLEAN)?;
+    pub(super) fn bool(&mut self, node: &'s Node) -> ReadResult<bool> {
+        self.check_type(node, BOOLEAN)?;
         Ok(self.reader.bool()?)
     }
 
     #[inline(always)]
-    pub(super) fn string(&mut self, node: &'s Node) -> Step<Cow<'de, str>> {
-        let (node, at) = (self.admit(node, STRING)?, self.reader.offset());
+    pub(super) fn string(&mut self, node: &'s Node) -> ReadResult<Cow<'de, str>> {
+        let (node, at) = (self.check_type(node, STRING)?, self.reader.offset());
         let text = self.reader.string()?;
         // A character is one to four bytes, so most strings need no counting.
         let fits =
@@ -98,7 +102,7 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     #[inline(never)]
-    fn check_string(&mut self, node: &'s Node, text: &str, at: usize, fits: bool) -> Step {
+    fn check_string(&mut self, node: &'s Node, text: &str, at: usize, fits: bool) -> ReadResult {
         if !fits && !node.length.contains(&text.chars().count()) {
             self.report(at, Rule::Length(&node.length, "character"))?;
         }
@@ -120,16 +124,16 @@ impl<'de, 's> Walker<'de, 's> {
 
     /// Reads a number. `3.0` counts as an integer if the schema or `wanted` allows nothing else.
     #[inline(always)]
-    pub(super) fn number(&mut self, node: &'s Node, wanted: Types) -> Step<Checked> {
-        let (node, at) = (self.admit(node, NUMBER)?, self.reader.offset());
+    pub(super) fn number(&mut self, node: &'s Node, wanted: Types) -> ReadResult<CheckedNumber> {
+        let (node, at) = (self.check_type(node, NUMBER)?, self.reader.offset());
         let (checked, fits) = match self.reader.number()? {
             Number::Integer(integer) => {
-                let checked =
-                    u64::try_from(integer).map_or(Checked::Signed(integer), Checked::Unsigned);
+                let checked = u64::try_from(integer)
+                    .map_or(CheckedNumber::Signed(integer), CheckedNumber::Unsigned);
                 (checked, within(&node.integers, integer.into()))
             }
             Number::Decimal(float) if node.types & wanted & FRACTION != 0 => {
-                (Checked::Float(float), within(&node.floats, float))
+                (CheckedNumber::Float(float), within(&node.floats, float))
             }
             number => self.unusual_number(node, wanted, number, at)?,
         };
@@ -146,7 +150,7 @@ impl<'de, 's> Walker<'de, 's> {
         wanted: Types,
         number: Number,
         at: usize,
-    ) -> Step<(Checked, bool)> {
+    ) -> ReadResult<(CheckedNumber, bool)> {
         let text = self.reader.since(at);
         let whole = match node.types & wanted {
             INTEGER => Number::whole(text),
@@ -160,12 +164,15 @@ impl<'de, 's> Walker<'de, 's> {
         // The two extremes stand for everything beyond them.
         let Some(whole) = whole.filter(|whole| ![i128::MIN, i128::MAX].contains(whole)) else {
             let float = float();
-            return Ok((Checked::Float(float), within(&node.floats, float)));
+            return Ok((CheckedNumber::Float(float), within(&node.floats, float)));
         };
         let checked = u64::try_from(whole)
-            .map(Checked::Unsigned)
-            .or(i64::try_from(whole).map(Checked::Signed));
-        Ok((checked.unwrap_or_else(|_| Checked::Float(float())), within(&node.integers, whole)))
+            .map(CheckedNumber::Unsigned)
+            .or(i64::try_from(whole).map(CheckedNumber::Signed));
+        Ok((
+            checked.unwrap_or_else(|_| CheckedNumber::Float(float())),
+            within(&node.integers, whole),
+        ))
     }
 
     /// The text of the number just read from `at` as `float`, if it is an integer that a type which
@@ -179,7 +186,10 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     /// Reads an integer of 128 bits.
-    pub(super) fn wide<T: std::str::FromStr + TryFrom<i128>>(&mut self, node: &'s Node) -> Step<T> {
+    pub(super) fn read_128_bits<T: std::str::FromStr + TryFrom<i128>>(
+        &mut self,
+        node: &'s Node,
+    ) -> ReadResult<T> {
         let start = self.reader.position();
         self.typed_number(node, INTEGER, &"an integer")?;
         let text = self.reader.since(start);

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::node::{
-    ANY, ARRAY, FRACTION, Form, INTEGER, Label, NULL, Node, OBJECT, Property, STRING, Union,
+    ANY, ARRAY, FRACTION, INTEGER, Label, NULL, Node, OBJECT, ObjectKind, Property, STRING, Union,
     VariantKey,
 };
 use super::report::type_names;
@@ -25,7 +25,7 @@ impl Union {
             keys.extend(branch.unions().into_iter().flat_map(|inner| inner.keys.iter().cloned()));
         }
         if let Some(none) = branches.last_mut().filter(|_| optional) {
-            none.form = Form::Struct;
+            none.form = ObjectKind::Struct;
         }
         let objects = branches.iter().filter(|branch| branch.types & OBJECT != 0);
         let tags = objects.clone().take(1).flat_map(|first| &first.properties);
@@ -67,7 +67,7 @@ impl Union {
 pub(super) fn share_variant_keys(node: &mut Node) {
     fn share(node: &mut Node, keys: &Arc<[VariantKey]>) {
         node.variant_keys = Some(keys.clone());
-        let unions = node.compound.iter_mut().flat_map(|compound| &mut compound.unions);
+        let unions = node.combinators.iter_mut().flat_map(|combinators| &mut combinators.unions);
         unions.flat_map(|union| &mut union.branches).for_each(|branch| share(branch, keys));
     }
 
@@ -92,7 +92,7 @@ fn form(branch: &Node) -> String {
     format!("{{{}}}", keys.collect::<Vec<_>>().join(", "))
 }
 
-/// How the Rust type behind one node takes the values of another.
+/// How the Rust type prefix one node takes the values of another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Overlap {
     None,
@@ -107,7 +107,7 @@ fn overlap(earlier: &Node, later: &Node) -> Overlap {
     let shared = earlier.types & later.types;
     let has = |types| shared & types != 0;
     let differ = |is_so| if is_so { Overlap::BoundsDiffer } else { Overlap::Harmless };
-    let nested = if earlier.properties.is_empty() && earlier.compound.is_some() {
+    let nested = if earlier.properties.is_empty() && earlier.combinators.is_some() {
         branches(earlier).map(|branch| overlap(branch, later)).max()
     } else {
         branches(later).map(|branch| overlap(earlier, branch)).max()

@@ -5,25 +5,25 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::error::Fault;
+use super::error::ReadError;
 use super::node::{ANY, Node, Types};
 use crate::json::Reader;
 
-pub(super) type Step<T = ()> = Result<T, Fault>;
+pub(super) type ReadResult<T = ()> = Result<T, ReadError>;
 
 /// A position in some JSON text, and what has been found wrong so far.
 pub(super) struct Walker<'de, 's> {
     pub(super) reader: Reader<'de>,
     /// The targets of references.
     pub(super) roots: &'s [Node],
-    pub(super) findings: Vec<Finding<'s>>,
-    /// The walk stops when this many findings have been made.
+    pub(super) broken_rules: Vec<BrokenRule<'s>>,
+    /// The walk stops when this many broken rules have been made.
     pub(super) stop_at: usize,
     /// The outcomes of trying a node at a position, so that recursive unions stay polynomial.
-    pub(super) trials: Option<Trials<'s>>,
+    pub(super) match_cache: Option<MatchCache<'s>>,
     /// The offset of the last value that was read without a type being asked for.
     pub(super) untyped_at: usize,
-    pub(super) shortcuts: Vec<Shortcut<'s>>,
+    pub(super) checked_prefixes: Vec<CheckedPrefix<'s>>,
     /// Whether the value will be read again by another node, which knows all its declared keys.
     pub(super) in_place: bool,
     /// Whether an integer beyond 64 bits is given as a string where no type is asked for.
@@ -41,11 +41,11 @@ pub(super) struct LearnedKey<'s> {
     pub(super) property: Option<usize>,
 }
 
-pub(super) type Trials<'s> = HashMap<(*const Node, usize), Option<Vec<&'s Node>>>;
+pub(super) type MatchCache<'s> = HashMap<(*const Node, usize), Option<Vec<&'s Node>>>;
 
 /// How much of an array the first walk had found good when it stopped. Later walks skip that part.
 #[derive(Clone, Copy)]
-pub(super) struct Shortcut<'s> {
+pub(super) struct CheckedPrefix<'s> {
     pub(super) node: &'s Node,
     pub(super) start: usize,
     pub(super) count: usize,
@@ -54,10 +54,10 @@ pub(super) struct Shortcut<'s> {
 }
 
 /// The `stop_at` of the first walk, which builds a value. A trial's is less, and a later walk's more.
-pub(super) const FIRST_WALK: usize = 1;
+pub(super) const STOP_AT_FIRST: usize = 1;
 
 /// A rule broken by the value at an offset. The path to it is worked out only for a report.
-pub(super) struct Finding<'s> {
+pub(super) struct BrokenRule<'s> {
     pub(super) at: usize,
     pub(super) rule: Rule<'s>,
 }
@@ -97,11 +97,11 @@ impl<'de, 's> Walker<'de, 's> {
         Self {
             reader,
             roots,
-            findings: Vec::new(),
+            broken_rules: Vec::new(),
             stop_at,
-            trials: None,
+            match_cache: None,
             untyped_at: 0,
-            shortcuts: Vec::new(),
+            checked_prefixes: Vec::new(),
             in_place: false,
             quotes_wide_integers: false,
             learned: Vec::new(),
@@ -110,14 +110,14 @@ impl<'de, 's> Walker<'de, 's> {
     }
 
     #[cold]
-    pub(super) fn report(&mut self, at: usize, rule: Rule<'s>) -> Step {
-        self.findings.push(Finding { at, rule });
-        if self.findings.len() < self.stop_at { Ok(()) } else { Err(Fault(None)) }
+    pub(super) fn report(&mut self, at: usize, rule: Rule<'s>) -> ReadResult {
+        self.broken_rules.push(BrokenRule { at, rule });
+        if self.broken_rules.len() < self.stop_at { Ok(()) } else { Err(ReadError(None)) }
     }
 
     /// Checks that `node` allows `types` here. If not, the value is held to nothing further.
     #[inline(always)]
-    pub(super) fn admit(&mut self, node: &'s Node, types: Types) -> Step<&'s Node> {
+    pub(super) fn check_type(&mut self, node: &'s Node, types: Types) -> ReadResult<&'s Node> {
         if node.types & types != 0 {
             return Ok(node);
         }
