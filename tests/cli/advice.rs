@@ -38,7 +38,7 @@ fn a_method_named_in_parts_is_suggested() {
 }
 
 #[register]
-fn unwrapped(name: String) -> String {
+fn unwrapped(name: std::net::SocketAddr) -> std::net::SocketAddr {
     name
 }
 
