@@ -286,7 +286,7 @@ fn an_integer_beyond_64_bits_is_kept_or_refused() {
     for wide in ["100000000000000000000000000001", "18446744073709551616", "-9223372036854775809"] {
         let refusal = message("untyped", &format!(r#"{{"value": {{"a": [{wide}]}}}}"#));
         assert!(
-            refusal.starts_with("invalid param 'value.a[0]': an integer beyond 64 bits"),
+            refusal.starts_with("param 'value.a[0]' is an integer beyond 64 bits"),
             "{refusal}"
         );
         assert!(call_text("untyped", &format!(r#"{{"size": {wide}, "other": {wide}}}"#)).is_ok());

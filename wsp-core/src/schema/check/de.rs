@@ -78,12 +78,27 @@ impl<'de, 's> Walker<'de, 's> {
                 {
                     return match self.quotes_wide_integers {
                         true => visitor.visit_borrowed_str(text),
-                        false => visit_wide(text, visitor),
+                        false => self.visit_wide(at, text, visitor),
                     };
                 }
                 visit_number(number, visitor)
             }
         }
+    }
+
+    /// Gives an integer beyond 64 bits to a visitor that holds it exactly, or else refuses it.
+    #[cold]
+    fn visit_wide<V: Visitor<'de>>(
+        &mut self,
+        at: usize,
+        text: &str,
+        visitor: V,
+    ) -> ReadResult<V::Value> {
+        let visit = |integer| visitor.visit_i128::<de::value::Error>(integer).ok();
+        text.parse()
+            .ok()
+            .and_then(visit)
+            .ok_or_else(|| self.report(at, Rule::WideInteger).err().unwrap_or(ReadError(None)))
     }
 
     #[inline]
@@ -133,15 +148,6 @@ fn visit_number<'de, V: Visitor<'de>>(number: CheckedNumber, visitor: V) -> Read
         CheckedNumber::Signed(number) => visitor.visit_i64(number),
         CheckedNumber::Float(number) => visitor.visit_f64(number),
     }
-}
-
-/// Gives an integer beyond 64 bits to a visitor that can hold it exactly, and refuses it otherwise.
-#[cold]
-fn visit_wide<'de, V: Visitor<'de>>(text: &str, visitor: V) -> ReadResult<V::Value> {
-    let kept =
-        text.parse().ok().and_then(|integer| visitor.visit_i128::<de::value::Error>(integer).ok());
-    let reason = "an integer beyond 64 bits would lose digits here; write it as a string";
-    kept.ok_or_else(|| ReadError::new(ErrorKind::Mismatch, reason))
 }
 
 /// Defines deserialiser methods that all do one thing.

@@ -182,7 +182,9 @@ impl Checker {
     ) -> CheckError {
         let (start, stopped_at) = (*reader, walker.reader.offset());
         // Only the first walk had a Rust type to learn these from.
-        walker.broken_rules.retain(|broken_rule| matches!(broken_rule.rule, Rule::Undeclared(_)));
+        walker.broken_rules.retain(|broken_rule| {
+            matches!(broken_rule.rule, Rule::Undeclared(_) | Rule::WideInteger)
+        });
         (walker.reader, walker.stop_at) = (start, most + 1);
         if walker.check(&walker.roots[0]).is_ok() {
             *reader = walker.reader;

@@ -93,6 +93,9 @@ impl<'de> Report<'de, '_> {
             Rule::Type(types) => must("type", &["be ", &type_names(types)].concat()),
             Rule::Range("") => must("range", "fit a 64-bit float"),
             Rule::Range(range) => must("range", &["be ", range].concat()),
+            Rule::WideInteger => {
+                here("range").with_predicate("is an integer beyond 64 bits, and would lose digits")
+            }
             Rule::Length(range, unit) => must("length", &length(range, unit)),
             Rule::Pattern(node) => {
                 let source = node.pattern.as_ref().map_or("", |pattern| &pattern.source);

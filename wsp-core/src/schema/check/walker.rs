@@ -65,6 +65,8 @@ pub(super) struct BrokenRule<'s> {
 pub(super) enum Rule<'s> {
     Type(Types),
     Range(&'s str),
+    /// The Rust type would round this integer.
+    WideInteger,
     Length(&'s RangeInclusive<usize>, &'static str),
     /// The string does not match this node's pattern.
     Pattern(&'s Node),
