@@ -105,7 +105,7 @@ fn idle_workers_are_few_and_all_workers_end_when_the_server_is_killed() {
     };
     (0..40).for_each(|id| send(id, "quick"));
     let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
-    replies.by_ref().take(40).for_each(|reply| assert_contains(&reply.unwrap(), "1999"));
+    replies.by_ref().take(40).for_each(|reply| assert_contains(reply.unwrap(), "1999"));
     assert!(filter_workers(server.id()).len() <= 8);
 
     send(40, "endless");

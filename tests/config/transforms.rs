@@ -79,7 +79,7 @@ fn params_are_read_from_the_parsed_filter() {
         r#""\($params.typo?)""#,
         "$params as {$typo} | 1",
     ] {
-        assert_contains(&report(&entry(filter)), "no param is called 'typo'");
+        assert_contains(report(&entry(filter)), "no param is called 'typo'");
     }
 }
 
