@@ -16,6 +16,7 @@ use crate::task::cancel::Cancel;
 use crate::task::executor;
 use crate::task::limits::Limits;
 use crate::task::progress::{Listener, Progress};
+use crate::util::extensions::Extensions;
 
 /// What a context needs of the registry that is serving.
 pub(crate) trait Host: Send + Sync {
@@ -60,14 +61,20 @@ pub struct Context {
     host: Arc<dyn Host>,
     pub(crate) cancel: Cancel,
     pub(crate) listener: Option<Listener>,
-    pub(crate) peer: Option<Peer>,
+    pub(crate) extensions: Extensions,
     /// How many handlers are running in this chain of calls: 0 for a caller outside any.
     pub(crate) depth: usize,
 }
 
 impl Context {
     pub(crate) fn new(host: Arc<dyn Host>) -> Self {
-        Self { host, cancel: Cancel::new(), listener: None, peer: None, depth: 0 }
+        Self {
+            host,
+            cancel: Cancel::new(),
+            listener: None,
+            extensions: Extensions::default(),
+            depth: 0,
+        }
     }
 
     /// This context, for one call that `cancel` cancels.
@@ -77,7 +84,7 @@ impl Context {
             host: self.host.clone(),
             cancel,
             listener: None,
-            peer: self.peer.clone(),
+            extensions: self.extensions.clone(),
             depth: self.depth,
         }
     }
@@ -162,7 +169,7 @@ impl Context {
 
     /// The client that the call came from, if it came to a server that can send it messages.
     pub fn peer(&self) -> Option<&Peer> {
-        self.peer.as_ref()
+        self.extensions.get()
     }
 
     /// The value of type `T` given to [`Registry::with_state`](crate::Registry::with_state).

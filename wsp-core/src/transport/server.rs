@@ -146,7 +146,9 @@ impl Server {
         let (registry, name, version) = (self.registry.clone(), &self.name, &self.version);
         let (connection, mut context) =
             (Connection::new(&self.scheduler, sink), registry.handler_context());
-        context.peer = has_peer.then(|| Peer(connection.clone()));
+        if has_peer {
+            context.extensions.insert(Peer(connection.clone()));
+        }
         Ok(match self.protocol {
             Protocol::Mcp => {
                 let mcp = Mcp::new(registry.clone(), name, version)?;

@@ -1,5 +1,6 @@
 //! Small helpers that know nothing of wsp.
 
+pub(crate) mod extensions;
 pub(crate) mod names;
 pub(crate) mod suggest;
 pub(crate) mod sync;
