@@ -104,7 +104,7 @@ fn handlers_of_every_crate_are_listed_and_pass_strict_lints() {
     assert!(
         !crates
             .lines()
-            .any(|line| ["toml", "jaq", "tokio"].iter().any(|name| line.starts_with(name)))
+            .any(|line| ["toml", "jaq", "onig", "tokio"].iter().any(|name| line.starts_with(name)))
     );
 }
 

@@ -102,6 +102,7 @@ fn add_members(
 
 /// Whether a call's params kept to its schema. A key of another variant than the one given does,
 /// and is refused all the same.
+#[allow(dead_code, reason = "not every suite that has this module uses it")]
 pub fn is_allowed_by_schema<T>(outcome: &Result<T, wsp_core::Error>) -> bool {
     let violations = outcome.as_ref().err().map(wsp_core::Error::violations);
     violations.is_none_or(|all| !all.is_empty() && all.iter().all(|one| one.rule() == "conflict"))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::schema::{Raw, from_json};
+use crate::schema::{Raw, from_json_lenient};
 use crate::task::progress::Progress;
 use crate::util::sync::lock;
 
@@ -78,7 +78,7 @@ impl Inbox {
     /// Takes one message. Returns the reply, if the server is owed one.
     pub(super) fn deliver(&self, body: &[u8]) -> Option<String> {
         let text = simdutf8::basic::from_utf8(body).map_err(|_| "it is not UTF-8".to_owned());
-        match text.and_then(from_json::<Message>) {
+        match text.and_then(from_json_lenient::<Message>) {
             Err(error) => self.fail_all(&malformed(&error)),
             Ok(Message { method: Some(method), id, .. }) if !id.is_null() => {
                 let error = Error::unknown_method(&method, []);
@@ -86,7 +86,7 @@ impl Inbox {
             }
             Ok(Message { method: Some(method), params, .. }) => {
                 let params = params.filter(|_| method == "$/progress")?;
-                let ProgressParams { token, value } = from_json(params.0).ok()?;
+                let ProgressParams { token, value } = from_json_lenient(params.0).ok()?;
                 let _ = lock(&self.0).waiting.get(&token)?.send(Event::Progress(value));
             }
             Ok(Message { id: Value::Null, error: Some(error), .. }) => self.fail_all(&error),

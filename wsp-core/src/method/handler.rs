@@ -17,11 +17,6 @@ use crate::task::executor;
 /// A handler with its params checked and in hand. Running it appends the result, as JSON.
 pub type PreparedCall<'de> = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de>;
 
-/// The earlier name of [`PreparedCall`].
-pub(crate) type Job<'de> = PreparedCall<'de>;
-
-pub(crate) use self::HandlerOutput as Success;
-
 /// Reads params and makes a call of them. No handler runs yet.
 pub type Prepare = for<'de> fn(ParamsReader<'_, 'de, '_>) -> Result<PreparedCall<'de>, ReadError>;
 

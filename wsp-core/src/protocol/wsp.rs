@@ -15,7 +15,7 @@ use crate::rpc::dialect::{Dialect, ProgressEncoder};
 use crate::rpc::envelope::{invalid_request, outgoing};
 use crate::rpc::request::{Action, Request};
 use crate::runtime::registry::Registry;
-use crate::schema::{Checker, Raw, Refusal, input_schema};
+use crate::schema::{CheckError, Checker, Raw, input_schema};
 use crate::task::limits::Limits;
 use crate::task::progress::Progress;
 
@@ -119,10 +119,10 @@ impl Wsp {
         let kind =
             match checker.read_params(&mut reader, Limits::default().violations, |p| p.read()) {
                 Ok(Filter { kind }) => kind,
-                Err(Refusal::Invalid(violations)) => {
+                Err(CheckError::Invalid(violations)) => {
                     return Error::invalid_params("list_methods", violations).into();
                 }
-                Err(Refusal::Syntax(_)) => unreachable!("the message has parsed"),
+                Err(CheckError::Syntax(_)) => unreachable!("the message has parsed"),
             };
         let registry = self.registry.clone();
         Action::Compute(Box::new(move || {

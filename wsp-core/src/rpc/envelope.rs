@@ -8,7 +8,7 @@ use super::request::{Action, Request};
 use crate::error::{Error, code};
 use crate::json::{self, Number, Reader, Syntax};
 use crate::method::parse_error;
-use crate::schema::from_json;
+use crate::schema::from_json_lenient;
 use crate::task::limits::Limits;
 
 /// All that one message asks for.
@@ -214,7 +214,8 @@ fn read_request<'a, P: Dialect>(
 #[cold]
 fn response_action(id: Option<&str>, response: Result<&str, &str>) -> Action {
     let error = |json| {
-        from_json(json).unwrap_or_else(|_| invalid_request("the client's error is malformed"))
+        from_json_lenient(json)
+            .unwrap_or_else(|_| invalid_request("the client's error is malformed"))
     };
     let outcome = response.map(String::from).map_err(error);
     id.and_then(|id| id.parse().ok()).map_or(Action::Ignore, |id| Action::Response(id, outcome))

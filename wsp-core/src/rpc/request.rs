@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use crate::error::Error;
 use crate::json::{Reader, Syntax};
-use crate::method::handler::Job;
+use crate::method::handler::PreparedCall;
 use crate::runtime::registry::Registry;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub(crate) struct Request<'a, D> {
     /// The call of a registered method that the params make, if any.
     pub(crate) call: Option<Call<'a>>,
     /// That call, ready to run. Without it, the call's params are read when it runs.
-    pub(crate) job: Option<Result<Job<'a>, Error>>,
+    pub(crate) job: Option<Result<PreparedCall<'a>, Error>>,
     /// The dialect's own.
     pub(crate) details: D,
 }
@@ -107,7 +107,7 @@ impl<'a, D: Default> Request<'a, D> {
     }
 }
 
-/// What is kept of a request while it waits. Unlike a [`Job`], it can go to another thread.
+/// What is kept of a request while it waits. Unlike a [`PreparedCall`], it can go to another thread.
 pub(super) struct OwnedRequest<D> {
     id: Option<String>,
     action: Action,

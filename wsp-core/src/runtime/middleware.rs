@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::json;
 use crate::method::Method;
 use crate::method::context::Context;
-use crate::method::handler::{Job, Success};
+use crate::method::handler::{HandlerOutput, PreparedCall};
 use crate::schema;
 
 pub(crate) type Middleware = Arc<dyn Fn(Call<'_>) -> Result<Reply, Error> + Send + Sync>;
@@ -19,7 +19,7 @@ pub struct Call<'a> {
     pub(crate) method: &'a Method,
     pub(crate) params: &'a str,
     pub(crate) context: &'a Context,
-    pub(crate) job: Result<Job<'a>, Error>,
+    pub(crate) job: Result<PreparedCall<'a>, Error>,
     pub(crate) rest: &'a [Middleware],
 }
 
@@ -31,7 +31,7 @@ impl<'a> Call<'a> {
 
     /// The params as the caller sent them. If they are invalid, [`proceed`](Self::proceed) says so.
     pub fn params(&self) -> Value {
-        schema::from_json(self.params).unwrap_or_default()
+        schema::from_json_lenient(self.params).unwrap_or_default()
     }
 
     /// The context that the handler will get.

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::error::Error;
 use crate::method::Method;
 use crate::method::context::{Context, Host};
-use crate::method::handler::Job;
+use crate::method::handler::PreparedCall;
 use crate::method::info::{Kind, MethodInfo};
 use crate::runtime::middleware::{Call, Middleware, Reply};
 use crate::task::limits::Limits;
@@ -264,7 +264,7 @@ impl Registry {
         &self,
         method: &Method,
         params: &str,
-        job: Result<Job<'_>, Error>,
+        job: Result<PreparedCall<'_>, Error>,
         context: &Context,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
@@ -312,7 +312,7 @@ impl Parts {
         &self,
         method: &Method,
         params: &str,
-        job: Result<Job<'_>, Error>,
+        job: Result<PreparedCall<'_>, Error>,
         context: &Context,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {

@@ -6,7 +6,6 @@ mod raw_json;
 mod reshape;
 pub(crate) mod view;
 
-pub(crate) use check::CheckError as Refusal;
 pub(crate) use check::{CheckError, Checker, bad_pattern, pattern};
 pub use check::{ParamsReader, ReadError};
 pub(crate) use check::{Raw, from_json, from_json_lenient};

@@ -114,7 +114,7 @@ impl Python {
             .unwrap_or_default();
         let answer = match answer.split_at_checked(1) {
             Some(("R", result)) => json::one_line(result.into(), limits.nesting).map(Ok),
-            Some(("E", raised)) => schema::from_json(raised).map(Err),
+            Some(("E", raised)) => schema::from_json_lenient(raised).map(Err),
             _ => Err("its answer cannot be read".into()),
         };
         answer.map_err(|why| Error::failed("invalid-json-output", format!("{path}: {why}")))

@@ -152,7 +152,7 @@ impl Scope<'_> {
         if !violations.is_empty() {
             return Err(Error::invalid_params(method, violations));
         }
-        let params = || crate::schema::from_json(params).unwrap_or_default();
+        let params = || crate::schema::from_json_lenient(params).unwrap_or_default();
         callee.map(|callee| Scope::new(callee, params(), self.context)).transpose()
     }
 

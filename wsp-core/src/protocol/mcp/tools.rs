@@ -134,8 +134,7 @@ impl Tools {
         let Ok(checker) = method.guard(|| method.checker()) else { return };
         // Each round uncovers one more level of JSON text inside JSON text.
         for _ in 0..4 {
-            let Some(coerced) = checker.unquote(&call.params, self.registry.limits().nesting)
-            else {
+            let Some(coerced) = checker.repair(&call.params, self.registry.limits().nesting) else {
                 break;
             };
             (call.params, request.job) = (coerced.into(), None);

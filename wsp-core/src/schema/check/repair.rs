@@ -44,11 +44,6 @@ impl Checker {
         }
         (copied > 0).then(|| mended + &json[copied..])
     }
-
-    /// The earlier name of [`Self::repair`].
-    pub(crate) fn unquote(&self, json: &str, nesting: usize) -> Option<String> {
-        self.repair(json, nesting)
-    }
 }
 
 /// The span of the string that `broken_rule` is about, and the JSON in it, if that could stand there.
