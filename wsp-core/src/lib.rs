@@ -25,18 +25,22 @@ mod util;
 pub use client::{Client, ClientBuilder, PendingCall};
 #[cfg(feature = "config")]
 pub use config::{Config, ConfigError};
+pub use error::secrets::{keep_secret, redact};
 pub use error::{Error, Subject, Violation, code};
 pub use method::Method;
 pub use method::bytes::Bytes;
+pub use method::content::{Content, ResourceContents};
 pub use method::context::Context;
 pub use method::info::{Kind, MethodInfo};
 pub use method::peer::Peer;
+pub use method::question::{Answer, Question};
 pub use process::{Command, Output, Signals};
 pub use protocol::openrpc::openrpc;
 pub use runtime::linked::{call, dispatch, list_methods};
 pub use runtime::middleware::{Call, Reply};
 pub use runtime::registry::Registry;
 pub use schema::RawJson;
+pub use schema::options::ParamOptions;
 pub use schema::view::{Choice, Field, JsonType, SchemaView};
 pub use sys::stdio::Stdio;
 pub use task::cancel::Cancel;
@@ -124,8 +128,11 @@ pub use wsp_macros::output;
 pub mod __private {
     pub use {inventory, schemars, serde, serde_json};
 
+    pub use crate::error::secrets::MASK;
     pub use crate::method::Registration;
+    pub use crate::method::completion::Completer;
     pub use crate::method::diagnostics::*;
     pub use crate::method::handler::*;
+    pub use crate::method::text::reply_with_text;
     pub use crate::schema::{Constraint, Hint, ParamsReader, ReadError};
 }

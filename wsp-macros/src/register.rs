@@ -45,6 +45,8 @@ fn registration(
     let [params, context, out, value] = ["params", "context", "out", "value"]
         .map(|name| Ident::new(&format!("__wsp_{name}"), Span::mixed_site()));
     let (mut params_type, mut params_span) = (quote!(#private::NoParams), ident.span());
+    let takes_context = function.sig.asyncness.is_some()
+        || arguments.iter().any(|argument| matches!(argument, Argument::Context(_)));
     let arguments = arguments.iter().map(|argument| match argument {
         Argument::Params(ty) => {
             (params_type, params_span) = (elide_lifetimes(ty), ty.span());
@@ -100,6 +102,7 @@ fn registration(
             #private::inventory::submit! {
                 #private::Registration {
                     #options
+                    takes_context: #takes_context,
                     rust_path: ::core::concat!(::core::module_path!(), "::", #plain_ident),
                     location: ::core::concat!(::core::file!(), ":", ::core::line!()),
                     prepare: |#params| {

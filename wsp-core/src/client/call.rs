@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::connection::Connection;
-use super::inbox::Event;
+use super::Client;
+use super::inbox::{self, Event};
 use crate::error::Error;
 use crate::method::context;
-use crate::task::cancel::Cancel;
+use crate::method::question::{Answer, Question, cannot_ask};
 use crate::task::progress::Progress;
 
 /// How soon a waiting call notices that it is cancelled, or that the server has gone.
@@ -18,30 +18,27 @@ const POLL: Duration = Duration::from_millis(20);
 /// A call that a [`Client`](crate::Client) has sent. Dropping it unanswered cancels it.
 #[must_use = "dropping a call cancels it"]
 pub struct PendingCall<'a> {
-    connection: &'a Connection,
-    client_cancel: &'a Cancel,
+    client: &'a Client,
     name: String,
     id: u64,
     events: Receiver<Event>,
     on_progress: Box<dyn FnMut(&Progress) + Send + 'a>,
+    on_question: Option<Box<OnQuestion<'a>>>,
     is_cancelled: Box<dyn Fn() -> bool + Send + 'a>,
 }
 
+type OnQuestion<'a> = dyn FnMut(&Question) -> Result<Answer, Error> + Send + 'a;
+
 impl<'a> PendingCall<'a> {
-    pub(super) fn send(
-        connection: &'a Connection,
-        client_cancel: &'a Cancel,
-        name: &str,
-        params: &str,
-    ) -> Result<Self, Error> {
-        if client_cancel.is_cancelled() {
+    pub(super) fn send(client: &'a Client, name: &str, params: &str) -> Result<Self, Error> {
+        if client.cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
-        let (id, events) = connection.request(name, params)?;
+        let (id, events) = client.connection.request(name, params)?;
         let (on_progress, is_cancelled) = (Box::new(|_: &Progress| ()), Box::new(|| false));
         Ok(Self {
-            connection,
-            client_cancel,
+            client,
+            on_question: None,
             name: name.into(),
             id,
             events,
@@ -56,8 +53,18 @@ impl<'a> PendingCall<'a> {
         self
     }
 
+    /// Has [`wait`](Self::wait) pass the call's questions to `answerer`, in place of the client's.
+    /// A server asks only a client that [takes questions](crate::ClientBuilder::questions).
+    pub fn on_question(
+        mut self,
+        answerer: impl FnMut(&Question) -> Result<Answer, Error> + Send + 'a,
+    ) -> Self {
+        self.on_question = Some(Box::new(answerer));
+        self
+    }
+
     /// Has [`wait`](Self::wait) cancel the call once `condition` holds, such as a
-    /// [`Cancel`] being thrown or a deadline passing. It is asked about fifty times a second.
+    /// [`Cancel`](crate::Cancel) being thrown or a deadline passing. It is asked about fifty times a second.
     pub fn cancel_when(mut self, condition: impl Fn() -> bool + Send + 'a) -> Self {
         self.is_cancelled = Box::new(condition);
         self
@@ -78,12 +85,23 @@ impl<'a> PendingCall<'a> {
             match self.events.recv_timeout(POLL) {
                 Ok(Event::Answer(answer)) => return answer,
                 Ok(Event::Progress(progress)) => (self.on_progress)(&progress),
-                Err(RecvTimeoutError::Timeout) if !self.connection.is_abandoned() => {}
+                Ok(Event::Question(id, question)) => {
+                    let answer = match (&mut self.on_question, &self.client.on_question) {
+                        (Some(answer), _) => answer(&question),
+                        (None, Some(answer)) => answer(&question),
+                        (None, None) => Err(cannot_ask(&question)),
+                    };
+                    self.client.connection.reply(&inbox::reply(&id, answer));
+                }
+                Err(RecvTimeoutError::Timeout) if !self.client.connection.is_abandoned() => {}
                 Err(_) => {
-                    return Err(self.connection.lost(&format!("before answering {}", self.name)));
+                    return Err(self
+                        .client
+                        .connection
+                        .lost(&format!("before answering {}", self.name)));
                 }
             }
-            if self.client_cancel.is_cancelled() || (self.is_cancelled)() {
+            if self.client.cancel.is_cancelled() || (self.is_cancelled)() {
                 return Err(Error::cancelled());
             }
         }
@@ -92,6 +110,6 @@ impl<'a> PendingCall<'a> {
 
 impl Drop for PendingCall<'_> {
     fn drop(&mut self) {
-        self.connection.cancel(self.id);
+        self.client.connection.cancel(self.id);
     }
 }

@@ -92,6 +92,11 @@ impl Connection {
         Ok((id, events))
     }
 
+    /// Sends the reply to a request of the server's.
+    pub(super) fn reply(&self, reply: &str) {
+        self.outgoing.send(reply);
+    }
+
     /// Cancels a request, unless it has been answered.
     pub(super) fn cancel(&self, id: u64) {
         if self.inbox.forget(id) {

@@ -7,13 +7,16 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
-use crate::error::Error;
+use crate::error::{Error, code};
+use crate::method::question::{Answer, Question, cannot_ask};
 use crate::schema::{Raw, from_json_lenient};
 use crate::task::progress::Progress;
 use crate::util::sync::lock;
 
 pub(super) enum Event {
     Progress(Progress),
+    /// With the id of the server's request.
+    Question(Value, Question),
     Answer(Result<String, Error>),
 }
 
@@ -43,6 +46,14 @@ struct Message<'a> {
 struct ProgressParams {
     token: u64,
     value: Progress,
+}
+
+#[derive(Deserialize)]
+struct AskParams {
+    /// That of the call which asks.
+    id: Option<u64>,
+    #[serde(flatten)]
+    question: Question,
 }
 
 impl Inbox {
@@ -80,9 +91,12 @@ impl Inbox {
         let text = simdutf8::basic::from_utf8(body).map_err(|_| "it is not UTF-8".to_owned());
         match text.and_then(from_json_lenient::<Message>) {
             Err(error) => self.fail_all(&malformed(&error)),
-            Ok(Message { method: Some(method), id, .. }) if !id.is_null() => {
-                let error = Error::unknown_method(&method, []);
-                return Some(json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string());
+            Ok(Message { method: Some(method), id, params, .. }) if !id.is_null() => {
+                let error = match &*method {
+                    "$/ask" => self.pass_question(&id, params.map_or("{}", |raw| raw.0)).err()?,
+                    _ => Error::unknown_method(&method, []),
+                };
+                return Some(reply(&id, Err(error)));
             }
             Ok(Message { method: Some(method), params, .. }) => {
                 let params = params.filter(|_| method == "$/progress")?;
@@ -100,6 +114,24 @@ impl Inbox {
             }
         }
         None
+    }
+
+    /// Passes a question to the call that it names, or else to the oldest.
+    fn pass_question(&self, request: &Value, params: &str) -> Result<(), Error> {
+        let AskParams { id, question } = from_json_lenient(params)
+            .map_err(|reason| Error::new(code::INVALID_PARAMS, format!("$/ask: {reason}")))?;
+        let (waiting, unheard) = (&lock(&self.0).waiting, cannot_ask(&question));
+        let call = id.or_else(|| waiting.keys().min().copied()).and_then(|id| waiting.get(&id));
+        call.and_then(|call| call.send(Event::Question(request.clone(), question)).ok())
+            .ok_or(unheard)
+    }
+}
+
+/// The reply to the server's request `id`.
+pub(super) fn reply(id: &Value, answer: Result<Answer, Error>) -> String {
+    match answer {
+        Ok(answer) => json!({"jsonrpc": "2.0", "id": id, "result": answer}).to_string(),
+        Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string(),
     }
 }
 

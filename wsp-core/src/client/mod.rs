@@ -19,6 +19,7 @@ use crate::error::Error;
 use crate::error::code;
 use crate::method::context;
 use crate::method::info::MethodInfo;
+use crate::method::question::{Answer, Question};
 use crate::protocol::wsp;
 use crate::task::cancel::Cancel;
 use crate::task::limits::Limits;
@@ -59,7 +60,10 @@ pub struct Client {
     /// The methods that the server named in the handshake.
     names: Vec<String>,
     is_running: AtomicBool,
+    on_question: Option<Box<OnQuestion>>,
 }
+
+type OnQuestion = dyn Fn(&Question) -> Result<Answer, Error> + Send + Sync;
 
 /// The settings of a [`Client`] that has not started yet.
 #[must_use = "no server starts until `spawn` is called"]
@@ -68,6 +72,8 @@ pub struct ClientBuilder {
     limits: Limits,
     cancel: Cancel,
     wants_progress: bool,
+    takes_questions: bool,
+    on_question: Option<Box<OnQuestion>>,
     handshake_timeout: Duration,
 }
 
@@ -84,6 +90,8 @@ impl Client {
             limits: Limits::default(),
             cancel: Cancel::new(),
             wants_progress: true,
+            takes_questions: false,
+            on_question: None,
             handshake_timeout: Duration::from_secs(60),
         }
     }
@@ -150,7 +158,7 @@ impl Client {
     }
 
     fn send(&self, name: &str, params: &str) -> Result<PendingCall<'_>, Error> {
-        PendingCall::send(&self.connection, &self.cancel, name, params)
+        PendingCall::send(self, name, params)
     }
 
     fn call_within<R: DeserializeOwned>(
@@ -198,6 +206,22 @@ impl ClientBuilder {
         self
     }
 
+    /// Sets whether to tell the server that it may ask questions, for calls that answer them with
+    /// [`PendingCall::on_question`]. By default it may not.
+    pub fn questions(mut self, takes_questions: bool) -> Self {
+        self.takes_questions = takes_questions;
+        self
+    }
+
+    /// Takes questions, and has `answerer` answer them on the thread that waits for the call.
+    pub fn on_question(
+        mut self,
+        answerer: impl Fn(&Question) -> Result<Answer, Error> + Send + Sync + 'static,
+    ) -> Self {
+        self.on_question = Some(Box::new(answerer));
+        self.questions(true)
+    }
+
     /// Sets how long the server may take to answer `initialize`. The default is 60 seconds.
     pub fn handshake_timeout(mut self, timeout: Duration) -> Self {
         self.handshake_timeout = timeout;
@@ -212,11 +236,19 @@ impl ClientBuilder {
         }
 
         let connection = Connection::open(self.command, self.limits.message_bytes)?;
-        let mut client =
-            Client { connection, cancel: self.cancel, names: vec![], is_running: false.into() };
+        let mut client = Client {
+            connection,
+            cancel: self.cancel,
+            names: vec![],
+            is_running: false.into(),
+            on_question: self.on_question,
+        };
         let mut hello = json!({"client_name": "wsp", "client_protocol_version": wsp::VERSION});
         if self.wants_progress {
             hello["progress"] = true.into();
+        }
+        if self.takes_questions {
+            hello["questions"] = true.into();
         }
         let hello = hello.to_string();
         client.names = client

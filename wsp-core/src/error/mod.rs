@@ -1,6 +1,7 @@
 //! The error that every call can end in.
 
 pub mod code;
+pub(crate) mod secrets;
 mod violation;
 
 use std::fmt;
@@ -75,11 +76,23 @@ impl Error {
         Self::new(code::INTERNAL_ERROR, message)
     }
 
-    /// Replaces the data.
+    /// Replaces the data, except for an [exit status](Self::with_exit_status).
     #[must_use]
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
+        let status = self.exit_status();
         self.0.data = Some(data.into());
-        self
+        status.into_iter().fold(self, Self::with_exit_status)
+    }
+
+    /// Sets the status that a command line exits with. It travels as `data.exit_status`.
+    #[must_use]
+    pub fn with_exit_status(self, status: u8) -> Self {
+        self.with_field("exit_status", status)
+    }
+
+    /// The status given to [`Self::with_exit_status`], unless that was 0, which means success.
+    pub fn exit_status(&self) -> Option<u8> {
+        u8::try_from(self.data()?["exit_status"].as_u64()?).ok().filter(|&status| status != 0)
     }
 
     /// Sets one key of the data. Data that is not an object moves under the key `value`.
@@ -90,7 +103,8 @@ impl Error {
             other => other.into_iter().map(|value| ("value".to_owned(), value)).collect(),
         };
         fields.insert(key.to_owned(), value.into());
-        self.with_data(fields)
+        self.0.data = Some(fields.into());
+        self
     }
 
     /// Replaces the message.

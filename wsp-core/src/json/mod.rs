@@ -6,6 +6,7 @@
 
 mod line;
 mod number;
+mod raw;
 mod reader;
 mod string;
 mod writer;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::ser::{self, Serialize};
 
-use super::reader::Reader;
+use super::raw::write_raw;
 use super::string::{write_key, write_string};
 use crate::error::Error;
 
@@ -47,7 +47,7 @@ pub(crate) fn into_text(written: Vec<u8>) -> String {
     unsafe { String::from_utf8_unchecked(written) }
 }
 
-type Written = Result<(), Unwritable>;
+pub(super) type Written = Result<(), Unwritable>;
 
 /// Why JSON cannot hold a value.
 #[derive(Debug)]
@@ -289,21 +289,6 @@ impl Compound<'_> {
         }
         Ok(())
     }
-}
-
-/// Appends the JSON text that `value`, a string, holds.
-#[cold]
-fn write_raw<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Written {
-    unquote(&to_string(value)?, out)
-}
-
-fn unquote(quoted: &str, out: &mut Vec<u8>) -> Written {
-    let Ok(Some(json)) = Reader::new(quoted, 0).string_or_skip() else {
-        return Err(ser::Error::custom("raw JSON must be text"));
-    };
-    // Valid JSON has line ends only between tokens.
-    out.extend(json.bytes().filter(|byte| !matches!(byte, b'\n' | b'\r')));
-    Ok(())
 }
 
 /// Makes a key of the number or boolean written at `start`.

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::schema::options::is_false;
+
 /// How a method does its work.
 #[derive(
     Clone,
@@ -67,4 +69,28 @@ pub struct MethodInfo {
     pub steps: Vec<String>,
     /// Whether it changes nothing.
     pub read_only: bool,
+    /// Its name for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Whether it may delete or overwrite something.
+    #[serde(skip_serializing_if = "is_false")]
+    pub destructive: bool,
+    /// Whether calling it again with the same params changes nothing more.
+    #[serde(skip_serializing_if = "is_false")]
+    pub idempotent: bool,
+    /// The OAuth scope that a caller needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+    /// The URI or URI template at which it is an MCP resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    /// The media type of its result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mime: Option<String>,
+    /// Whether it is an MCP prompt.
+    #[serde(skip_serializing_if = "is_false")]
+    pub prompt: bool,
+    /// Its other names on the command line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
 }

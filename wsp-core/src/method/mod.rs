@@ -1,11 +1,16 @@
 //! A method: a name, a schema and a handler, wherever they came from.
 
 pub(crate) mod bytes;
+pub(crate) mod completion;
+pub(crate) mod content;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
 pub(crate) mod handler;
 pub(crate) mod info;
+mod metadata;
 pub(crate) mod peer;
+pub(crate) mod question;
+pub(crate) mod text;
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,6 +25,8 @@ use crate::json::{Reader, Syntax};
 use crate::method::context::Context;
 use crate::method::handler::{HandlerOutput, Prepare, PreparedCall};
 use crate::method::info::{Kind, MethodInfo};
+use crate::method::metadata::Metadata;
+use crate::schema::view::SchemaView;
 use crate::schema::{self, CheckError, Checker, ParamsReader, ReadError};
 use crate::task::limits::Limits;
 
@@ -32,6 +39,7 @@ pub struct Registration {
     pub steps: &'static [&'static str],
     pub read_only: bool,
     pub internal: bool,
+    pub takes_context: bool,
     pub rust_path: &'static str,
     pub location: &'static str,
     pub prepare: Prepare,
@@ -69,6 +77,7 @@ pub struct Method {
     kind: Kind,
     read_only: bool,
     internal: bool,
+    metadata: Option<Box<Metadata>>,
     body: Body,
     /// These replace a linked function's own.
     input_schema: Option<SchemaFn>,
@@ -133,6 +142,7 @@ impl Method {
             kind: Kind::Command,
             read_only: false,
             internal: false,
+            metadata: None,
             body,
             input_schema: None,
             output_schema: None,
@@ -259,8 +269,28 @@ impl Method {
         }
     }
 
+    /// Whether its result is a [`Content`](crate::Content) or a list of them. This makes the output
+    /// schema, so keep the answer.
+    pub fn returns_content(&self) -> bool {
+        let schema = self.guard(|| Ok(self.output_schema())).ok().flatten();
+        schema.is_some_and(|schema| SchemaView::new(&schema).is_content())
+    }
+
+    /// Whether its handler can see the context, and so notice that it is cancelled. It is false only
+    /// for a linked function that is not `async` and takes no `&Context`.
+    pub fn takes_context(&self) -> bool {
+        self.function().is_none_or(|function| function.takes_context)
+    }
+
+    /// As [`info`](Self::info), with an error if a type's own `JsonSchema` panics.
+    pub fn try_info(&self) -> Result<MethodInfo, Error> {
+        catch_unwind(AssertUnwindSafe(|| self.info()))
+            .map_err(|_| Error::internal(format!("{}: making its schema panicked", self.name)))
+    }
+
     /// All that it publishes.
     pub fn info(&self) -> MethodInfo {
+        let metadata = self.metadata();
         MethodInfo {
             name: self.name().into(),
             kind: self.kind,
@@ -269,6 +299,14 @@ impl Method {
             output_schema: self.output_schema(),
             steps: self.steps.to_vec(),
             read_only: self.read_only,
+            title: metadata.title.clone(),
+            destructive: metadata.destructive,
+            idempotent: metadata.idempotent,
+            scope: metadata.scope.clone(),
+            resource: metadata.resource.clone(),
+            mime: metadata.mime.clone(),
+            prompt: metadata.prompt,
+            aliases: metadata.aliases.clone(),
         }
     }
 
@@ -280,16 +318,19 @@ impl Method {
         if let Body::Linked(function) = self.body { Some(function) } else { None }
     }
 
+    fn make_input_schema(&self) -> Value {
+        match (&self.input_schema, self.function()) {
+            (Some(schema), _) => schema(),
+            (None, Some(function)) => (function.input_schema)(),
+            (None, None) => schema::no_params(),
+        }
+    }
+
     #[inline]
     fn input(&self) -> &InputSchema {
         self.input.get_or_init(|| {
-            let schema = match (&self.input_schema, self.function()) {
-                (Some(schema), _) => schema(),
-                (None, Some(function)) => (function.input_schema)(),
-                (None, None) => schema::no_params(),
-            };
             Arc::new(InputSchema {
-                hinted: schema,
+                hinted: self.make_input_schema(),
                 published: OnceLock::new(),
                 checker: OnceLock::new(),
             })

@@ -1,7 +1,9 @@
 //! JSON Schemas: making them from Rust types, reading them, and enforcing them on params.
 
 mod check;
+mod form;
 mod generate;
+pub(crate) mod options;
 mod raw_json;
 mod reshape;
 pub(crate) mod view;
@@ -9,6 +11,7 @@ pub(crate) mod view;
 pub(crate) use check::{CheckError, Checker, bad_pattern, pattern};
 pub use check::{ParamsReader, ReadError};
 pub(crate) use check::{Raw, from_json, from_json_lenient};
+pub(crate) use form::form;
 pub use generate::Constraint;
 pub use generate::hints::Hint;
 pub(crate) use generate::{

@@ -43,6 +43,19 @@ impl<'a> RawJson<'a> {
         });
         read.ok().map(|()| members)
     }
+
+    /// A list's items. Any other value gives `None`.
+    pub fn items(self) -> Option<Vec<Self>> {
+        let (mut reader, mut items) = (Reader::new(self.0, usize::MAX), Vec::new());
+        if reader.peek() != b'[' {
+            return None;
+        }
+        reader.open().ok()?;
+        while reader.next_item(items.is_empty()).ok()? {
+            items.push(Self(reader.raw().ok()?));
+        }
+        Some(items)
+    }
 }
 
 impl Serialize for RawJson<'_> {

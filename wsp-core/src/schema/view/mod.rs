@@ -7,12 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::ptr;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::tree::resolve;
 use self::tree::{Opener, Tree, constants, list};
 pub use self::types::JsonType;
 use self::types::{EVERY_TYPE, TypeSet};
+use crate::schema::options::{CONTENT, ORDER, ParamOptions};
 
 const MAX_VARIANTS: usize = 100;
 
@@ -57,6 +59,8 @@ pub struct Field<'a> {
     pub schema: SchemaView<'a>,
     /// Whether every variant of the object requires it.
     pub is_required: bool,
+    /// What it says about itself as a param.
+    pub options: ParamOptions,
 }
 
 /// A value that a schema lists. See [`SchemaView::choices`].
@@ -95,6 +99,28 @@ impl<'a> SchemaView<'a> {
     /// The value of a keyword, such as `default` or `minimum`, that holds for every value but null.
     pub fn keyword(&self, name: &str) -> Option<&'a Value> {
         self.tree.keyword(not_null(), name)
+    }
+
+    /// The outermost value of a keyword, in whichever branch has it.
+    pub(crate) fn annotation(&self, name: &str) -> Option<&'a Value> {
+        self.tree.nodes().into_iter().find_map(|node| node.get(name))
+    }
+
+    /// Its options as a param. A secret in one branch is a secret in all.
+    pub(crate) fn options(&self) -> ParamOptions {
+        let nodes = self.tree.nodes();
+        let mut all = nodes.iter().filter_map(|node| node.get(ParamOptions::KEYWORD)).peekable();
+        let first = all.peek().and_then(|&options| ParamOptions::deserialize(options).ok());
+        let secret = all.any(|options| options["secret"] == true);
+        let header = || self.annotation("x-mcp-header")?.as_str().map(String::from);
+        let options = first.unwrap_or_default();
+        ParamOptions { secret, header: options.header.or_else(header), ..options }
+    }
+
+    /// Whether a value is a [`Content`](crate::Content), or a list of them.
+    pub fn is_content(&self) -> bool {
+        let is_one = |view: &Self| view.keyword(CONTENT).is_some() && !view.allows(JsonType::Null);
+        is_one(self) || !self.allows(JsonType::Null) && self.items().as_ref().is_some_and(is_one)
     }
 
     /// The types that a value may have. `Integer` is left out where `Number` covers it.
@@ -175,28 +201,37 @@ impl<'a> SchemaView<'a> {
             .then(|| self.inner(JsonType::Object, other_keys))
     }
 
-    /// An object's fields, from all its variants: the required ones in order, then the rest by name.
+    /// An object's fields, from all its variants, in the order of their declaration. Where a schema
+    /// does not tell that, the required ones come first, and then the rest by name.
     pub fn fields(&self) -> Vec<Field<'a>> {
         let nodes = self.tree.nodes();
-        let mut rank = BTreeMap::new();
+        let mut required = BTreeSet::new();
         for name in nodes.iter().flat_map(|node| list(&node["required"])).filter_map(Value::as_str)
         {
             let requires = |node: &Value| list(&node["required"]).iter().any(|key| key == name);
             if nodes.len() == 1 || self.tree.always(JsonType::Object.set(), &requires) {
+                required.insert(name);
+            }
+        }
+        let mut names = self.declared();
+        names.extend(&required);
+        let field = |name| {
+            let declared = |node: &'a Value| node["properties"].get(name).into_iter().collect();
+            let schema = self.inner(JsonType::Object, declared);
+            Field { name, options: schema.options(), schema, is_required: required.contains(name) }
+        };
+        let mut fields: Vec<_> = names.into_iter().map(field).collect();
+        fields.retain(|field| field.schema.tree.types() != 0);
+        let mut rank = BTreeMap::new();
+        for node in nodes {
+            let listed = list(&node[ORDER]).iter().chain(list(&node["required"]));
+            let declared = node["properties"].as_object().into_iter().flat_map(|all| all.keys());
+            for name in listed.filter_map(Value::as_str).chain(declared.map(String::as_str)) {
                 let next = rank.len();
                 rank.entry(name).or_insert(next);
             }
         }
-        let mut names = self.declared();
-        names.extend(rank.keys());
-        let field = |name| {
-            let declared = |node: &'a Value| node["properties"].get(name).into_iter().collect();
-            let schema = self.inner(JsonType::Object, declared);
-            Field { name, schema, is_required: rank.contains_key(name) }
-        };
-        let mut fields: Vec<_> = names.into_iter().map(field).collect();
-        fields.retain(|field| field.schema.tree.types() != 0);
-        fields.sort_by_key(|field| rank.get(field.name).unwrap_or(&usize::MAX));
+        fields.sort_by_cached_key(|field| rank.get(field.name));
         fields
     }
 
