@@ -59,6 +59,17 @@ scalars! {
     i32: "a 32-bit integer", "integer", NodeKind::Number(value) => value.as_f64().filter(|&float| f64::from(float as i32) == float).map(|float| float as i32);
 }
 
+/// For a large table that is seldom there.
+impl<T: FromNode> FromNode for Box<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        T::read(node, report).map(Self::new)
+    }
+
+    fn schema() -> Value {
+        T::schema()
+    }
+}
+
 impl FromNode for Value {
     fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
         match node.kind {
@@ -95,6 +106,7 @@ impl<T: FromNode> FromNode for Vec<T> {
 }
 
 /// A value, or an array of them.
+#[derive(Clone)]
 pub(crate) struct OneOrMany<T>(pub(crate) Vec<T>);
 
 impl<T: FromNode> FromNode for OneOrMany<T> {
@@ -111,6 +123,7 @@ impl<T: FromNode> FromNode for OneOrMany<T> {
 }
 
 /// A table whose keys the author chooses.
+#[derive(Clone)]
 pub(crate) struct Members<T>(pub(crate) Vec<(Spanned<String>, T)>);
 
 impl<T: FromNode> FromNode for Members<T> {
@@ -130,7 +143,7 @@ impl<T: FromNode> FromNode for Members<T> {
 }
 
 /// The keys that a table gave, even those whose value had a mistake.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct GivenKeys {
     /// The table's.
     pub(crate) span: Span,

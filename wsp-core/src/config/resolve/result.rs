@@ -92,6 +92,7 @@ impl Completer<'_> {
                         path: name.into(),
                         id: *self.reference_count - 1,
                         step: None,
+                        member: None,
                     })
                 }
                 (None, FieldDefault::Field(name)) => match find(name) {

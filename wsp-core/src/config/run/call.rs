@@ -30,9 +30,14 @@ impl Scope<'_> {
             true => self.run_workflow()?,
             false => self.run_step(&self.entry.steps[0], true)?,
         };
-        match self.entry.null_result.as_ref().filter(|_| result == "null") {
-            Some(template) => Ok(Renderer::new(&self).json(template)),
-            None => self.check_result(result),
+        let result = match self.entry.null_result.as_ref().filter(|_| result == "null") {
+            Some(template) => Renderer::new(&self).json(template),
+            None => self.check_result(result)?,
+        };
+        self.check_output_schema(&result)?;
+        match self.entry.final_mode().is_some_and(ResultMode::is_capped_as_read) {
+            true => Ok(result),
+            false => self.cap(result),
         }
     }
 
@@ -75,7 +80,7 @@ impl Scope<'_> {
             StepKind::Import(path) => match &self.linked.state.function {
                 Some(function) => function.invoke(&self.json(None), context)?,
                 None => {
-                    let timeout = self.timeout_or(step.reshape.timeout);
+                    let timeout = self.timeout_or(self.duration(&step.reshape.timeout));
                     self.linked.file.python.call(&path.value, &self.json(None), timeout, context)?
                 }
             },
@@ -92,7 +97,7 @@ impl Scope<'_> {
         }
         let Some(filter) = &reshape.transform else { return Ok(json.into_owned()) };
         let variable = |name: &str| self.json(self.entry.step_indexes.get(name).copied());
-        filter.value.apply(&json, variable, reshape.timeout, self.context)
+        filter.value.apply(&json, variable, self.duration(&reshape.timeout), self.context)
     }
 
     /// Goes through the steps without running them, and through those of the entries that they call,

@@ -106,6 +106,9 @@ impl<'a> LinkedEntry<'a> {
         let reshapes =
             self.entry.steps.iter().map(|step| &step.reshape).chain([&self.entry.reshape]);
         reshapes.flat_map(|reshape| &reshape.transform).for_each(|filter| filter.check(report));
+        if let (Some(schema), Some(Err(why))) = (&self.entry.output_schema, self.output_checker()) {
+            report.add(schema.span, why);
+        }
         for rule in self.entry.commands().flat_map(|command| &command.errors) {
             if let (Some(source), Some(Err(why))) = (&rule.pattern, rule.regex()) {
                 report.add(source.span, why);

@@ -22,7 +22,11 @@ fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let function = state.function.as_ref();
     let mut method = match function {
         // Nothing to add to the function, so its calls stay as fast as a registered one's.
-        Some(function) if entry.params.is_inferred && entry.is_verbatim() => {
+        Some(function)
+            if entry.params.is_inferred
+                && entry.is_verbatim()
+                && !linked.resolved.limits_result(entry) =>
+        {
             function.clone().with_name(&entry.name.value)
         }
         _ => entry_method(linked, position),
@@ -75,6 +79,10 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
 
 /// Publishes the result's schema, where one can be promised.
 fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEntry<'_>) -> Method {
+    if let Some(schema) = &entry.output_schema {
+        let schema = schema.value.0.clone();
+        return method.with_output_schema(move || schema.clone());
+    }
     let known = match &state.function {
         Some(function) if entry.is_verbatim() => function.output_schema(),
         _ if entry.is_verbatim() => return method,
