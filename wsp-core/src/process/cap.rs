@@ -28,7 +28,9 @@ pub(crate) fn cut(text: &str, cap: usize, dropped: usize) -> Cow<'_, str> {
     if let Some(end) = head.rfind('\n').filter(|end| end * 2 >= head.len()) {
         head = &head[..=end];
     }
-    if let Some(end) = tail.find('\n').filter(|end| end * 2 <= tail.len()) {
+    if let Some(end) = tail.find('\n').filter(|end| end * 2 <= tail.len())
+        && !body[..body.len() - tail.len()].ends_with('\n')
+    {
         tail = &tail[end + 1..];
     }
     let count = dropped + body.len() - head.len() - tail.len();

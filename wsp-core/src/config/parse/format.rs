@@ -35,6 +35,14 @@ table! {
     struct DefaultsTable {
         /// The methods change nothing.
         read_only: bool,
+        /// The methods may delete or overwrite something, except those that are read-only.
+        destructive: bool,
+        /// Calling a method again with the same params changes nothing more.
+        idempotent: bool,
+        /// The OAuth scope that a caller needs.
+        scope: String,
+        /// The media type of a resource, or of the output for result = "content".
+        mime: String,
         /// Params that an entry has if it uses them and does not declare them itself.
         params: Members<Box<ParamTable>>,
         /// What a command's result is made from, in place of json.
@@ -75,7 +83,30 @@ table! {
         import: Spanned<String>,
         /// A workflow: calls, commands and transforms, run in order.
         steps: Vec<StepTable>,
-        ..run: RunKeys
+        /// A question, with placeholders, that the caller must answer with a yes before anything runs.
+        confirm: Spanned<String>,
+        ..run: RunKeys,
+        ..metadata: Option<Box<MetadataKeys>>,
+    }
+
+    /// What an entry tells the interfaces that list it.
+    struct MetadataKeys {
+        /// The method's name for people.
+        title: String,
+        /// The method may delete or overwrite something.
+        destructive: bool,
+        /// Calling the method again with the same params changes nothing more.
+        idempotent: bool,
+        /// The OAuth scope that a caller needs.
+        scope: String,
+        /// Offers the method over MCP as a resource, at this URI or RFC 6570 template of its params.
+        resource: String,
+        /// The media type of a resource, or of the output for result = "content".
+        mime: String,
+        /// Offers the method over MCP as a prompt.
+        prompt: bool,
+        /// The method's other names on the command line.
+        aliases: OneOrMany<String>,
     }
 
     struct StepTable {
@@ -87,7 +118,7 @@ table! {
         name as "as": Spanned<String>,
         /// Lets this step's result begin an argument with "-".
         allow_dash: bool,
-        ..run: RunKeys
+        ..run: RunKeys,
     }
 
     /// The keys that entries and steps share.
@@ -146,6 +177,47 @@ table! {
         description: String,
         /// Lets the value begin an argument with "-".
         allow_dash: bool,
+        ..options: Option<Box<OptionKeys>>,
+    }
+
+    /// The keys that `#[param]` has too.
+    #[derive(Clone)]
+    struct OptionKeys {
+        /// The variable of wsp's own that gives the value when the caller does not.
+        env: String,
+        /// Keeps the value out of help, schemas, logs, progress and errors. With env, MCP clients are
+        /// not offered the param.
+        secret: bool,
+        /// The params that may not be given with it.
+        conflicts_with: OneOrMany<String>,
+        /// The params that must be given with it.
+        requires: OneOrMany<String>,
+        /// On the command line, it may be given without its flag. The order is the file's.
+        positional: bool,
+        /// On the command line, the list takes the words left after the positional params.
+        rest: bool,
+        /// The letter or digit of its short flag.
+        short: char,
+        /// Its flag, without the dashes, where that is not made from its name.
+        long: String,
+        /// Its other flags, without the dashes.
+        aliases: OneOrMany<String>,
+        /// On the command line, the int is the number of times that its flag is given, as in -vv.
+        count: bool,
+        /// The command line reads it from stdin when it is absent or "-".
+        stdin: bool,
+        /// The character that splits one word, or its variable, into the list's items.
+        delimiter: char,
+        /// The word that its flag stands for when given alone.
+        default_missing_value: String,
+        /// What help calls its value, such as FILE.
+        value_name: String,
+        /// The heading that help lists it under.
+        help_heading: String,
+        /// Help and completion leave it out.
+        hidden: bool,
+        /// An MCP client over HTTP repeats it in the header Mcp-Param- and this name.
+        header: String,
     }
 
     #[derive(Clone)]
@@ -175,6 +247,7 @@ table! {
 keywords! {
     enum ResultMode {
         Json = "json", Text = "text", Lines = "lines", Exec = "exec", Template = "template", None = "none",
+        Content = "content",
     }
 
     enum ParamType {

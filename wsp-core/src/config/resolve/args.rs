@@ -27,6 +27,13 @@ impl Resolver<'_> {
         for reference in text.references() {
             if let Some(param) = self.params.by_name.get_mut(&reference.path) {
                 param.in_command = true;
+                // ["--force", "{force}"] reads like a switch, and would pass --force for false too.
+                if param.kind() == ParamType::Bool && text.as_reference().is_some() {
+                    let message =
+                        format!("the bool '{}' cannot be a whole argument", reference.path);
+                    let help = "write { if = \"name\", args = [...] }, or \"--flag={name}\"";
+                    self.report.add(raw.span, message).help(help);
+                }
                 is_optional_list |= param.kind() == ParamType::List
                     && takes_list
                     && param.declared.required == Some(false);

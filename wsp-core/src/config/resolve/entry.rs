@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::params::ParamSet;
-use super::resolver::Resolver;
+use super::resolver::{Accepts, IfAbsent, Resolver};
 use super::step::{CommandTemplate, EntryStep, MethodCall, Reshape, StepKind};
 use super::template::{JsonTemplate, Template};
-use crate::config::parse::format::{DefaultsTable, EntryTable, ResultMode};
+use crate::config::parse::format::{DefaultsTable, EntryTable, MetadataKeys, ResultMode};
 use crate::config::parse::read::{GivenKeys, Spanned};
 use crate::config::parse::source::Report;
 use crate::config::parse::values::{JsonSchema, Size};
@@ -19,6 +19,8 @@ pub(crate) struct Entry {
     pub(crate) description: Option<String>,
     pub(crate) read_only: Option<bool>,
     pub(crate) is_internal: bool,
+    pub(crate) metadata: Option<Box<MetadataKeys>>,
+    pub(crate) confirm: Option<Template>,
     pub(crate) max_output: Option<Size>,
     pub(crate) output_schema: Option<Box<Spanned<JsonSchema>>>,
     /// Where paths start.
@@ -67,6 +69,11 @@ impl Entry {
         let EntryTable {
             description, read_only, internal, max_output, output_schema, keys, ..
         } = table;
+        let confirm =
+            table.confirm.map(|raw| resolver.text(&raw, IfAbsent::LeftOut, Accepts::Anything));
+        let is_destructive = table.metadata.as_ref().is_some_and(|it| it.destructive == Some(true));
+        let takes_default = !preset.is_standard() && !is_destructive;
+        let read_only = read_only.or(defaults.read_only.filter(|_| takes_default));
         let default_cwd = resolver.roots(cwd.as_ref());
         if preset.is_standard() {
             keys.forbid(&["output_schema"], "is fixed by WSP", resolver.report);
@@ -80,7 +87,9 @@ impl Entry {
             name,
             preset,
             description,
-            read_only: read_only.or(defaults.read_only.filter(|_| !preset.is_standard())),
+            read_only,
+            metadata: table.metadata,
+            confirm,
             max_output,
             output_schema,
             cwd,
@@ -95,10 +104,54 @@ impl Entry {
             reference_count: reference_ids.len(),
             keys,
         };
+        entry.inherit_metadata(defaults);
+        entry.check_mime(report);
         if preset.is_standard() && report.len() == before {
             entry.complete_result(report);
         }
         entry
+    }
+
+    fn inherit_metadata(&mut self, defaults: &DefaultsTable) {
+        let DefaultsTable { destructive, idempotent, scope, mime, .. } = defaults;
+        if destructive.or(*idempotent).is_none() && scope.is_none() && mime.is_none() {
+            return;
+        }
+        let gives_content = self.commands().any(|command| command.mode == ResultMode::Content);
+        let own = self.metadata.get_or_insert_default();
+        own.destructive = own.destructive.or(destructive.filter(|_| self.read_only != Some(true)));
+        own.idempotent = own.idempotent.or(*idempotent);
+        own.scope = own.scope.take().or_else(|| scope.clone());
+        if gives_content || own.resource.is_some() {
+            own.mime = own.mime.take().or_else(|| mime.clone());
+        }
+    }
+
+    fn check_mime(&self, report: &mut Report) {
+        let content = self.commands().find(|command| command.mode == ResultMode::Content);
+        match (self.mime(), content) {
+            (Some(mime), _)
+                if !mime.split_once('/').is_some_and(|(a, b)| !a.is_empty() && !b.is_empty()) =>
+            {
+                report.add(
+                    self.keys.span_of("mime"),
+                    format!("'{mime}' is not a media type, such as image/png"),
+                );
+            }
+            (None, Some(command)) if !self.keys.has("mime") && !self.keys.has_unknown => {
+                report
+                    .add(
+                        self.keys.get("result").unwrap_or(command.program_span),
+                        "result = \"content\" needs a 'mime'",
+                    )
+                    .help("give the entry the output's media type, as in mime = \"image/png\"");
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn mime(&self) -> Option<&str> {
+        self.metadata.as_ref()?.mime.as_deref()
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = &MethodCall> {

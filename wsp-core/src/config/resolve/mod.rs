@@ -65,9 +65,11 @@ impl ResolvedFile {
         self.positions.get(name).copied()
     }
 
-    /// Whether the file holds the result of `entry` to a size or a schema.
-    pub(crate) fn limits_result(&self, entry: &Entry) -> bool {
-        entry.max_output.or(self.max_output).is_some() || entry.output_schema.is_some()
+    /// Whether the file has `entry` confirmed, or holds its result to a size or a schema.
+    pub(crate) fn adds_checks(&self, entry: &Entry) -> bool {
+        entry.confirm.is_some()
+            || entry.max_output.or(self.max_output).is_some()
+            || entry.output_schema.is_some()
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -4,21 +4,32 @@ use serde_json::{Map, Value, json};
 
 use super::params::{Param, ParamSet};
 use crate::config::parse::format::{ParamTable, ParamType};
-use crate::config::parse::read::Spanned;
+use crate::config::parse::read::{OneOrMany, Spanned};
 use crate::config::parse::source::Report;
+use crate::schema::options::{ORDER, ParamOptions};
 use crate::schema::view::JsonType;
 use crate::schema::{Checker, pattern};
 
 impl ParamSet {
     pub(crate) fn schema(&self) -> Value {
-        let params = || self.by_name.iter();
-        let properties: Map<_, _> =
-            params().map(|(name, param)| (name.clone(), param.schema())).collect();
-        let required: Vec<_> =
-            params().filter(|(_, param)| param.is_required).map(|(name, _)| name).collect();
+        let mut params: Vec<_> = self.by_name.iter().collect();
+        let required = params.iter().filter(|(_, param)| param.is_required);
+        let required: Vec<_> = required.map(|(name, _)| *name).collect();
+        params.sort_by_key(|(_, param)| param.declared.keys.span);
+        let property = |(position, (name, param)): (_, &(&String, &Box<Param>))| {
+            let mut schema = param.schema();
+            param.options(position).write_to(&mut schema);
+            ((*name).clone(), schema)
+        };
+        let properties: Map<_, _> = params.iter().enumerate().map(property).collect();
         let mut schema = json!({ "type": "object", "properties": properties });
         if !required.is_empty() {
             schema["required"] = json!(required);
+        }
+        let is_declared =
+            params.iter().all(|(_, param)| param.fixed.is_none()) && !self.is_inferred;
+        if is_declared && !params.is_sorted_by_key(|(name, param)| (!param.is_required, *name)) {
+            schema[ORDER] = params.iter().map(|(name, _)| name.as_str()).collect();
         }
         schema
     }
@@ -60,6 +71,32 @@ impl Param {
             schema["default"] = default.clone();
         }
         schema
+    }
+
+    /// `position` is its place in the file's order.
+    fn options(&self, position: usize) -> ParamOptions {
+        let keys = self.declared.options.as_deref().cloned().unwrap_or_default();
+        let list = |names: Option<OneOrMany<String>>| names.map_or(Vec::new(), |names| names.0);
+        ParamOptions {
+            position: (keys.positional == Some(true)).then_some(position),
+            rest: keys.rest == Some(true),
+            short: keys.short,
+            long: keys.long,
+            aliases: list(keys.aliases),
+            count: keys.count == Some(true),
+            env: keys.env,
+            secret: keys.secret == Some(true),
+            stdin: keys.stdin == Some(true),
+            has_completer: false,
+            conflicts_with: list(keys.conflicts_with),
+            requires: list(keys.requires),
+            value_name: keys.value_name,
+            hidden: keys.hidden == Some(true),
+            delimiter: keys.delimiter,
+            default_missing_value: keys.default_missing_value,
+            help_heading: keys.help_heading,
+            header: keys.header,
+        }
     }
 
     fn own_schema(&self) -> Value {

@@ -140,6 +140,11 @@ impl Param {
         })
     }
 
+    /// The variable that gives its value.
+    pub(crate) fn variable(&self) -> Option<&str> {
+        self.declared.options.as_ref()?.env.as_deref()
+    }
+
     /// Whether it is a path, or a list of them.
     pub(crate) fn holds_paths(&self) -> bool {
         self.item_kind().unwrap_or(self.kind()) == ParamType::Path

@@ -26,6 +26,15 @@ type Validated = HashMap<Span, HashSet<String>>;
 impl Scope<'_> {
     pub(crate) fn run(mut self) -> Result<String, Error> {
         self.linked.check_before_call(self.context)?;
+        if self.entry.is_workflow || self.entry.confirm.is_some() {
+            self.validate_steps(self.context.limits().nesting, &mut Validated::new())?;
+        }
+        if let Some(question) = &self.entry.confirm
+            && !self.context.confirm(self.render_leniently(question))?
+        {
+            let message = format!("{} was not confirmed, so nothing ran", self.entry.name.value);
+            return Err(Error::failed("declined", message));
+        }
         let result = match self.entry.is_workflow {
             true => self.run_workflow()?,
             false => self.run_step(&self.entry.steps[0], true)?,
@@ -35,7 +44,7 @@ impl Scope<'_> {
             None => self.check_result(result)?,
         };
         self.check_output_schema(&result)?;
-        match self.entry.final_mode().is_some_and(ResultMode::is_capped_as_read) {
+        match self.entry.final_mode().is_some_and(ResultMode::is_output) {
             true => Ok(result),
             false => self.cap(result),
         }
@@ -43,7 +52,6 @@ impl Scope<'_> {
 
     fn run_workflow(&mut self) -> Result<String, Error> {
         let (context, Entry { steps, reshape, .. }) = (self.context, self.entry);
-        self.validate_steps(context.limits().nesting, &mut Validated::new())?;
         for (index, step) in steps.iter().enumerate() {
             // An inner workflow's count would be taken for the whole call's.
             if context.listener.is_some() && context.depth <= 1 {
@@ -63,7 +71,10 @@ impl Scope<'_> {
     fn run_step(&self, step: &EntryStep, is_result: bool) -> Result<String, Error> {
         let is_result = is_result && step.reshape.is_empty();
         let is_unread = |mode| matches!(mode, ResultMode::None | ResultMode::Template);
-        let is_shown = is_result || step.command().is_some_and(|command| is_unread(command.mode));
+        let is_shown = match step.command().map(|command| command.mode) {
+            Some(ResultMode::Content) => false,
+            mode => is_result || mode.is_some_and(is_unread),
+        };
         let (context, mut renderer) = (&*hide_stdout(!is_shown, self.context), Renderer::new(self));
         renderer.validate(&step.reshape);
         let result = match &step.kind {

@@ -9,12 +9,14 @@ use regex::bytes::Regex;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::output::is_text;
 use super::render::{EnvVar, NOT_ENV_VARS, Renderer, Target, env_vars};
-use super::scope::{Scope, to_json};
+use super::scope::{Scope, as_text, to_json};
 use crate::config::parse::format::ResultMode;
 use crate::config::resolve::step::{CommandTemplate, ErrorRule};
 use crate::environment::presets::with_error_data;
 use crate::error::{Error, Violation};
+use crate::method::content::Content;
 use crate::method::context::Context;
 use crate::process::{Inspector, Output, Shaping};
 
@@ -33,7 +35,7 @@ impl<'a> RenderedCommand<'a> {
         let mut command = Self {
             template,
             argv: renderer.argv(&template.args),
-            env: renderer.env(&template.settings.env),
+            env: renderer.scope.variables().chain(renderer.env(&template.settings.env)).collect(),
             cwd: renderer.optional(template.settings.cwd.as_ref(), Target::System),
             stdin: renderer.optional(template.stdin.as_ref(), Target::Data),
             timeout: renderer.scope.duration(&template.settings.timeout),
@@ -87,12 +89,17 @@ impl<'a> RenderedCommand<'a> {
             command = command.stdin(stdin);
         }
         let CommandTemplate { mode, ok_exit, errors, settings, .. } = self.template;
-        let cap = scope.text_cap().filter(|_| is_result && mode.is_capped_as_read());
+        let cap = scope.text_cap().filter(|_| is_result && mode.is_output());
         let search = cap.and_then(|_| Search::new(errors));
         let inspector = search.clone().map(Search::into_inspector);
         let command = command.shaping(Shaping { strip_ansi: settings.strip_ansi, cap, inspector });
         let is_exec = *mode == ResultMode::Exec;
-        let output = if is_result && is_exec { command.exec() } else { command.output() }?;
+        let mime = scope.entry.mime().filter(|_| *mode == ResultMode::Content);
+        let (output, bytes) = match mime {
+            Some(mime) if !is_text(mime) => command.binary_output()?,
+            _ if is_result && is_exec => (command.exec()?, Vec::new()),
+            _ => (command.output()?, Vec::new()),
+        };
         let found = |index: usize| Some(search.as_ref()?.0[index].1.load(Ordering::Relaxed));
         if let Some((_, rule)) =
             errors.iter().enumerate().find(|(at, rule)| rule.matches(&output, found(*at)))
@@ -103,11 +110,27 @@ impl<'a> RenderedCommand<'a> {
         if !ok_exit.as_ref().map_or(status == 0 || is_exec, |ok| ok.contains(&status)) {
             return Err(output.bad_exit(&program));
         }
+        if let Some(mime) = mime.filter(|mime| !is_text(mime)) {
+            if bytes.is_empty() {
+                let message = format!("'{program}' printed nothing, where {mime} was expected");
+                return Err(output.failure(&program, "empty-output", message));
+            }
+            return scope.media(bytes, mime, is_result);
+        }
         result(output, &program, *mode, context.limits().nesting)
     }
 }
 
 impl Scope<'_> {
+    /// A param with `env` that no placeholder names reaches the program by that variable, however
+    /// it was given.
+    fn variables(&self) -> impl Iterator<Item = EnvVar> {
+        self.entry.params.by_name.iter().filter_map(|(name, param)| {
+            let (variable, json) = (param.variable()?, to_json(self.unused_param(name)?));
+            Some((variable.into(), Some(as_text(&json)?.into())))
+        })
+    }
+
     /// A param that was given, and that the entry makes no use of.
     fn unused_param(&self, name: &str) -> Option<&Value> {
         self.params.get(name).filter(|_| !self.entry.params.is_used(name))
@@ -135,9 +158,9 @@ pub(crate) fn refuse_unused_request(renderer: &mut Renderer<'_>) {
 }
 
 impl ResultMode {
-    /// Whether the result is the output's text, so that a long one need never be held whole.
-    pub(super) fn is_capped_as_read(self) -> bool {
-        matches!(self, Self::Text | Self::Lines | Self::Exec)
+    /// Whether the result is the output itself, which is capped as it is read.
+    pub(super) fn is_output(self) -> bool {
+        matches!(self, Self::Text | Self::Lines | Self::Exec | Self::Content)
     }
 }
 
@@ -213,6 +236,7 @@ fn result(
         ResultMode::Text => {
             to_json(stdout.strip_suffix("\r\n").or(stdout.strip_suffix('\n')).unwrap_or(stdout))
         }
+        ResultMode::Content => to_json(&Content::text(output.stdout)),
         ResultMode::Exec => to_json(&output),
         ResultMode::Template | ResultMode::None => "null".into(),
     })

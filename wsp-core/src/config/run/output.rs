@@ -1,12 +1,24 @@
-//! Holds an entry's result to its `output_schema` and its `max_output`.
+//! Holds an entry's result to its `output_schema`, its `max_output` and its `mime`.
 
 use std::borrow::Cow;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::link::LinkedEntry;
 use super::scope::{Scope, as_text, to_json};
 use crate::error::{Error, Subject};
+use crate::method::content::Content;
 use crate::process::{TextCap, cut};
 use crate::schema::Checker;
+
+fn top_level_type(mime: &str) -> String {
+    mime.split('/').next().unwrap_or_default().to_ascii_lowercase()
+}
+
+/// Whether output of this media type is given as text.
+pub(super) fn is_text(mime: &str) -> bool {
+    top_level_type(mime) == "text"
+}
 
 impl<'a> LinkedEntry<'a> {
     /// Its `output_schema`, compiled when first needed.
@@ -47,7 +59,26 @@ impl Scope<'_> {
         }
     }
 
-    pub(super) fn too_large(&self, bytes: usize, cap: usize) -> Error {
+    /// A command's output as content. It cannot be cut, so only the entry's own cap applies.
+    pub(super) fn media(
+        &self,
+        bytes: Vec<u8>,
+        mime: &str,
+        is_result: bool,
+    ) -> Result<String, Error> {
+        let cap = self.entry.max_output.and_then(|size| size.0).filter(|_| is_result);
+        if let Some(cap) = cap.filter(|&cap| bytes.len() > cap) {
+            return Err(self.too_large(bytes.len(), cap));
+        }
+        let name = utf8_percent_encode(&self.entry.name.value, NON_ALPHANUMERIC);
+        Ok(to_json(&match top_level_type(mime).as_str() {
+            "image" => Content::image(bytes, mime),
+            "audio" => Content::audio(bytes, mime),
+            _ => Content::blob(format!("wsp:{name}"), bytes, mime),
+        }))
+    }
+
+    fn too_large(&self, bytes: usize, cap: usize) -> Error {
         let message = format!(
             "{} ran, but its result of {bytes} bytes is over the cap of {cap}, and is not text that \
              can be cut; narrow the call, or raise max_output",
