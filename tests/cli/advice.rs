@@ -2,7 +2,7 @@
 
 use wsp_core::register;
 
-use crate::harness::{command, run, tool};
+use crate::harness::tool;
 
 #[test]
 fn a_stray_word_is_told_where_it_belongs() {
@@ -24,8 +24,7 @@ fn a_nested_field_is_shown_as_json() {
 #[test]
 fn a_misplaced_flag_is_told_its_place() {
     tool("--mcp serve").fails(2, "'--mcp'; put it after 'serve'");
-    tool("pack --config=tar.toml").fails(2, "put --config before the method's name");
-    run(&mut command("wsp", "environment/list --adapter uv")).fails(2, "put it before");
+    tool("greet --jsno").fails(2, "Unknown flag: '--jsno'");
     tool("greet --adapter uv").fails(2, "Unknown flag");
 }
 

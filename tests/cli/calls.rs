@@ -73,6 +73,8 @@ fn a_config_adds_to_the_linked_methods() {
     let config = quoted(write(folder.path(), "say.toml", entry));
     assert_eq!(tool(&format!("--config {config} say --word 3.10")).json(), "3.10");
     assert_eq!(tool(&format!("--config={config} greet --name A")).json(), "Hello, A! ");
+    assert_eq!(tool(&format!("say --word late --config {config}")).json(), "late");
+    assert_eq!(tool(&format!("greet --config={config} --name A")).json(), "Hello, A! ");
     assert_contains(tool(&format!("help --config {config}")).text(), "  say");
     tool(&format!("--config {config} --config {config} say")).fails(1, "only one source");
 }

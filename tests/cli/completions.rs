@@ -16,7 +16,7 @@ const CASES: [(&str, &str); 13] = [
     ("echo --no-d", "<echo><--no-dry-run>"),
     ("echo --colour g", "<echo><--colour><green>"),
     ("echo --colour it", "<echo><--colour><it's $(touch hacked):blue>"),
-    ("help --format m", "<help><--format><markdown>"),
+    ("help --format mar", "<help><--format><markdown>"),
     ("help fai", "<help><fail>"),
     ("serve --mc", "<serve><--mcp>"),
     ("--config sam", "<--config><sample.toml>"),
@@ -65,6 +65,6 @@ fn fish_completes_methods_flags_and_values() {
 
 #[test]
 fn an_unknown_shell_is_refused() {
-    tool("completions csh").fails(1, "one of bash, zsh, fish, not 'csh'");
+    tool("completions csh").fails(1, "one of bash, zsh, fish, powershell, not 'csh'");
     tool("completions").fails(1, "one of bash, zsh, fish");
 }

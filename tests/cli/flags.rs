@@ -97,9 +97,10 @@ fn argv_takes_the_rest_of_the_line() {
 }
 
 #[test]
-fn after_the_method_every_flag_is_its_own() {
+fn an_option_may_follow_the_method_unless_a_param_has_its_name() {
     assert_eq!(echo("--config mine"), json!({"config": "mine"}));
-    tool("greet --name Ada --raw").fails(2, "put it before the method's name");
+    assert_eq!(tool("canned --status 3 --raw").status, 3);
+    tool("run --limit output-bytes=1 -- echo long").fails(1, "output-bytes");
 }
 
 #[test]

@@ -32,20 +32,27 @@ fn kind_narrows_the_listing() {
 #[test]
 fn a_methods_page_has_its_params_bounds_and_result() {
     let page = "\
-greet (command, read-only)
 Greet someone.
 
 The greeting is in English, and is repeated with a space after each one so that
 it can be read aloud.
 
-Usage: cli_tool greet --name STRING [FLAGS]
+Usage: cli_tool greet [OPTIONS] --name <STRING>
 
-Params:
-  --name STRING    Who to greet. [required]
-  --times INTEGER  How often. [default: 1; 1 to 10]
+Options:
+      --name <STRING>    Who to greet. [required]
+      --times <INTEGER>  How often. [default: 1; 1 to 10]
+
+Global options:
+      --json  Print JSON, even on a terminal.
+      --text  Print text, even into a pipe.
+  -y, --yes   Answer yes when asked to confirm.
+  -h, --help  Show help.
 
 Result:
   string
+
+Kind: command, read-only
 ";
     for line in ["help greet", "greet --help", "greet --times 99 -h", "--help greet"] {
         assert_eq!(tool(line).text(), page);
@@ -56,12 +63,12 @@ Result:
 fn every_form_of_param_is_described() {
     let page = squeezed("help echo");
     for part in [
-        "[FLAGS] [-- ARG...]",
+        "[OPTIONS] [-- <ARG>...]",
         "--[no-]dry-run",
-        "--colour STRING The colour of the ink. [choices: red, green,",
-        "--env KEY=STRING [may be repeated]",
-        "--grid JSON [list of list of integer]",
-        "--pair JSON [[integer, string] or null; exactly 2 items]",
+        "--colour <STRING> The colour of the ink. [choices: red, green,",
+        "--env <KEY=STRING> [may be repeated]",
+        "--grid <JSON> [list of list of integer]",
+        "--pair <JSON> [[integer, string] or null; exactly 2 items]",
         "x: integer Distance from the left edge. [required; 0 to 99]",
         "children: list of object",
     ] {
@@ -78,7 +85,7 @@ fn a_composites_page_has_its_result_fields_and_steps() {
 
 #[test]
 fn built_in_commands_have_pages() {
-    assert_contains(squeezed("serve --help"), "--only GLOB");
+    assert_contains(squeezed("serve --help"), "--only <GLOB>");
     assert_eq!(squeezed("help completions"), squeezed("completions -h"));
     assert_eq!(tool("--version").text(), format!("cli_tool {}\n", env!("CARGO_PKG_VERSION")));
 }
@@ -117,6 +124,9 @@ fn commands_that_help_suggests_keep_the_source_flag() {
         let mut help = command("cli_tool", &format!("help {topic} --config 'my tools.toml'"));
         run(help.current_dir(&folder)).text()
     };
-    assert_contains(help("say"), "Usage: cli_tool --config 'my tools.toml' say --word STRING");
-    assert_contains(help(""), "See 'cli_tool --config 'my tools.toml' help METHOD'");
+    assert_contains(
+        help("say"),
+        "Usage: cli_tool --config 'my tools.toml' say [OPTIONS] --word <STRING>",
+    );
+    assert_contains(help(""), "See 'cli_tool --config 'my tools.toml' help <COMMAND>'");
 }

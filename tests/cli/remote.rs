@@ -39,7 +39,7 @@ fn a_remote_call_ends_as_a_local_one_does() {
 #[test]
 fn help_comes_from_the_server() {
     let page = run(&mut through_tool("help echo")).text();
-    let params = |page: &str| page.split_once("Params:").unwrap().1.to_owned();
+    let params = |page: &str| page.split_once("Options:").unwrap().1.to_owned();
     assert_eq!(params(&page), params(&tool("help echo").text()));
     assert_contains(&page, "wsp --tool '");
 }

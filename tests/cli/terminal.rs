@@ -9,7 +9,7 @@ fn finished(line: &str) -> Screen {
 }
 
 #[test]
-fn a_result_is_indented_with_its_order_and_digits_kept() {
+fn json_is_indented_with_its_order_and_digits_kept() {
     let expected = r#"{
   "zebra": 340282366920938463463374607431768211455,
   "apple": [
@@ -17,7 +17,7 @@ fn a_result_is_indented_with_its_order_and_digits_kept() {
   ],
   "none": []
 }"#;
-    assert_eq!(finished("report").text(), expected);
+    assert_eq!(finished("report --json").text(), expected);
 }
 
 #[test]
@@ -29,7 +29,8 @@ fn an_error_is_readable() {
 
 #[test]
 fn each_violation_and_any_other_detail_has_a_line() {
-    let expected = "error: echo:\n  param 'offset' must be an integer or null\n  param 'sizes[0]'";
+    let expected =
+        "error: 2 arguments are wrong:\n  --offset must be an integer\n  --sizes[0] must";
     assert_contains(finished("echo --offset x --sizes x").text(), expected);
     assert_contains(finished("--limit nesting=2 echo --grid [[1]]").text(), "nesting");
 }
@@ -57,7 +58,7 @@ fn a_long_call_shows_one_line_of_progress_and_erases_it() {
         screen.shows(shown);
         write(folder.path(), "go", "");
         let screen = screen.finished();
-        assert_eq!(screen.text(), "\"done\"");
+        assert_eq!(screen.text(), "done");
         assert!(!screen.written().contains("\x1b]"));
     }
 }
@@ -78,7 +79,7 @@ fn the_spinner_shows_a_commands_last_line_and_ctrl_c_stops_it() {
 #[test]
 fn a_command_that_prompts_on_the_terminal_fails_and_does_not_hang() {
     let screen = finished("run -- python3 -c 'import getpass; getpass.getpass()'");
-    assert_contains(screen.text(), r#""exit_code": 1"#);
+    assert_contains(screen.text(), "exit_code: 1");
 }
 
 #[test]

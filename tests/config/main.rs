@@ -4,9 +4,7 @@
 mod support;
 
 mod arguments;
-mod blocks;
 mod commands;
-mod defaults;
 mod environment;
 mod examples;
 mod files;
@@ -18,8 +16,6 @@ mod jq;
 mod mistakes;
 mod not_installed;
 mod numbers;
-mod output;
-mod paths;
 mod python;
 mod schema;
 mod templates;

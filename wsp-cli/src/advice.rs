@@ -2,23 +2,24 @@
 
 use wsp_core::{JsonType, SchemaView};
 
-use crate::flags::{Flag, Form};
+use crate::flags::{self, Flag, Form};
 use crate::target::Entry;
 use crate::value::quote;
 
 /// For a word that follows no flag. `last` is the flag before it, and `missing` a required one.
 pub(crate) fn stray_word(flags: &[Flag], last: Option<&Flag>, missing: Option<&Flag>) -> String {
-    let rest = flags.iter().find(|flag| matches!(flag.form, Form::Rest(_)));
+    let rest = flags::rest(flags);
     let needs_rest = rest.is_some_and(|flag| flag.param.is_required);
-    match (last.map(|flag| (&flag.name, &flag.form)), missing) {
-        (Some((name, Form::Switch)), _) if !needs_rest => {
-            format!("; --{name} takes no value, and its opposite is --no-{name}")
+    match (last.map(|flag| (flag, &flag.form)), missing) {
+        (Some((flag, Form::Switch)), _) if !needs_rest => {
+            format!("; --{} takes no value, and its opposite is --{}", flag.name, flag.opposite())
         }
-        (Some((name, Form::List(_) | Form::Map(_))), _) if !needs_rest => {
-            format!("; repeat --{name} before each of its values")
+        (Some((flag, Form::List(_) | Form::Map(_))), _) if !needs_rest => {
+            format!("; repeat --{} before each of its values", flag.name)
         }
         (_, Some(flag)) => format!("; each value follows its own flag, such as --{}", flag.name),
         _ if rest.is_some() => "; put '--' before the words that take the rest of the line".into(),
+        _ if flags.iter().any(Flag::is_positional) => "; a value with spaces needs quotes".into(),
         _ => "; each value follows its own flag, and one with spaces needs quotes".into(),
     }
 }
@@ -51,7 +52,7 @@ fn sample_value(schema: &SchemaView) -> String {
     schema.choices().first().map_or_else(by_type, |choice| choice.value.to_string())
 }
 
-/// The one method that `environment list`, `environment-list` or a bare `list` stands for.
+/// The one method that `db clash`, `environment-list` or a bare `list` stands for.
 pub(crate) fn method<'a>(entries: &[Entry<'a>], name: &str, next: Option<&str>) -> Option<&'a str> {
     fn parts(name: &str) -> Vec<&str> {
         name.split(['/', '_', '-', '.', ':']).collect()

@@ -1,85 +1,95 @@
 //! `METHOD [--param VALUE]…`: one call, and its result.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use lexopt::Parser;
-use wsp_core::{Cancel, Stdio, code};
+use wsp_core::{Error, Stdio, code};
 
-use crate::args::Options;
+use crate::dispatch::Run;
 use crate::failure::{Failure, Result};
-use crate::grammar::Program;
-use crate::params::Params;
+use crate::line::Origin;
+use crate::output::Format;
 use crate::progress::Spinner;
+use crate::questions::Answerer;
 use crate::raw::RawOutput;
-use crate::target::{Listener, Target};
-use crate::{advice, flags, help, output};
+use crate::stdin::Stdin;
+use crate::target::{Call, Listener, Reply, Target};
+use crate::{flags, help, output, setup};
 
-/// Returns the exit status. The method's flags are still in `parser`.
+/// Returns the exit status. `words` follow the method's name, and `origin` is where it came from.
 pub(crate) fn run(
-    program: &Program,
-    target: &dyn Target,
+    run: &mut Run,
+    mut target: Box<dyn Target>,
+    origin: Option<Origin>,
     method: &str,
-    mut options: Options,
-    parser: &mut Parser,
-    cancel: &Cancel,
+    words: Vec<OsString>,
 ) -> Result<u8> {
-    let see_help = |failure: Failure| failure.see_help(&program.invocation, method);
-    let schema = target.input_schema(method).map_err(Failure::unknown).map_err(|failure| {
-        let rest = parser.try_raw_args();
-        let rest = rest.as_ref().map_or(&[][..], |rest| rest.as_slice());
-        explain_unknown(failure, program, target, method, rest).see_help(&program.invocation, "")
-    })?;
-    let flags = flags::of(schema);
-    let params = Params::read(program, method, &flags, options.params_json.take(), parser)
-        .map_err(|failure| {
-            target.schema_error(method).map_or_else(|| see_help(failure), Into::into)
-        })?;
-    if params.wants_help {
-        return help::run(program, target, Some(method), &options).map(|()| 0);
+    let flags = flags::of(target.input_schema(method)?);
+    if let Some(clash) = flags::clash(&flags) {
+        return Err(clash_error(method, &clash));
     }
-    let params = params.into_json(target.limits().message_bytes)?;
+    let params = run.line.read_call(method, &flags, words);
+    let is_default = run.line.program.default_method.as_deref() == Some(method);
+    let (invocation, topic) = (run.line.invocation(), if is_default { "" } else { method });
+    let see_help = |failure: Failure| failure.see_help(&invocation, topic);
+    let params = params.map_err(|failure| {
+        target.schema_error(method).map_or_else(|| see_help(failure), Into::into)
+    })?;
+    let (line, options) = (&run.line, &run.line.options);
+    if options.help {
+        return help::method(line, &*target, method);
+    }
+    if options.version {
+        return run.version();
+    }
+    if options.origin != origin {
+        let [flag, _] =
+            options.origin.as_ref().or(origin.as_ref()).map(Origin::words).unwrap_or_default();
+        return Err(see_help(Failure::unexpected(flag, "; put it before the method's name")));
+    }
+    let mut stdin = Stdin::new(run.limits(&*target).message_bytes);
+    let params = params.to_json(options.params_json.as_deref(), &mut stdin)?;
+    let own_options = line.own.to_json(None, &mut stdin)?;
 
-    let stdout = Stdio::take().map_err(|error| Failure::io("take over stdio", error))?.output;
+    let Stdio { input, output: stdout, .. } =
+        Stdio::take().map_err(|error| Failure::io("take over stdio", error))?;
+    if let Some(registry) = target.local_mut() {
+        setup::prepare(run.setup.take(), line, &own_options, registry)?;
+    }
+    let answerer = Answerer::new(options.yes, input, stdin.is_used());
+    let wants_text = Format::choose(options.format, stdout.is_terminal()) == Format::Text;
     let call = |listener| {
-        let result = target.call(method, &params, cancel, listener);
+        let (name, params, cancel) = (method, &*params, &run.cancel);
+        let result = target.call(Call { name, params, cancel, listener, answerer, wants_text });
         // Half a line that the handler printed belongs before the result, not after it.
         let _ = io::stdout().flush();
         result
     };
     let outcome = if options.raw {
-        let raw = RawOutput::new(stdout, cancel.clone());
-        raw.finish(call(Some(Box::new(raw.listener()) as Listener)))
+        let raw = RawOutput::new(stdout, run.cancel.clone());
+        raw.finish(call(Some(Box::new(raw.listener()) as Listener)).map(|reply| reply.json))
     } else {
         let spinner = Spinner::start(method);
         let result = call(spinner.as_ref().map(|spinner| Box::new(spinner.listener()) as Listener));
-        drop(spinner);
-        result.map_err(Into::into).and_then(|json| output::print_json(stdout, json)).map(|()| 0)
+        if spinner.is_some_and(|_| run.cancel.is_cancelled()) {
+            // The terminal has echoed `^C`.
+            let _ = io::stderr().write_all(b"\r\x1b[K");
+        }
+        let print = |reply: Reply| match wants_text {
+            true => output::print_text(stdout, &target.info(method)?, &reply),
+            false => output::print_json(stdout, reply.json),
+        };
+        result.map_err(Into::into).and_then(print).map(|()| 0)
     };
-    outcome.map_err(|failure| match failure.error.code() {
-        code::INVALID_PARAMS => see_help(failure.in_call_of(method)),
+    outcome.map_err(|failure| match (failure.error.code(), target.input_schema(method)) {
+        (code::INVALID_PARAMS, Ok(schema)) => {
+            see_help(failure.of_flags(method, &flags::of(schema)))
+        }
         _ => failure,
     })
 }
 
-/// Adds what `rest`, the words after an unknown method, show of what was meant.
-fn explain_unknown(
-    mut failure: Failure,
-    program: &Program,
-    target: &dyn Target,
-    method: &str,
-    rest: &[OsString],
-) -> Failure {
-    let words = || rest.iter().map_while(|word| word.to_str()).take_while(|&word| word != "--");
-    let is_source = |flag: &&str| {
-        matches!(*flag, "--config" | "--adapter" | "--tool") && program.has_global_flag(flag)
-    };
-    let late_source = words().filter_map(|word| word.split('=').next()).find(is_source);
-    if let Some(flag) = late_source.filter(|_| program.invocation == program.name) {
-        let message = format!("{}; put {flag} before the method's name", failure.error.message());
-        failure.error = failure.error.with_message(message);
-    } else if let Some(meant) = advice::method(&target.entries(), method, words().next()) {
-        failure.error = failure.error.with_field("suggestion", meant);
-    }
-    failure
+/// The author's mistake that [`flags::clash`] found.
+pub(crate) fn clash_error(owner: &str, clash: &str) -> Failure {
+    Error::new(code::INTERNAL_ERROR, format!("{owner}: {clash}")).into()
 }

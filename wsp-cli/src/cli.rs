@@ -1,17 +1,16 @@
-//! The builder, and the choice of command.
+//! The builder.
 
 use std::ffi::OsString;
-use std::io;
 use std::process::ExitCode;
 
-use lexopt::Parser;
-use wsp_core::{Cancel, Registry, Signals};
+use serde::de::DeserializeOwned;
+use wsp_core::__private::schemars::JsonSchema;
+use wsp_core::{Method, Registry};
 
-use crate::args::{self, Action, Options};
-use crate::failure::Result;
-use crate::grammar::Program;
+use crate::program::Program;
+use crate::setup::Setup;
 use crate::sources::Sources;
-use crate::{call, completions, help, logger, output, serve};
+use crate::{dispatch, logger};
 
 /// A command line over a [`Registry`]. [`run!`](crate::run) is its short form.
 ///
@@ -35,21 +34,87 @@ use crate::{call, completions, help, logger, output, serve};
 pub struct Cli {
     program: Program,
     sources: Sources,
+    setup: Option<Setup>,
 }
 
 impl Cli {
     /// A command line over the methods linked into this program. Help and completions call the
     /// program `name`.
     pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
-        let (name, version): (String, _) = (name.into(), version.into());
-        let (invocation, description) = (name.clone(), String::new());
-        let program = Program { name, invocation, version, description, adapters: None };
-        Self { program, sources: Sources::default() }
+        let program = Program { name: name.into(), version: version.into(), ..Program::default() };
+        Self { program, sources: Sources::default(), setup: None }
     }
 
     /// Sets the text at the top of the help.
     pub fn description(mut self, description: impl Into<String>) -> Self {
         self.program.description = description.into();
+        self
+    }
+
+    /// Says how to use the methods together. Help shows it, and `serve` tells MCP clients.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.program.instructions = instructions.into();
+        self
+    }
+
+    /// Gives the tool options of its own, the fields of the `#[params]` struct `O`.
+    ///
+    /// `setup` runs once they are read: before a method is called, before `serve`, and before a
+    /// `complete` function. It does not run for help or `--version`.
+    ///
+    /// ```
+    /// use wsp_core::{Context, Error, Registry, params, register};
+    ///
+    /// #[params]
+    /// struct Options {
+    ///     /// Whose name to use.
+    ///     #[param(env = "HERALD_USER", default = "stranger")]
+    ///     user: String,
+    /// }
+    ///
+    /// #[register]
+    /// fn hail(context: &Context) -> Result<String, Error> {
+    ///     Ok(format!("Hail, {}!", context.state::<Options>()?.user))
+    /// }
+    ///
+    /// let status = wsp_cli::Cli::new("herald", "1.0.0")
+    ///     .setup(|options: Options, registry: Registry| Ok(registry.with_state(options)))
+    ///     .run_with(["hail", "--user", "Ada"]);
+    /// assert_eq!(status, std::process::ExitCode::SUCCESS);
+    /// ```
+    pub fn setup<O: DeserializeOwned + JsonSchema + 'static>(
+        mut self,
+        setup: impl FnOnce(O, Registry) -> anyhow::Result<Registry> + 'static,
+    ) -> Self {
+        self.setup = Some(Setup::new(setup));
+        self
+    }
+
+    /// As [`setup`](Self::setup), for an `async` function. It runs as an async handler does.
+    pub fn setup_async<O, F>(self, setup: impl FnOnce(O, Registry) -> F + 'static) -> Self
+    where
+        O: DeserializeOwned + JsonSchema + 'static,
+        F: Future<Output = anyhow::Result<Registry>>,
+    {
+        self.setup(|options, registry| {
+            let context = Registry::new().context();
+            wsp_core::__private::block_on(async { setup(options, registry).await }, &context)?
+        })
+    }
+
+    /// Calls the method `name` when the line names no other, so that a tool can be one command:
+    /// `tool PATTERN` and not `tool find PATTERN`.
+    pub fn default_method(mut self, name: impl Into<String>) -> Self {
+        self.program.default_method = Some(name.into());
+        self
+    }
+
+    /// Adds a command that only the command line has, such as one that writes a first config file.
+    ///
+    /// It is never served, and is not offered together with `--config` or another source flag. An
+    /// internal method may be given, such as one from `Registry::linked()?.method(name)`.
+    pub fn command(mut self, method: Method) -> Self {
+        self.program.commands.push(method.with_internal(false));
         self
     }
 
@@ -74,7 +139,7 @@ impl Cli {
     pub fn sources(
         mut self,
         adapter_names: &[&str],
-        sources: impl FnOnce(crate::Source) -> anyhow::Result<Registry> + 'static,
+        sources: impl Fn(crate::Source) -> anyhow::Result<Registry> + 'static,
     ) -> Self {
         self.program.adapters = Some(adapter_names.iter().map(|&name| name.into()).collect());
         self.sources.chooser = Some(Box::new(sources));
@@ -91,42 +156,8 @@ impl Cli {
 
     /// Like [`run`](Self::run), with these arguments. They do not include the program's name.
     pub fn run_with(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-        self.run_parser(Parser::from_args(args)).into()
-    }
-
-    fn run_parser(self, mut parser: Parser) -> u8 {
         logger::install();
-        let parsed = args::parse(&self.program, &mut parser);
-        // A server's stderr is read by a person, even through a pipe.
-        let is_log = matches!(parsed, Ok((Action::Serve, _)));
-        let outcome = parsed.and_then(|(action, options)| self.act(action, options, &mut parser));
-        outcome.unwrap_or_else(|failure| {
-            failure.report(is_log);
-            failure.status
-        })
-    }
-
-    fn act(self, action: Action, options: Options, parser: &mut Parser) -> Result<u8> {
-        let Self { mut program, sources } = self;
-        if let Some(origin) = &options.origin {
-            program.invocation = format!("{} {}", program.name, origin.as_typed());
-        }
-        if let Action::Version = action {
-            output::print(io::stdout(), &format!("{} {}\n", program.name, program.version))?;
-            return Ok(0);
-        }
-        let cancel = Cancel::new();
-        // Declared before the target, so that a signal ends the process only once its children have.
-        let _signals = Signals::catch(cancel.clone());
-        let target = sources.into_target(&options, &cancel, matches!(action, Action::Serve))?;
-        match action {
-            Action::Call(name) => call::run(&program, &*target, &name, options, parser, &cancel),
-            Action::Help(topic) => {
-                help::run(&program, &*target, topic.as_deref(), &options).map(|()| 0)
-            }
-            Action::Completions(shell) => completions::run(&program, &*target, shell).map(|()| 0),
-            Action::Serve => serve::run(&program, target.registry()?, &options),
-            Action::Version => Ok(0),
-        }
+        let words = args.into_iter().map(Into::into).collect();
+        dispatch::run(&self.program, &self.sources, self.setup, words).into()
     }
 }

@@ -27,10 +27,10 @@
 //!
 //! | Command | What it does |
 //! | --- | --- |
-//! | `tool greet --name Ada --times 2` | Checks the params, calls the method and prints its result as JSON |
-//! | `tool help [METHOD]` | Describes the methods, as text, JSON, Markdown or OpenRPC |
+//! | `tool greet --name Ada --times 2` | Checks the params, calls the method and prints its result: as text on a terminal, else as JSON |
+//! | `tool help [METHOD]` | Describes the methods, as text, JSON, Markdown, OpenRPC or a man page |
 //! | `tool serve` | Serves them on stdio over the Workflow Server Protocol, or with `--mcp` over MCP |
-//! | `tool completions SHELL` | Prints a completion script for bash, zsh or fish |
+//! | `tool completions SHELL` | Prints a completion script for bash, zsh, fish or PowerShell |
 //! | `tool --config FILE …` | Adds the methods of a config file to any of these |
 //!
 //! Flags and help come from each method's schema. Standard output carries the result and nothing
@@ -38,38 +38,48 @@
 //! [`log`] records that `WSP_LOG` selects. The exit status is 0 for success, 2 for an unknown
 //! flag or method, and 1 for any other error.
 //!
-//! To add state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
+//! To add options of your own, state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
 //!
 //! # Cargo features
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
 //! | `client` | yes | `--tool`, through `Cli::sources` |
+//! | `completions` | yes | the `completions` command |
 //! | `config` | yes | `--config` and `Cli::config` |
 //! | `filters` | yes | jq filters in config files |
+//! | `man` | yes | `help --format man` |
 //! | `program` | yes | the `wsp` program and its dependencies, which a tool of your own does not need |
 
 mod advice;
-mod args;
+mod builtin;
 mod call;
 mod cli;
+#[cfg(feature = "completions")]
 mod completions;
+mod dispatch;
 mod failure;
 mod flags;
-mod grammar;
 mod help;
 mod limits;
+mod line;
 mod logger;
+mod names;
 mod output;
 mod params;
 mod params_json;
+mod program;
 mod progress;
+mod questions;
 mod raw;
 #[cfg(feature = "client")]
 mod remote;
 mod serve;
+mod setup;
 mod sources;
+mod stdin;
 mod target;
+mod terminal;
 mod text;
 mod value;
 

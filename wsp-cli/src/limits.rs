@@ -1,6 +1,6 @@
 //! `--limit NAME=VALUE`.
 
-use wsp_core::Limits;
+use wsp_core::{Limits, Registry};
 
 use crate::failure::{Failure, Result};
 
@@ -21,7 +21,7 @@ pub(crate) fn names() -> Vec<&'static str> {
 }
 
 /// The limits that a command line changes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Changes(Vec<(Setter, usize)>);
 
 impl Changes {
@@ -39,6 +39,14 @@ impl Changes {
         };
         self.0.push((*setter, amount));
         Ok(())
+    }
+
+    pub(crate) fn apply(&self, registry: Registry) -> Registry {
+        if self.0.is_empty() {
+            return registry;
+        }
+        let limits = self.applied_to(registry.limits().clone());
+        registry.with_limits(limits)
     }
 
     pub(crate) fn applied_to(&self, mut limits: Limits) -> Limits {

@@ -1,6 +1,7 @@
 //! Sends `log` records to stderr, at the level that `WSP_LOG` names.
 
 use std::env;
+use std::io::Write;
 
 use log::{LevelFilter, Log, Metadata, Record};
 
@@ -32,7 +33,8 @@ impl Log for Logger {
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
             let level = record.level().as_str().to_ascii_lowercase();
-            progress::print_above(&text::lines(&format!("{level}: {}\n", record.args())));
+            let line = text::lines(&wsp_core::redact(&format!("{level}: {}\n", record.args())));
+            let _ = progress::suspend().write_all(line.as_bytes());
         }
     }
 

@@ -1,138 +1,177 @@
-//! Builds a call's params, as JSON text, from the method's flags and `--params-json`.
+//! Builds a call's params, as JSON text, from its flags, plain words, `--params-json` and stdin.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 
-use lexopt::{Arg, Parser, ValueExt};
+use clap::ArgMatches;
 use wsp_core::{Error, JsonType, Subject, Violation};
 
 use crate::failure::{Failure, Result};
-use crate::flags::{Flag, Form};
-use crate::grammar::Program;
+use crate::flags::{self, Flag, Form};
+use crate::line::Owner;
+use crate::stdin::Stdin;
 use crate::value::{self, quote};
 use crate::{advice, params_json};
 
-/// The flags that follow every method, unless it has params of these names.
-const OWN_FLAGS: [&str; 2] = ["help", "params-json"];
-
-/// What the words after METHOD say.
+/// The values that the line gives to some flags.
+#[derive(Clone)]
 pub(crate) struct Params<'a> {
-    program: &'a Program,
     method: &'a str,
-    flags: &'a [Flag<'a>],
+    owner: Owner,
+    pub(crate) flags: &'a [Flag<'a>],
     given: BTreeMap<&'a str, Given>,
-    params_json: Option<String>,
-    pub(crate) wants_help: bool,
+    /// Whether a word that is out of place could be a secret.
+    pub(crate) hides_words: bool,
 }
 
 /// A param's value so far, as JSON text.
+#[derive(Clone)]
 enum Given {
     Single(String),
+    Count(u64),
     List(Vec<String>),
     Map(BTreeMap<String, String>),
+    Stdin,
 }
 
 impl<'a> Params<'a> {
-    pub(crate) fn read(
-        program: &'a Program,
-        method: &'a str,
-        flags: &'a [Flag<'a>],
-        params_json: Option<String>,
-        parser: &mut Parser,
-    ) -> Result<Self> {
-        let given = BTreeMap::new();
-        let mut params = Self { program, method, flags, given, params_json, wants_help: false };
-        let mut last = None;
-        while !params.wants_help {
-            if let Some(rest) = flags.iter().find(|flag| matches!(flag.form, Form::Rest(_)))
-                && parser.raw_args()?.next_if(|word| word == "--").is_some()
-            {
-                params.read_flag(rest, parser)?;
-            }
-            match parser.next()? {
-                None => break,
-                Some(Arg::Long(name)) => {
-                    let name = String::from(name);
-                    last = params.flag(&name);
-                    params.read_long(&name, parser)?;
-                }
-                Some(Arg::Short('h')) => params.wants_help = true,
-                Some(Arg::Short(letter)) => return Err(params.unknown(&format!("-{letter}"))),
-                Some(Arg::Value(word)) => {
-                    let advice = advice::stray_word(flags, last, params.first_missing());
-                    return Err(Failure::unexpected(word.display(), &advice));
-                }
-            }
-        }
-        Ok(params)
+    pub(crate) fn new(method: &'a str, owner: Owner, flags: &'a [Flag<'a>]) -> Self {
+        let hides_words = flags.iter().any(|flag| flag.options.secret);
+        Self { method, owner, flags, given: BTreeMap::new(), hides_words }
     }
 
-    /// The params as a JSON object. `max_bytes` limits what is read from stdin.
-    pub(crate) fn into_json(self, max_bytes: usize) -> Result<String> {
-        let text = self.params_json.map(|value| params_json::read(value, max_bytes)).transpose()?;
-        let mut base = text.as_deref().map_or(Ok(Vec::new()), params_json::members)?;
-        base.retain(|(name, _)| !self.given.contains_key(name.as_str()));
-        let given: Vec<_> = self.given.into_iter().map(|(name, v)| (name, v.into_json())).collect();
-        let base = base.iter().map(|(name, json)| (name.as_str(), json.as_str()));
-        Ok(object(base.chain(given.iter().map(|(name, json)| (*name, json.as_str())))))
-    }
-
-    fn read_long(&mut self, name: &str, parser: &mut Parser) -> Result<()> {
-        if let Some(flag) = self.flag(name) {
-            return self.read_flag(flag, parser);
-        }
-        if let Some(flag) = self.negated(name) {
-            return self.set(flag, "false".into());
-        }
-        match name {
-            "help" => self.wants_help = true,
-            "params-json" if self.params_json.is_some() => return Err(Failure::repeated(name)),
-            "params-json" => self.params_json = Some(self.word(name, parser)?),
-            _ => return Err(self.unknown(&format!("--{name}"))),
+    pub(crate) fn read_flags(&mut self, matches: &ArgMatches) -> Result<()> {
+        for flag in self.flags {
+            let occurrences = matches.try_get_raw_occurrences(&self.owner.id(flag));
+            for words in occurrences.ok().flatten().into_iter().flatten() {
+                self.take(flag, &words.collect::<Vec<_>>())?;
+            }
+            if matches!(flag.form, Form::Switch) {
+                let times = matches.try_get_one::<u8>(&self.owner.opposite_id(flag));
+                for _ in 0..times.ok().flatten().copied().unwrap_or(0) {
+                    self.set(flag, Given::Single("false".into()))?;
+                }
+            }
         }
         Ok(())
     }
 
-    fn read_flag(&mut self, flag: &'a Flag, parser: &mut Parser) -> Result<()> {
-        match &flag.form {
-            Form::Switch => {
-                let word = parser.optional_value().unwrap_or_else(|| "true".into()).string()?;
-                self.set(flag, self.convert(flag, &word)?)
+    /// Shares out the `words` of `line` that follow no flag, among the params that have no value.
+    pub(crate) fn read_words(&mut self, words: &[&OsStr], line: &[OsString]) -> Result<()> {
+        let rest = flags::rest(self.flags);
+        let escaped = rest.map_or(0, |_| count_escaped(words, line));
+        let (mut words, escaped) = words.split_at(words.len() - escaped);
+        let mut open = flags::positionals(self.flags);
+        open.retain(|flag| flag.is_repeated() || !self.given.contains_key(flag.param.name));
+        for (at, flag) in open.iter().enumerate() {
+            let size = if let Form::Words { parts, .. } = &flag.form { parts.len() } else { 1 };
+            let later = open[at + 1..].iter().filter(|flag| flag.is_needed()).count();
+            let count = if flag.is_repeated() { words.len().saturating_sub(later) } else { size };
+            let (own, others) = words.split_at(count.min(words.len()));
+            own.chunks(size.max(1)).try_for_each(|value| self.take(flag, value))?;
+            words = others;
+        }
+        match (words.first(), rest) {
+            (None, _) if escaped.is_empty() => Ok(()),
+            (_, Some(rest)) if words.is_empty() || rest.options.rest => {
+                self.take(rest, &[words, escaped].concat())
             }
-            Form::Single => self.set(flag, self.convert(flag, &self.word(&flag.name, parser)?)?),
-            Form::Rest(item) => {
-                let is_text = item.allows(JsonType::String);
-                let words = parser.optional_value().into_iter().chain(parser.raw_args()?);
-                let items = words.map(|word| match word.string()? {
-                    word if is_text => Ok(quote(&word)),
-                    word => self.convert(flag, &word),
-                });
-                self.given.insert(flag.param.name, Given::List(items.collect::<Result<_>>()?));
-                Ok(())
-            }
-            Form::List(item) => {
-                let word = self.word(&flag.name, parser)?;
-                // Where no item could start with a bracket, the word is the whole list.
-                let is_ambiguous = item.allows(JsonType::String) || item.allows(JsonType::Array);
-                if word.starts_with('[') && !is_ambiguous {
-                    return self.set_whole(flag, &word);
-                }
-                let json = self.convert(flag, &word)?;
-                match self.given.entry(flag.param.name).or_insert(Given::List(Vec::new())) {
-                    Given::List(items) => items.push(json),
-                    _ => return Err(self.twice(flag)),
-                }
-                Ok(())
-            }
-            Form::Map(_) => self.add_entry(flag, &self.word(&flag.name, parser)?),
+            (stray, _) => Err(self.stray(stray.copied().unwrap_or_default(), line)),
         }
     }
 
-    fn add_entry(&mut self, flag: &'a Flag, word: &str) -> Result<()> {
-        if word.starts_with('{') {
-            return self.set_whole(flag, word);
+    /// The params as a JSON object. Flags replace the members of `params_json`.
+    pub(crate) fn to_json(&self, params_json: Option<&str>, stdin: &mut Stdin) -> Result<String> {
+        let text = params_json.map(|value| params_json::read(value, stdin)).transpose()?;
+        let members = text.as_deref().map(|text| params_json::members(text, self.hides_words));
+        let mut base = members.transpose()?.unwrap_or_default();
+        base.retain(|(name, _)| !self.given.contains_key(name.as_str()));
+        let mut given = BTreeMap::new();
+        for flag in self.flags {
+            let json = match self.given.get(flag.param.name) {
+                Some(Given::Stdin) => stdin.value_of(flag, true)?,
+                Some(value) => Some(value.to_json()),
+                None if base.iter().any(|(name, _)| name == flag.param.name) => continue,
+                None if flag.options.stdin => stdin.value_of(flag, false)?,
+                None => None,
+            };
+            let json = json.or_else(|| flag.when_absent().map(Into::into));
+            given.extend(json.map(|json| (flag.param.name, json)));
         }
+        let base = base.iter().map(|(name, json)| (name.as_str(), json.as_str()));
+        Ok(object(base.chain(given.iter().map(|(name, json)| (*name, json.as_str())))))
+    }
+
+    /// Takes the words of one use of `flag`.
+    fn take(&mut self, flag: &'a Flag, words: &[&OsStr]) -> Result<()> {
+        let words: Option<Vec<_>> = words.iter().map(|word| word.to_str()).collect();
+        let words = words.ok_or_else(|| Failure::not_unicode(&flag.label()))?;
+        match (&flag.form, &words[..]) {
+            (_, ["-"]) if flag.options.stdin => self.set(flag, Given::Stdin),
+            (Form::Rest(item), _) => {
+                let is_text = item.allows(JsonType::String);
+                let item = |word: &&str| match is_text {
+                    true => Ok(quote(word)),
+                    false => self.convert(flag, word),
+                };
+                let items = words.iter().map(item).collect::<Result<_>>()?;
+                self.append(flag, items)
+            }
+            (Form::Words { parts, is_list }, _) => {
+                let parts =
+                    words.iter().zip(parts).map(|(word, part)| value::from_word(word, part));
+                let parts = parts.collect::<Result<_, _>>();
+                let tuple = Given::List(parts.map_err(|error| self.not_json(flag, error))?);
+                if *is_list {
+                    self.append(flag, vec![tuple.to_json()])
+                } else {
+                    self.set(flag, tuple)
+                }
+            }
+            _ => words.iter().try_for_each(|word| self.take_word(flag, word)),
+        }
+    }
+
+    fn take_word(&mut self, flag: &'a Flag, word: &str) -> Result<()> {
+        let mut pieces = word.split(|c| Some(c) == flag.options.delimiter);
+        match (&flag.form, self.given.get_mut(flag.param.name)) {
+            (Form::Count, given) if let Ok(more) = word.parse::<u64>() => match given {
+                Some(Given::Count(count)) => {
+                    *count = count.saturating_add(more);
+                    Ok(())
+                }
+                _ => self.set(flag, Given::Count(more)),
+            },
+            // Where no item could start with a bracket, the word is the whole list.
+            (Form::List(item), _)
+                if word.starts_with('[')
+                    && !(item.allows(JsonType::String) || item.allows(JsonType::Array)) =>
+            {
+                self.set_whole(flag, word)
+            }
+            (Form::List(_), _) => {
+                let items = pieces.map(|item| self.convert(flag, item)).collect::<Result<_>>()?;
+                self.append(flag, items)
+            }
+            (Form::Map(_), _) if !word.starts_with('{') => {
+                pieces.try_for_each(|entry| self.add_entry(flag, entry))
+            }
+            _ => self.set_whole(flag, word),
+        }
+    }
+
+    fn append(&mut self, flag: &'a Flag, more: Vec<String>) -> Result<()> {
+        match self.given.entry(flag.param.name).or_insert(Given::List(Vec::new())) {
+            Given::List(items) => items.extend(more),
+            _ => return Err(self.twice(flag)),
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, flag: &'a Flag, word: &str) -> Result<()> {
         let Some((key, value)) = word.split_once('=') else {
+            let word = if self.hides_words { "…" } else { word };
             return Err(self.invalid(
                 flag,
                 "format",
@@ -150,8 +189,8 @@ impl<'a> Params<'a> {
         Ok(())
     }
 
-    fn set(&mut self, flag: &'a Flag, json: String) -> Result<()> {
-        match self.given.insert(flag.param.name, Given::Single(json)) {
+    fn set(&mut self, flag: &'a Flag, value: Given) -> Result<()> {
+        match self.given.insert(flag.param.name, value) {
             None => Ok(()),
             Some(_) => Err(self.twice(flag)),
         }
@@ -159,52 +198,23 @@ impl<'a> Params<'a> {
 
     fn set_whole(&mut self, flag: &'a Flag, word: &str) -> Result<()> {
         let json = value::from_word(word, &flag.param.schema);
-        self.set(flag, json.map_err(|error| self.not_json(flag, error))?)
+        self.set(flag, Given::Single(json.map_err(|error| self.not_json(flag, error))?))
     }
 
     fn convert(&self, flag: &Flag, word: &str) -> Result<String> {
         value::from_word(word, flag.word_schema()).map_err(|error| self.not_json(flag, error))
     }
 
-    /// The value of the flag just read. It may start with a dash, but is not silently another flag.
-    fn word(&self, name: &str, parser: &mut Parser) -> Result<String> {
-        if let Some(attached) = parser.optional_value() {
-            return Ok(attached.string()?);
-        }
-        let word = parser.value()?.string()?;
-        let next = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
-        let is_flag = |name| {
-            OWN_FLAGS.contains(&name) || self.flag(name).or_else(|| self.negated(name)).is_some()
-        };
-        if next.is_some_and(is_flag) {
-            return Err(Failure::usage(format_args!(
-                "--{name} needs a value; if that is '{word}', write --{name}={word}"
-            )));
-        }
-        Ok(word)
-    }
-
-    fn flag(&self, name: &str) -> Option<&'a Flag<'a>> {
-        self.flags.iter().find(|flag| flag.name == name)
-    }
-
-    fn negated(&self, name: &str) -> Option<&'a Flag<'a>> {
-        self.flag(name.strip_prefix("no-")?).filter(|flag| matches!(flag.form, Form::Switch))
-    }
-
-    fn first_missing(&self) -> Option<&'a Flag<'a>> {
-        let mut named = self.flags.iter().filter(|flag| !matches!(flag.form, Form::Rest(_)));
-        named.find(|flag| flag.param.is_required && !self.given.contains_key(flag.param.name))
-    }
-
-    fn unknown(&self, flag: &str) -> Failure {
-        if flag != "--version" && self.program.has_global_flag(flag) {
-            return Failure::unexpected(flag, "; put it before the method's name");
-        }
-        if let Some(advice) = advice::nested_flag(self.flags, flag) {
-            return Failure::unexpected(flag, &advice);
-        }
-        Failure::unknown_flag(flag, self.flags.iter().map(|f| f.name.as_str()).chain(OWN_FLAGS))
+    fn stray(&self, word: &OsStr, line: &[OsString]) -> Failure {
+        let before = &line[..line.iter().rposition(|other| other == word).unwrap_or(0)];
+        let last = before.iter().rev().find_map(|word| word.to_str()?.strip_prefix("--"));
+        let last = self.flags.iter().find(|flag| Some(flag.name.as_str()) == last);
+        let missing = self.flags.iter().find(|flag| {
+            let is_rest = matches!(flag.form, Form::Rest(_));
+            flag.is_needed() && !is_rest && !self.given.contains_key(flag.param.name)
+        });
+        let word = if self.hides_words { "…".as_ref() } else { word };
+        Failure::unexpected(word.display(), &advice::stray_word(self.flags, last, missing))
     }
 
     fn twice(&self, flag: &Flag) -> Failure {
@@ -219,23 +229,37 @@ impl<'a> Params<'a> {
 
     fn invalid(&self, flag: &Flag, rule: &'static str, problem: fmt::Arguments) -> Failure {
         let violation = Violation::at([flag.param.name], rule, problem.to_string());
-        let sentence = violation.describe(Subject::Named(&format!("--{}", flag.name)));
+        let sentence = violation.describe(Subject::Named(&flag.label()));
         let violation = Violation::new(violation.pointer(), rule, sentence);
-        Error::invalid_params(self.method, vec![violation]).into()
+        Failure::from(Error::invalid_params(self.method, vec![violation]))
+            .of_flags(self.method, self.flags)
+    }
+}
+
+/// How many of the plain `words` came after a `--` that ended the flags, which clap leaves out.
+fn count_escaped(words: &[&OsStr], line: &[OsString]) -> usize {
+    let ends_with = |tail: &[OsString]| {
+        tail.len() <= words.len() && words[words.len() - tail.len()..].iter().eq(tail)
+    };
+    match line.iter().position(|word| word == "--") {
+        Some(at) if ends_with(&line[at + 1..]) && !ends_with(&line[at..]) => line.len() - at - 1,
+        _ => 0,
     }
 }
 
 impl Given {
-    fn into_json(self) -> String {
+    fn to_json(&self) -> String {
         match self {
-            Self::Single(json) => json,
+            Self::Single(json) => json.clone(),
+            Self::Count(count) => count.to_string(),
             Self::List(items) => format!("[{}]", items.join(",")),
             Self::Map(entries) => object(entries.iter().map(|(k, v)| (k.as_str(), v.as_str()))),
+            Self::Stdin => quote("-"),
         }
     }
 }
 
-fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+pub(crate) fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let mut json = String::from("{");
     for (index, (name, value)) in members.enumerate() {
         json.extend([if index == 0 { "" } else { "," }, &quote(name), ":", value]);

@@ -1,25 +1,25 @@
 //! The spinner or bar that a long call shows on a terminal.
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, StderrLock, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use console::{Term, style};
 use wsp_core::Progress;
 
+use crate::terminal::{self, VALUE};
 use crate::text;
 
 /// A call that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);
 const FRAME: Duration = Duration::from_millis(100);
 const BAR_WIDTH: usize = 20;
-const ERASE: &str = "\r\x1b[K";
+const ERASE: &str = "\x1b[K";
 
-/// Whether the cursor is at the end of a progress line. Changed only with stderr locked.
+/// Whether progress is shown after the cursor. Changed only with stderr locked.
 static IS_DRAWN: AtomicBool = AtomicBool::new(false);
 
 /// Draws until it is dropped, and then erases its line.
@@ -34,15 +34,27 @@ struct Status {
     total: Option<f64>,
 }
 
-/// Writes to stderr in place of the progress line, which comes back below it.
-pub(crate) fn print_above(text: &str) {
-    replace_line(text, false);
+/// Stderr, with the progress line erased. It comes back once the lock is released.
+pub(crate) fn suspend() -> StderrLock<'static> {
+    let mut stderr = io::stderr().lock();
+    if IS_DRAWN.swap(false, Ordering::Relaxed) {
+        let _ = stderr.write_all(ERASE.as_bytes());
+    }
+    stderr
 }
 
-fn replace_line(text: &str, is_progress: bool) {
+/// Shows `line` after the cursor, which stays where the handler's own output has left it.
+fn draw(line: &str) {
+    let mut stdout = io::stdout().lock();
+    let _ = stdout.flush();
     let mut stderr = io::stderr().lock();
-    let erase = if IS_DRAWN.swap(is_progress, Ordering::Relaxed) { ERASE } else { "" };
-    let _ = stderr.write_all([erase, text].concat().as_bytes());
+    IS_DRAWN.store(true, Ordering::Relaxed);
+    // Saves the cursor, and stops the line from wrapping, after which it could not be erased.
+    let _ = stderr.write_all(format!("{ERASE}\x1b7\x1b[?7l{line}\x1b[?7h\x1b8").as_bytes());
+    if stdout.is_terminal() {
+        // This waits in stdout's buffer, and so erases the line just ahead of the next `println!`.
+        let _ = stdout.write_all(ERASE.as_bytes());
+    }
 }
 
 impl Spinner {
@@ -55,17 +67,17 @@ impl Spinner {
         let status = Arc::new(Mutex::new(status));
         let shown = Arc::clone(&status);
         let (stop, stopped) = mpsc::channel();
-        let draw = move || {
+        let animate = move || {
             let started = Instant::now();
             let mut pause = DELAY;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 let line = shown.lock().unwrap_or_else(PoisonError::into_inner).line(started);
-                replace_line(&line, true);
+                draw(&line);
                 pause = FRAME;
             }
-            print_above("");
+            drop(suspend());
         };
-        Some(Self { status, drawer: Some((stop, thread::Builder::new().spawn(draw).ok()?)) })
+        Some(Self { status, drawer: Some((stop, thread::Builder::new().spawn(animate).ok()?)) })
     }
 
     /// The function that keeps it up to date.
@@ -113,11 +125,12 @@ impl Status {
                 done.map_or(turn.into(), |done| format!("{turn} {done}"))
             }
         };
-        let gauge = style(gauge).for_stderr().cyan();
-        let message = text::line(&console::strip_ansi_codes(&self.message));
-        let line = format!("{gauge} {}s {message} ", elapsed.as_secs());
-        // A line that wrapped could no longer be erased, so leave room for the echo of "^C".
-        let width = usize::from(Term::stderr().size().1).saturating_sub(3);
-        console::truncate_str(&line, width, "...").into()
+        let message = text::line(&terminal::without_escapes(&self.message));
+        let line = format!(" {}s {message}", elapsed.as_secs());
+        let width = terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0);
+        let line = terminal::fit(&line, usize::from(width).saturating_sub(gauge.len() + 2));
+        let colour = if terminal::has_colour(&io::stderr()) { VALUE } else { Default::default() };
+        // The cursor rests on the first space.
+        format!(" {colour}{gauge}{colour:#}{line}")
     }
 }

@@ -1,6 +1,5 @@
 //! `--tool`: the methods of another WSP server.
 
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::process::Command;
 use std::sync::Arc;
@@ -8,9 +7,9 @@ use std::sync::Arc;
 use serde_json::Value;
 use wsp_core::{Cancel, Client, Context, Error, Kind, Limits, Method, MethodInfo, Registry};
 
-use crate::args::Options;
+use crate::line::Options;
 use crate::progress::Spinner;
-use crate::target::{Entry, Listener, Target};
+use crate::target::{Call, Entry, Reply, Target};
 
 pub(crate) struct Remote {
     client: Arc<Client>,
@@ -21,23 +20,22 @@ pub(crate) struct Remote {
 impl Remote {
     /// `words` are the program and its arguments.
     pub(crate) fn start(
-        words: &[OsString],
+        words: &[String],
         options: &Options,
         cancel: &Cancel,
         is_serving: bool,
     ) -> Result<Self, Error> {
         let limits = options.limits.applied_to(Limits::default());
         let wants_progress = is_serving || options.raw || std::io::stderr().is_terminal();
-        let _spinner = Spinner::start(&format!("starting {}", words[0].display()));
+        let _spinner = Spinner::start(&format!("starting {}", words[0]));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
         let builder = Client::builder(command).limits(limits.clone()).cancel_on(cancel.clone());
-        let client = builder.progress(wants_progress).spawn().map_err(|error| {
+        let client = builder.progress(wants_progress).questions(true).spawn().map_err(|error| {
             // Run with no arguments, a tool prints its help and leaves.
             let has_left = error.data().is_some_and(|data| data["reason"] == "server-exited");
             let [program] = words else { return error };
-            let advice =
-                format!("if it needs arguments, write --tool '{} serve'", program.display());
+            let advice = format!("if it needs arguments, write --tool '{program} serve'");
             let message = format!("{}; {advice}", error.message());
             if has_left { error.with_message(message) } else { error }
         })?;
@@ -63,7 +61,12 @@ impl Target for Remote {
     fn entries(&self) -> Vec<Entry<'_>> {
         self.methods
             .iter()
-            .map(|m| Entry { name: &m.name, kind: m.kind, description: &m.description })
+            .map(|m| Entry {
+                name: &m.name,
+                kind: m.kind,
+                description: &m.description,
+                aliases: &m.aliases,
+            })
             .collect()
     }
 
@@ -84,15 +87,11 @@ impl Target for Remote {
     }
 
     /// The client was started with the token that cancels.
-    fn call(
-        &self,
-        name: &str,
-        params: &str,
-        _: &Cancel,
-        listener: Option<Listener>,
-    ) -> Result<String, Error> {
+    fn call(&self, Call { name, params, listener, answerer, .. }: Call) -> Result<Reply, Error> {
         let call = self.client.start_json(name, params)?;
-        call.on_progress(|progress| listener.iter().for_each(|tell| tell(progress))).wait_json()
+        let call = call.on_question(|question| answerer.answer(question));
+        let call = call.on_progress(|progress| listener.iter().for_each(|tell| tell(progress)));
+        Ok(Reply { json: call.wait_json()?, text: None })
     }
 
     /// Its methods forward to the server.
@@ -102,15 +101,23 @@ impl Target for Remote {
             let method = Method::new(info.name, move |params, context: &Context| {
                 let call = client.start(&name, params)?.cancel_when(|| context.is_cancelled());
                 call.on_progress(|progress| context.progress(progress.clone()))
+                    .on_question(|question| context.question(question.clone()))
                     .wait_json()
                     .map(Verbatim)
             });
-            let method = method
+            let mut method = method
                 .with_kind(info.kind)
                 .with_description(info.description)
                 .with_steps(info.steps)
                 .with_read_only(info.read_only)
+                .with_destructive(info.destructive)
+                .with_idempotent(info.idempotent)
+                .with_prompt(info.prompt)
                 .with_input_schema(move || info.input_schema.clone());
+            method = info.title.into_iter().fold(method, Method::with_title);
+            method = info.scope.into_iter().fold(method, Method::with_scope);
+            method = info.resource.into_iter().fold(method, Method::with_resource);
+            method = info.mime.into_iter().fold(method, Method::with_mime);
             match info.output_schema {
                 Some(schema) => method.with_output_schema(move || schema.clone()),
                 None => method,

@@ -2,19 +2,52 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use clap::{Arg, ArgAction, ArgMatches};
 use wildmatch::WildMatch;
 use wsp_core::{Protocol, Registry, Server};
 
-use crate::args::Options;
+use crate::builtin::Builtin;
 use crate::failure::{Failure, Result};
-use crate::grammar::Program;
+use crate::limits;
+use crate::line::{switch, valued};
+use crate::program::Program;
+
+pub(crate) const COMMAND: Builtin = Builtin {
+    name: "serve",
+    operand: "",
+    about: "Serve the methods on stdio, over WSP or MCP.",
+    flags,
+};
+
+fn flags() -> Vec<Arg> {
+    vec![
+        switch("lines", "Speak WSP with one message per line and no handshake.")
+            .conflicts_with("mcp"),
+        switch("mcp", "Speak the Model Context Protocol."),
+        valued("only", "GLOB", "Serve only the methods that match. May be repeated.")
+            .action(ArgAction::Append),
+        valued("jobs", "N", "Run at most this many requests at once."),
+        switch("check", "Check everything that serving would need, and exit."),
+    ]
+}
 
 /// Returns the exit status.
-pub(crate) fn run(program: &Program, registry: Registry, options: &Options) -> Result<u8> {
-    let server = Server::new(only(registry, &options.only)?)
-        .protocol(options.protocol.unwrap_or(Protocol::Wsp))
+pub(crate) fn run(program: &Program, mut registry: Registry, flags: &ArgMatches) -> Result<u8> {
+    if let Some(jobs) = flags.get_one::<String>("jobs") {
+        let mut changes = limits::Changes::default();
+        changes.add("jobs", jobs)?;
+        registry = changes.apply(registry);
+    }
+    let protocol = match (flags.get_flag("lines"), flags.get_flag("mcp")) {
+        (true, _) => Protocol::Lines,
+        (_, true) => Protocol::Mcp,
+        _ => Protocol::Wsp,
+    };
+    let globs = flags.get_many::<String>("only").into_iter().flatten();
+    let server = Server::new(only(registry, globs.map(|glob| WildMatch::new(glob)).collect())?)
+        .protocol(protocol)
         .identity(&program.name, &program.version);
-    if !options.check {
+    if !flags.get_flag("check") {
         return Ok(server.serve_stdio()?);
     }
     server.check()?;
@@ -24,11 +57,10 @@ pub(crate) fn run(program: &Program, registry: Registry, options: &Options) -> R
     Ok(0)
 }
 
-fn only(registry: Registry, globs: &[String]) -> Result<Registry> {
+fn only(registry: Registry, globs: Vec<WildMatch>) -> Result<Registry> {
     if globs.is_empty() {
         return Ok(registry);
     }
-    let globs: Vec<_> = globs.iter().map(|glob| WildMatch::new(glob)).collect();
     let is_idle = |glob: &&WildMatch| {
         !registry
             .methods()

@@ -4,9 +4,9 @@ use wsp_core::{Cancel, Registry, Server};
 #[cfg(feature = "config")]
 use wsp_core::{Config, ConfigError};
 
-use crate::args::{Options, Origin};
+use crate::builtin;
 use crate::failure::Result;
-use crate::grammar;
+use crate::line::{Options, Origin};
 use crate::target::Target;
 
 /// The source of methods that a command line chose, for [`Cli::sources`](crate::Cli::sources).
@@ -20,7 +20,7 @@ pub enum Source {
     Adapter(String),
 }
 
-type Chooser = Box<dyn FnOnce(Source) -> anyhow::Result<Registry>>;
+type Chooser = Box<dyn Fn(Source) -> anyhow::Result<Registry>>;
 
 #[derive(Default)]
 pub(crate) struct Sources {
@@ -33,35 +33,34 @@ pub(crate) struct Sources {
 
 impl Sources {
     #[cfg_attr(not(feature = "client"), expect(unused_variables))]
-    pub(crate) fn into_target(
-        mut self,
+    pub(crate) fn open(
+        &self,
+        origin: Option<&Origin>,
         options: &Options,
         cancel: &Cancel,
         is_serving: bool,
     ) -> Result<Box<dyn Target>> {
         #[cfg(feature = "client")]
-        if let Some(Origin::Tool(words)) = &options.origin {
+        if let Some(Origin::Tool(words)) = origin {
             return Ok(Box::new(crate::remote::Remote::start(words, options, cancel, is_serving)?));
         }
-        let loaded = self.load(options.origin.as_ref());
+        let loaded = self.load(origin);
         #[cfg(feature = "config")]
         let loaded =
             loaded.map_err(|error| if is_serving { self.with_all_mistakes(error) } else { error });
         let registry = loaded?;
-        drop(self);
-        registry.check_names(|name| Server::is_reserved(name) || grammar::is_reserved(name))?;
-        let limits = options.limits.applied_to(registry.limits().clone());
-        Ok(Box::new(registry.with_limits(limits)))
+        registry.check_names(|name| Server::is_reserved(name) || builtin::is_reserved(name))?;
+        Ok(Box::new(registry))
     }
 
-    fn load(&mut self, origin: Option<&Origin>) -> anyhow::Result<Registry> {
+    fn load(&self, origin: Option<&Origin>) -> anyhow::Result<Registry> {
         let source = match origin {
             #[cfg(feature = "config")]
             Some(Origin::Config(path)) => Source::Config(Config::load(path)?),
             Some(Origin::Adapter(name)) => Source::Adapter(name.clone()),
             _ => Source::Default,
         };
-        Ok(match (self.chooser.take(), source) {
+        Ok(match (&self.chooser, source) {
             (Some(choose), source) => self.with_built_in(choose(source)?)?,
             #[cfg(feature = "config")]
             (None, Source::Config(config)) => self.own_registry()?.with_config(config)?,

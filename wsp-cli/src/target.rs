@@ -3,6 +3,8 @@
 use serde_json::Value;
 use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, code};
 
+use crate::questions::Answerer;
+
 pub(crate) type Listener = Box<dyn Fn(&Progress) + Send + Sync>;
 
 /// As much of a method as a listing shows, which takes no schema to be built.
@@ -10,6 +12,31 @@ pub(crate) struct Entry<'a> {
     pub(crate) name: &'a str,
     pub(crate) kind: Kind,
     pub(crate) description: &'a str,
+    pub(crate) aliases: &'a [String],
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn of(method: &'a wsp_core::Method) -> Self {
+        let description = Some(method.description()).filter(|text| !text.is_empty());
+        let description = description.or(method.title()).unwrap_or_default();
+        Self { name: method.name(), kind: method.kind(), description, aliases: method.aliases() }
+    }
+}
+
+pub(crate) struct Call<'a> {
+    pub(crate) name: &'a str,
+    /// JSON text.
+    pub(crate) params: &'a str,
+    pub(crate) cancel: &'a Cancel,
+    pub(crate) listener: Option<Listener>,
+    pub(crate) answerer: Answerer,
+    pub(crate) wants_text: bool,
+}
+
+pub(crate) struct Reply {
+    pub(crate) json: String,
+    /// What the method's own `text` function made of the result, if that was wanted.
+    pub(crate) text: Option<String>,
 }
 
 pub(crate) trait Target {
@@ -24,19 +51,17 @@ pub(crate) trait Target {
         None
     }
 
-    /// Whether the descriptions are our own author's, and not a stranger's.
-    fn is_local(&self) -> bool {
-        false
+    /// The methods, if they run in this process.
+    fn local(&self) -> Option<&Registry> {
+        None
     }
 
-    /// Takes and returns JSON text.
-    fn call(
-        &self,
-        name: &str,
-        params: &str,
-        cancel: &Cancel,
-        listener: Option<Listener>,
-    ) -> Result<String, Error>;
+    /// As [`Self::local`], for setting them up.
+    fn local_mut(&mut self) -> Option<&mut Registry> {
+        None
+    }
+
+    fn call(&self, call: Call) -> Result<Reply, Error>;
 
     /// The methods, for `serve` to offer.
     fn registry(&self) -> Result<Registry, Error>;
@@ -45,9 +70,7 @@ pub(crate) trait Target {
 impl Target for Registry {
     fn entries(&self) -> Vec<Entry<'_>> {
         let served = self.methods().iter().filter(|method| !method.is_internal());
-        served
-            .map(|m| Entry { name: m.name(), kind: m.kind(), description: m.description() })
-            .collect()
+        served.map(Entry::of).collect()
     }
 
     fn list(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
@@ -74,23 +97,27 @@ impl Target for Registry {
         self.check_method(name).err().filter(|error| error.code() == code::INTERNAL_ERROR)
     }
 
-    fn is_local(&self) -> bool {
-        true
+    fn local(&self) -> Option<&Registry> {
+        Some(self)
     }
 
-    fn call(
-        &self,
-        name: &str,
-        params: &str,
-        cancel: &Cancel,
-        listener: Option<Listener>,
-    ) -> Result<String, Error> {
+    fn local_mut(&mut self) -> Option<&mut Registry> {
+        Some(self)
+    }
+
+    fn call(&self, call: Call) -> Result<Reply, Error> {
+        let Call { name, params, cancel, listener, answerer, wants_text } = call;
         self.check_method(name)?;
         let context = self.context().with_cancel(cancel.clone());
-        match listener {
-            Some(listener) => context.with_progress(listener).call_json(name, params),
-            None => context.call_json(name, params),
+        let mut context = context.with_answerer(move |question, _| answerer.answer(question));
+        if let Some(listener) = listener {
+            context = context.with_progress(listener);
         }
+        let (json, text) = match wants_text {
+            true => context.call_with_text(name, params)?,
+            false => (context.call_json(name, params)?, None),
+        };
+        Ok(Reply { json, text })
     }
 
     fn registry(&self) -> Result<Registry, Error> {

@@ -1,82 +1,59 @@
-//! `completions SHELL`: what to offer where, whichever the shell.
+//! `completions SHELL`: a script that, on each Tab, runs `completions SHELL -- WORD…` for offers.
 
-mod scripts;
+mod offers;
+mod shell;
 
-use std::io;
+use std::{env, io, path};
 
-use wsp_core::MethodInfo;
+use wsp_core::Stdio;
 
-use self::scripts::{Offer, Rule};
-use crate::failure::Result;
-use crate::flags::{self, Form};
-use crate::grammar::{BuiltinCommand, COMMANDS, Program, SHELLS};
-use crate::target::Target;
-use crate::{limits, output};
+use self::shell::Shell;
+use crate::builtin::Builtin;
+use crate::dispatch::Run;
+use crate::failure::{Failure, Result};
+use crate::line::Origin;
+use crate::output;
 
-pub(crate) fn run(program: &Program, target: &dyn Target, shell: &str) -> Result<()> {
-    let methods = target.list(None);
-    let mut names: Vec<_> = methods.iter().map(|m| Offer::new(&m.name, &m.description)).collect();
-    names.extend(COMMANDS.iter().map(|command| Offer::new(command.name, command.about)));
+pub(crate) const COMMAND: Builtin = Builtin {
+    name: "completions",
+    operand: "<SHELL>",
+    about: "Print a completion script for bash, zsh, fish or powershell.",
+    flags: Vec::new,
+};
 
-    let mut rules = builtin_rules(program, None, names.clone());
-    for command in &COMMANDS {
-        let operands = match command.name {
-            "help" => names.clone(),
-            "completions" => bare(SHELLS),
-            _ => Vec::new(),
-        };
-        rules.extend(builtin_rules(program, Some(command), operands));
-    }
-    rules.extend(methods.iter().flat_map(method_rules));
-
-    let valued = program.global_flags().filter(|flag| !flag.value.is_empty());
-    let valued: Vec<_> = valued.map(|flag| format!("--{}", flag.name)).collect();
-    output::print(io::stdout(), &scripts::write(shell, &program.name, &valued, rules))
-}
-
-fn builtin_rules(
-    program: &Program,
-    command: Option<&BuiltinCommand>,
-    mut offers: Vec<Offer>,
-) -> Vec<Rule> {
-    let name = command.map_or("", |command| command.name);
-    let mut rules = Vec::new();
-    for flag in program.flags(command) {
-        let spelled = format!("--{}", flag.name);
-        offers.push(Offer::new(&spelled, flag.about));
-        if !flag.value.is_empty() {
-            let values = match flag.name {
-                "limit" => bare(limits::names().iter().map(|name| format!("{name}="))),
-                other => bare(program.choices(other)),
-            };
-            rules.push(Rule { command: name.into(), after: Some(spelled), offers: values });
+pub(crate) fn run(run: &mut Run, operands: &[String]) -> Result<u8> {
+    let name = operands.first().map_or("", String::as_str);
+    let shell =
+        Shell::named(name).ok_or_else(|| Failure::not_among("SHELL", name, Shell::NAMES))?;
+    match &operands[1..] {
+        [] => {
+            // A source with a mistake is reported now, and not hidden behind each Tab.
+            run.open(false)?;
+            let script = shell.script(&run.line.program.name, &own_command(run));
+            output::print(io::stdout(), script)
         }
-    }
-    rules.push(Rule { command: name.into(), after: None, offers });
-    rules
-}
-
-fn method_rules(method: &MethodInfo) -> Vec<Rule> {
-    let rule = |after, offers| Rule { command: method.name.clone(), after, offers };
-    let mut rules = vec![rule(Some("--params-json".into()), Vec::new())];
-    let mut offers = bare(["--help", "--params-json"]);
-    for flag in flags::of(&method.input_schema) {
-        let (spelled, about) = (format!("--{}", flag.name), flag.param.schema.description());
-        offers.push(Offer::new(&spelled, about));
-        match flag.form {
-            Form::Switch => offers.push(Offer::new(&format!("--no-{}", flag.name), about)),
-            Form::Map(_) => rules.push(rule(Some(spelled), Vec::new())),
-            _ => {
-                let choices =
-                    flag.word_schema().choices().into_iter().filter_map(|c| c.value.as_str());
-                rules.push(rule(Some(spelled), bare(choices)));
-            }
+        [before @ .., last] if let Some(current) = last.strip_prefix('=') => {
+            // What a `complete` function prints is no offer.
+            let stdio = Stdio::take().map_err(|error| Failure::io("take over stdio", error))?;
+            let typed = shell.read(before, current);
+            output::print(stdio.output, shell.write(&typed, &offers::find(run, &typed)))
         }
+        [word, ..] => Err(run.line.unexpected(word)),
     }
-    rules.push(rule(None, offers));
-    rules
+    .map(|()| 0)
 }
 
-fn bare(words: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Offer> {
-    words.into_iter().map(|word| Offer::new(word.as_ref(), "")).collect()
+/// The words that start this program with these methods, from any folder.
+fn own_command(run: &Run) -> Vec<String> {
+    let absolute = |path: &path::Path| path::absolute(path).unwrap_or_else(|_| path.into());
+    let program = path::PathBuf::from(env::args_os().next().unwrap_or_default());
+    let program = if program.components().count() > 1 { absolute(&program) } else { program };
+    let origin = run.line.options.origin.clone().map(|origin| match origin {
+        Origin::Config(path) => Origin::Config(absolute(&path)),
+        other => other,
+    });
+    [program.display().to_string()]
+        .into_iter()
+        .chain(origin.iter().flat_map(Origin::words))
+        .collect()
 }

@@ -6,7 +6,7 @@ use wsp_core::MethodInfo;
 
 use super::authored;
 use super::outline::{self, GROUPS, Outline, Row};
-use crate::grammar::Program;
+use crate::program::Program;
 use crate::text;
 
 /// How descriptions are read.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use wsp_core::{JsonType, Kind, MethodInfo, SchemaView};
 
 use crate::flags::{self, Flag, Form};
-use crate::text::plain;
+use crate::text::{self, plain};
 
 /// How deep fields and types are spelled out. `--format json` has the rest.
 const MAX_DEPTH: usize = 6;
@@ -33,53 +33,121 @@ pub(super) struct Row {
 impl Outline {
     pub(super) fn of(method: &MethodInfo) -> Self {
         let flags = flags::of(&method.input_schema);
-        let mut params = Vec::new();
-        for flag in &flags {
-            let mut facts = facts(&flag.param.schema, flag.param.is_required);
-            match &flag.form {
-                Form::Rest(_) => facts.push("takes the rest of the line".into()),
-                Form::List(_) | Form::Map(_) => facts.push("may be repeated".into()),
-                Form::Single if placeholder(&flag.param.schema) == "JSON" => {
-                    facts.insert(0, type_name(&flag.param.schema, 0));
-                }
-                Form::Single | Form::Switch => {}
-            }
-            add_rows(&mut params, 0, label(flag), &flag.param.schema, facts, &mut HashSet::new());
-        }
+        let params = flags.iter().filter(|flag| !flag.options.hidden).flat_map(rows).collect();
         let mut result = Vec::new();
-        if let Some(schema) = method.output_schema.as_ref().map(SchemaView::new) {
+        let schema = method.output_schema.as_ref().map(SchemaView::new);
+        if let Some(schema) = schema.filter(|schema| schema.only_type() != Some(JsonType::Null)) {
             let (label, facts) = (type_name(&schema, 0), facts(&schema, false));
             add_rows(&mut result, 0, label, &schema, facts, &mut HashSet::new());
+            if schema.is_content() {
+                let description = "Text, an image, audio or a resource.".into();
+                result =
+                    vec![Row { depth: 0, label: "content".into(), description, facts: vec![] }];
+            }
         }
         Self { usage: usage(&flags), params, result }
     }
 }
 
-/// The method's kind, and whether it changes anything.
+/// The row of a param, and then those of its fields and described choices.
+pub(super) fn rows(flag: &Flag) -> Vec<Row> {
+    let (schema, options) = (&flag.param.schema, &flag.options);
+    let mut facts = facts(schema, flag.is_needed());
+    match &flag.form {
+        Form::Rest(_) => facts.push("takes the rest of the line".into()),
+        Form::Count => facts = vec!["may be repeated".into()],
+        Form::Switch => facts.retain(|fact| fact != "default: false"),
+        Form::Single if placeholder(schema) == "JSON" => facts.insert(0, type_name(schema, 0)),
+        Form::Words { is_list: false, .. } => facts.retain(|fact| !fact.starts_with("exactly")),
+        Form::Words { .. } => facts = vec!["may be repeated".into()],
+        Form::List(_) | Form::Map(_) if !flag.is_positional() => {
+            facts.push("may be repeated".into());
+        }
+        _ => {}
+    }
+    let others = |names: &[String]| {
+        let flag = |name: &String| format!("--{}", flags::kebab(name));
+        (!names.is_empty()).then(|| names.iter().map(flag).collect::<Vec<_>>().join(", "))
+    };
+    let more = [
+        options.delimiter.map(|delimiter| format!("separated by '{delimiter}'")),
+        options.default_missing_value.as_ref().map(|value| format!("alone: {value}")),
+        options.stdin.then(|| "read from stdin if absent or -".into()),
+        options.env.as_ref().map(|name| format!("env: {name}")),
+        others(&options.aliases).map(|aliases| format!("alias: {aliases}")),
+        others(&options.conflicts_with).map(|flags| format!("not with {flags}")),
+        others(&options.requires).map(|flags| format!("needs {flags}")),
+    ];
+    facts.extend(more.into_iter().flatten());
+    let mut rows = Vec::new();
+    add_rows(&mut rows, 0, label(flag), schema, facts, &mut HashSet::new());
+    rows
+}
+
+/// The method's kind, and what it may change.
 pub(super) fn kind_label(method: &MethodInfo) -> String {
-    format!("{}{}", method.kind, if method.read_only { ", read-only" } else { "" })
+    let traits = [
+        (method.read_only, ", read-only"),
+        (method.destructive, ", destructive"),
+        (method.idempotent, ", idempotent"),
+    ];
+    let traits = traits.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word);
+    method.kind.to_string() + &String::from_iter(traits)
 }
 
 fn usage(flags: &[Flag]) -> Vec<String> {
-    let (rest, named): (Vec<_>, Vec<_>) =
-        flags.iter().partition(|flag| matches!(flag.form, Form::Rest(_)));
-    let required = named.iter().filter(|flag| flag.param.is_required);
-    let mut usage: Vec<_> = required.map(|flag| label(flag)).collect();
-    if usage.len() < named.len() {
-        usage.push("[FLAGS]".into());
-    }
-    let tail = |flag: &&Flag| if flag.param.is_required { "-- ARG..." } else { "[-- ARG...]" };
-    usage.extend(rest.iter().map(tail).map(String::from));
+    let is_named = |flag: &&Flag| !flag.is_positional() && !matches!(flag.form, Form::Rest(_));
+    let required = flags.iter().filter(is_named).filter(|flag| flag.is_needed());
+    let mut usage = vec!["[OPTIONS]".into()];
+    usage.extend(required.map(|flag| format!("--{} <{}>", flag.name, value_name(flag))));
+    usage.extend(flags::positionals(flags).into_iter().map(|flag| {
+        let (name, dots) = (flag.value_name(), if flag.is_repeated() { "..." } else { "" });
+        if flag.is_needed() { format!("<{name}>{dots}") } else { format!("[{name}]{dots}") }
+    }));
+    usage.extend(flags::rest(flags).map(|flag| {
+        let escape = if flag.options.rest { "[--]" } else { "--" };
+        let words = format!("{escape} <{}>...", value_name(flag));
+        if flag.param.is_required { words } else { format!("[{words}]") }
+    }));
     usage
 }
 
 fn label(flag: &Flag) -> String {
-    let (name, value) = (&flag.name, placeholder(flag.word_schema()));
-    match flag.form {
-        Form::Switch => format!("--[no-]{name}"),
-        Form::Single | Form::List(_) => format!("--{name} {value}"),
-        Form::Map(_) => format!("--{name} KEY={value}"),
-        Form::Rest(_) => format!("--{name} ARG..."),
+    let short = flag.options.short.map(|short| format!("-{short}, ")).unwrap_or_default();
+    let word = flag.is_positional().then(|| flag.value_name() + ", ").unwrap_or_default();
+    let value = match flag.form {
+        Form::Switch | Form::Count => String::new(),
+        Form::Rest(_) => format!(" {}...", value_name(flag)),
+        _ => format!(" {}", value_name(flag)),
+    };
+    format!("{word}{short}--{}{value}", long_name(flag))
+}
+
+/// The flag's name, with `[no-]` where turning it off differs from leaving it out.
+pub(super) fn long_name(flag: &Flag) -> String {
+    let schema = &flag.param.schema;
+    let is_off = flag.param.is_required || schema.keyword("default") == Some(&Value::Bool(false));
+    let has_both = matches!(flag.form, Form::Switch) && !is_off && !flag.name.starts_with("no-");
+    format!("{}{}", if has_both { "[no-]" } else { "" }, flag.name)
+}
+
+/// What help calls the value that follows the flag.
+pub(super) fn value_name(flag: &Flag) -> String {
+    flag.options.value_name.clone().unwrap_or_else(|| match &flag.form {
+        Form::Map(value) => format!("KEY={}", placeholder(value)),
+        Form::Rest(_) => "ARG".into(),
+        _ => placeholder(flag.word_schema()),
+    })
+}
+
+impl Row {
+    /// Its description and its facts, on one line that is safe to show.
+    pub(super) fn about(&self) -> String {
+        let about = text::line(&self.description);
+        if self.facts.is_empty() {
+            return about;
+        }
+        format!("{about} [{}]", text::literal(&self.facts.join("; "))).trim_start().into()
     }
 }
 

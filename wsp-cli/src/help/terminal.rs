@@ -1,175 +1,158 @@
-//! Help as text for a terminal.
+//! Help as text for a terminal, laid out by clap.
 
 use std::fmt::Write;
+use std::io;
 
-use console::{Term, measure_text_width, style};
+use clap::Command;
+use clap::builder::Styles;
 use wsp_core::{Kind, MethodInfo};
 
-use super::outline::{self, GROUPS, Outline, Row};
-use crate::grammar::{BuiltinCommand, BuiltinFlag, COMMANDS, Program};
+use super::commands::{self, verbatim};
+use super::outline::GROUPS;
+use crate::builtin::{self, Builtin};
+use crate::line::Line;
 use crate::target::Entry;
-use crate::{limits, text};
+use crate::terminal::{self, HEADING, LITERAL, VALUE};
+use crate::{names, text};
 
-/// A label wider than this has its text on the next line.
-const MAX_LABEL: usize = 28;
+const STYLES: Styles = Styles::plain().header(HEADING).literal(LITERAL).placeholder(VALUE);
 
-pub(super) fn listing(program: &Program, entries: &[Entry], only: Option<Kind>) -> String {
+/// The program's own page. `default` is the method that it calls when the line names none.
+pub(super) fn overview(line: &Line, entries: &[Entry], default: Option<&MethodInfo>) -> String {
     let mut page = Page::new();
-    let name = &program.name;
-    page.title(name, &program.version, &program.description);
-    page.usage(name, &["[OPTIONS]", "METHOD", "[--PARAM VALUE]..."]);
-    for (kind, heading) in GROUPS.into_iter().filter(|(kind, _)| only.is_none_or(|k| k == *kind)) {
-        let group = entries.iter().filter(|entry| entry.kind == kind);
-        page.table(heading, group.map(|e| (0, e.name.into(), text::summary(e.description))));
+    page.prose(&text::literal(&format!("{} {}", line.program.name, line.program.version)));
+    page.text.pop();
+    let command = match default {
+        Some(method) => commands::method(line, method, &method.name),
+        None => commands::program(line),
+    };
+    page.head(&command);
+    if default.is_some() {
+        page.body(command.clone());
     }
-    if only.is_none() {
-        let row = |c: &BuiltinCommand| (0, format!("{} {}", c.name, c.operand), c.about.into());
-        page.table("Built in", COMMANDS.iter().map(row));
-        page.flags(program, program.global_flags());
+    let is_listed = |entry: &Entry| default.is_none_or(|method| method.name != entry.name);
+    page.methods(entries, "", is_listed);
+    let own = line.program.commands.iter().filter(|_| line.options.origin.is_none());
+    let own = own.map(Entry::of).map(|entry| (entry.name.into(), summary(&entry)));
+    let builtins = builtin::ALL.iter().map(|command| (command.name.into(), command.about.into()));
+    page.list("Built in", own.chain(builtins));
+    if default.is_none() {
+        page.body(command);
     }
-    page.text.push('\n');
-    let see = format!("See '{} help METHOD' for a method's params.", program.invocation);
-    page.wrap(&text::literal(&see), "");
-    page.text
+    page.see(line, "")
 }
 
-pub(super) fn command(program: &Program, command: &BuiltinCommand) -> String {
+/// The methods in `group`, or those of one `kind`.
+pub(super) fn listing(line: &Line, entries: &[Entry], group: &str, kind: Option<Kind>) -> String {
     let mut page = Page::new();
-    page.title(command.name, "(built in)", command.about);
-    page.usage(&program.name, &[command.name, command.operand, "[OPTIONS]"]);
-    page.flags(program, program.flags(Some(command)));
-    page.text
+    let typed = if group.is_empty() { "".into() } else { names::as_typed(entries, group) + " " };
+    page.usage(&text::literal(&format!("{} {typed}<COMMAND>", line.invocation())));
+    page.methods(entries, group, |entry| kind.is_none_or(|kind| kind == entry.kind));
+    page.see(line, &typed)
 }
 
-pub(super) fn method(program: &Program, method: &MethodInfo) -> String {
-    let outline = Outline::of(method);
+pub(super) fn builtin(line: &Line, command: &Builtin) -> String {
+    let (mut page, command) = (Page::new(), commands::builtin(line, command));
+    page.head(&command);
+    page.body(command);
+    page.finish()
+}
+
+pub(super) fn method(line: &Line, entries: &[Entry], method: &MethodInfo) -> String {
     let mut page = Page::new();
-    page.title(&method.name, &format!("({})", outline::kind_label(method)), &method.description);
-    let usage = [&method.name].into_iter().chain(&outline.usage);
-    page.usage(&program.invocation, &usage.map(String::as_str).collect::<Vec<_>>());
-    page.table("Params", outline.params.into_iter().map(cells));
-    page.table("Result", outline.result.into_iter().map(cells));
-    let steps = method.steps.iter().zip(1..);
-    page.table("Steps", steps.map(|(step, n)| (0, format!("{n}."), text::line(step))));
-    page.text
+    let command = commands::method(line, method, &names::as_typed(entries, &method.name));
+    page.head(&command);
+    page.body(command);
+    // A group may have the method's name.
+    page.methods(entries, &method.name, |_| true);
+    page.finish()
 }
 
-/// A table row: its depth, its label, and text that is already safe to show.
-type Cells = (usize, String, String);
-
-fn cells(row: Row) -> Cells {
-    let mut about = text::line(&row.description);
-    if !row.facts.is_empty() {
-        let _ = write!(about, " [{}]", text::literal(&row.facts.join("; ")));
+fn summary(entry: &Entry) -> String {
+    let summary = text::summary(entry.description);
+    match entry.aliases {
+        [] => summary,
+        aliases => format!("{summary} [alias: {}]", text::literal(&aliases.join(", "))),
     }
-    (row.depth, row.label, about.trim_start().into())
 }
 
+/// Blocks of text, each followed by an empty line.
 struct Page {
     text: String,
     width: usize,
+    has_colour: bool,
 }
 
 impl Page {
     fn new() -> Self {
-        let columns = Term::stdout().size_checked().map_or(80, |(_, columns)| columns.into());
-        Self { text: String::new(), width: columns.clamp(40, 100) }
+        let columns =
+            terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| width.0);
+        let has_colour = terminal::has_colour(&io::stdout());
+        Self { text: String::new(), width: columns.clamp(40, 100).into(), has_colour }
     }
 
-    fn title(&mut self, name: &str, note: &str, description: &str) {
-        let _ = writeln!(self.text, "{} {}", style(text::literal(name)).bold(), text::line(note));
-        for line in unwrapped(&text::lines(description.trim())).lines() {
-            self.wrap(line, "");
-        }
-    }
-
-    fn usage(&mut self, program: &str, parts: &[&str]) {
-        let _ = write!(self.text, "\n{}", style("Usage:").bold());
-        let mut column = "Usage:".len();
-        for part in [program].iter().chain(parts).filter(|part| !part.is_empty()) {
-            let part = text::literal(part);
-            let width = measure_text_width(&part) + 1;
-            if column + width > self.width {
-                self.text += "\n        ";
-                column = 8;
-            }
-            let _ = write!(self.text, " {part}");
-            column += width;
-        }
-        self.text.push('\n');
-    }
-
-    fn flags<'a>(&mut self, program: &Program, flags: impl IntoIterator<Item = &'a BuiltinFlag>) {
-        let row = |flag: &BuiltinFlag| {
-            let (noun, values) = match flag.name {
-                "limit" => ("names", limits::names()),
-                name => ("choices", program.choices(name)),
-            };
-            let facts = (!values.is_empty()).then(|| format!("{noun}: {}", values.join(", ")));
-            cells(Row {
-                depth: 0,
-                label: format!("--{} {}", flag.name, flag.value),
-                description: flag.about.into(),
-                facts: facts.into_iter().collect(),
-            })
+    fn render(&mut self, command: Command, template: String) {
+        let styles = if self.has_colour { STYLES } else { Styles::plain() };
+        let command = command.disable_help_flag(true).disable_help_subcommand(true).styles(styles);
+        let block = command.term_width(self.width).help_template(template).render_help();
+        let _ = match self.has_colour {
+            true => writeln!(self.text, "{}", block.ansi()),
+            false => writeln!(self.text, "{block}"),
         };
-        self.table("Options", flags.into_iter().map(row));
     }
 
-    fn table(&mut self, heading: &str, rows: impl Iterator<Item = Cells>) {
-        let indented = |(depth, label, about): Cells| {
-            let label = "  ".repeat(depth + 1) + &text::literal(label.trim_end());
-            (measure_text_width(&label), label, about)
+    fn prose(&mut self, text: &str) {
+        self.render(Command::new("").about(verbatim(text)), "{about}".into());
+    }
+
+    fn head(&mut self, command: &Command) {
+        match command.get_about() {
+            Some(about) => self.prose(&about.to_string()),
+            None if !self.text.is_empty() => self.text.push('\n'),
+            None => {}
+        }
+        self.usage(&command.get_overridden_usage().map(ToString::to_string).unwrap_or_default());
+    }
+
+    fn usage(&mut self, usage: &str) {
+        self.prose(&format!("{HEADING}Usage:{HEADING:#} {usage}"));
+    }
+
+    fn body(&mut self, command: Command) {
+        self.render(command, "{all-args}{after-help}".into());
+    }
+
+    /// The methods in `group` that are `wanted`, by kind.
+    fn methods(&mut self, entries: &[Entry], group: &str, wanted: impl Fn(&Entry) -> bool) {
+        let row = |entry: &Entry| {
+            names::within(group, entry.name)?;
+            let typed = names::as_typed(entries, entry.name);
+            let in_group = typed.strip_prefix(&group.replace('/', " "));
+            let name = in_group.and_then(|name| name.strip_prefix(' ')).unwrap_or(&typed);
+            Some((text::literal(name), summary(entry)))
         };
-        let rows: Vec<_> = rows.map(indented).collect();
-        if rows.is_empty() {
-            return;
-        }
-        let widest = MAX_LABEL.min(self.width / 3 + 2);
-        let fitting = rows.iter().map(|(width, ..)| *width).filter(|&width| width <= widest);
-        let margin = " ".repeat(fitting.max().unwrap_or(4) + 2);
-        let _ = writeln!(self.text, "\n{}", style(format!("{heading}:")).bold());
-        for (width, label, about) in rows {
-            let _ = write!(self.text, "{}", style(label).cyan());
-            if about.is_empty() || width > widest {
-                self.text.push('\n');
-            }
-            if !about.is_empty() {
-                let start = self.text.len();
-                self.wrap(&about, &margin);
-                // The label already fills that much of the first line's margin.
-                self.text.drain(start..start + if width > widest { 0 } else { width });
-            }
+        for (kind, heading) in GROUPS {
+            let members = entries.iter().filter(|entry| entry.kind == kind && wanted(entry));
+            self.list(heading, members.filter_map(row));
         }
     }
 
-    fn wrap(&mut self, line: &str, margin: &str) {
-        let options = textwrap::Options::new(self.width)
-            .initial_indent(margin)
-            .subsequent_indent(margin)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        self.text += &textwrap::fill(line, options);
-        self.text.push('\n');
-    }
-}
-
-/// Joins the lines of each paragraph, which a doc comment breaks at its own width. List items and
-/// indented or fenced examples keep their lines.
-fn unwrapped(description: &str) -> String {
-    let mut joined = String::new();
-    let (mut is_open, mut is_fenced) = (false, false);
-    for line in description.lines() {
-        let is_fence = line.starts_with("```");
-        is_fenced ^= is_fence;
-        let is_prose = !(is_fence || is_fenced || line.is_empty() || line.starts_with([' ', '\t']));
-        let is_item = line.split_once(' ').is_some_and(|(marker, _)| {
-            matches!(marker, "-" | "*" | "|") || marker.trim_end_matches('.').parse::<u8>().is_ok()
-        });
-        if !joined.is_empty() {
-            joined.push(if is_open && is_prose && !is_item { ' ' } else { '\n' });
+    fn list(&mut self, heading: &str, rows: impl Iterator<Item = (String, String)>) {
+        let rows = rows.map(|(name, about)| Command::new(name).about(verbatim(&about)));
+        let list = Command::new("").subcommands(rows);
+        if list.has_subcommands() {
+            self.render(list, format!("{HEADING}{heading}:{HEADING:#}\n{{subcommands}}"));
         }
-        joined += line;
-        is_open = is_prose;
     }
-    joined
+
+    fn see(mut self, line: &Line, group: &str) -> String {
+        let see = format!("See '{} help {group}<COMMAND>' for more on one.", line.invocation());
+        self.prose(&text::literal(&see));
+        self.finish()
+    }
+
+    fn finish(self) -> String {
+        // Clap pads a name that has no description.
+        self.text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+    }
 }

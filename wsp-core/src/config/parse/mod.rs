@@ -4,4 +4,3 @@ pub(crate) mod document;
 pub(crate) mod format;
 pub(crate) mod read;
 pub(crate) mod source;
-pub(crate) mod values;

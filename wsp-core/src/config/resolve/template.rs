@@ -23,14 +23,6 @@ pub(crate) struct Reference {
     pub(crate) id: usize,
     /// The index of the step, or `None` for a param.
     pub(crate) step: Option<usize>,
-    /// In an `each`, the part of the dict's current member that it stands for.
-    pub(crate) member: Option<MemberPart>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum MemberPart {
-    Key,
-    Value,
 }
 
 /// An item of `command`.
@@ -38,10 +30,7 @@ pub(crate) enum Arg {
     Text(Template),
     /// Left out if a value in it is absent, and repeated for each item of a list.
     Group(Vec<Arg>),
-    /// Kept if the flag is the same as the bool.
-    If(Reference, bool, Vec<Arg>),
-    /// Repeated for each member of a dict.
-    Each(Reference, Vec<Arg>),
+    If(Reference, Vec<Arg>),
 }
 
 /// A JSON value whose strings have placeholders.

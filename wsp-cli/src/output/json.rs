@@ -1,27 +1,9 @@
-//! Writes to standard output.
+//! JSON for a terminal.
 
-use std::io::{ErrorKind, IsTerminal, Write};
-
-use crate::failure::{Failure, Result};
 use crate::text;
 
-/// A reader that has seen enough, such as `head`, is no error.
-pub(crate) fn print(mut stdout: impl Write, text: &str) -> Result<()> {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::io("write to stdout", error))
-        }
-        _ => Ok(()),
-    }
-}
-
-pub(crate) fn print_json(stdout: impl Write + IsTerminal, json: String) -> Result<()> {
-    let json = if stdout.is_terminal() { indent(&json) } else { json };
-    print(stdout, &(json + "\n"))
-}
-
 /// Lays out JSON text for a terminal. Parsing it instead would reorder keys and round numbers.
-fn indent(json: &str) -> String {
+pub(super) fn indent(json: &str) -> String {
     let mut indented = String::with_capacity(json.len() * 2);
     let mut depth = 0_usize;
     let mut rest = json.trim_start();

@@ -1,0 +1,38 @@
+//! Colours, and the width of text.
+
+use std::borrow::Cow;
+
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const HEADING: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const LITERAL: Style = AnsiColor::Cyan.on_default().bold();
+pub(crate) const VALUE: Style = AnsiColor::Cyan.on_default();
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+/// Whether to write colour to `stream`, going by what it is and by `NO_COLOR` and its kin.
+pub(crate) fn has_colour(stream: &(impl RawStream + 'static)) -> bool {
+    AutoStream::choice(stream) != ColorChoice::Never
+}
+
+pub(crate) fn without_escapes(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+/// `text`, cut to at most `width` columns with an ellipsis.
+pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 1;
+    let is_over = |c: char| {
+        // This selector widens the character before it.
+        used += if c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) };
+        used > width
+    };
+    [&text[..text.find(is_over).unwrap_or(text.len())], "…"].concat().into()
+}
