@@ -39,6 +39,7 @@ pub use protocol::openrpc::openrpc;
 pub use runtime::linked::{call, dispatch, list_methods};
 pub use runtime::middleware::{Call, Reply};
 pub use runtime::registry::Registry;
+pub use runtime::testing::TestCaller;
 pub use schema::RawJson;
 pub use schema::options::ParamOptions;
 pub use schema::view::{Choice, Field, JsonType, SchemaView};
@@ -134,5 +135,5 @@ pub mod __private {
     pub use crate::method::diagnostics::*;
     pub use crate::method::handler::*;
     pub use crate::method::text::reply_with_text;
-    pub use crate::schema::{Constraint, Hint, ParamsReader, ReadError};
+    pub use crate::schema::{Constraint, Hint, ParamOption, ParamsReader, ReadError};
 }

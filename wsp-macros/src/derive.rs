@@ -6,7 +6,7 @@ use syn::{Attribute, Data, DeriveInput, Error, parse_quote};
 
 use crate::keys::{Errors, Foreign};
 use crate::tokens::mentions;
-use crate::{bounds, choice, field, hints};
+use crate::{bounds, choice, clashes, debug, field, hints};
 
 /// What the first of the two attributes on one type passes to the second, leaving it all the work.
 const BOTH: &str = "__both";
@@ -52,7 +52,9 @@ pub(crate) fn expand(role: Role, arguments: TokenStream, item: TokenStream) -> T
 }
 
 fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Errors) -> TokenStream {
+    let debug = debug::replace_derive(&mut input);
     let default_fns = rewrite_fields(&mut input, errors);
+    hints::number_fields(&mut input);
     if params {
         hints::add(&mut input);
     }
@@ -83,6 +85,7 @@ fn derive(mut input: DeriveInput, params: bool, output: bool, errors: &mut Error
         #field_checks
         #[derive(#(#derives),*)]
         #input
+        #debug
         #default_fns
         #choice_method
         #bare_value
@@ -98,22 +101,28 @@ fn rewrite_fields(input: &mut DeriveInput, errors: &mut Errors) -> Option<TokenS
         }
     };
     refuse_param(&mut input.attrs);
-    let mut fields = Vec::new();
+    let has_defaults = Foreign::of(&input.attrs, "serde").has(&["default"]);
+    let mut groups = Vec::new();
     match &mut input.data {
-        Data::Struct(data) => fields.extend(&mut data.fields),
+        Data::Struct(data) => groups.push(&mut data.fields),
         Data::Enum(data) => data.variants.iter_mut().for_each(|variant| {
             refuse_param(&mut variant.attrs);
-            fields.extend(&mut variant.fields);
+            groups.push(&mut variant.fields);
         }),
         Data::Union(_) => {}
     }
     let turbofish = arguments.as_turbofish();
-    let owner = quote!(#ident #turbofish);
-    let default_fns: TokenStream = (fields.into_iter().enumerate())
-        .map(|(index, field)| {
-            field::rewrite(field, &owner, &format_ident!("__wsp_default_{index}"), errors)
-        })
-        .collect();
+    let (owner, mut default_fns, mut indices) = (quote!(#ident #turbofish), quote!(), 0_usize..);
+    for fields in groups {
+        let mut params = Vec::new();
+        for (field, index) in fields.iter_mut().zip(&mut indices) {
+            let default_fn = format_ident!("__wsp_default_{index}");
+            let (keys, items) = field::rewrite(field, &owner, &default_fn, errors);
+            default_fns.extend(items);
+            params.push(clashes::Param { field, keys });
+        }
+        clashes::check(&params, has_defaults, errors);
+    }
     (!default_fns.is_empty()).then(|| {
         quote! {
             #[allow(dead_code, clippy::unnecessary_wraps)]

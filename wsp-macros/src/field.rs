@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Field, Ident, Lit, Result, parse_quote};
 
@@ -17,6 +18,24 @@ const KEYS: &[(&str, Apply)] = &[
     ("max", |rewrite, key| rewrite.constrain(key, "10")),
     ("pattern", |rewrite, key| rewrite.constrain(key, r#""^[a-z]+$""#)),
     ("default", |rewrite, key| rewrite.set_default(key)),
+    ("positional", |rewrite, key| rewrite.switch(key)),
+    ("rest", |rewrite, key| rewrite.switch(key)),
+    ("short", |rewrite, key| rewrite.set_character(key, rewrite.name().chars().next(), "'f'")),
+    ("long", |rewrite, key| rewrite.set_string(key, "a-flag")),
+    ("aliases", |rewrite, key| rewrite.set_strings(key, r#"["a-flag", "another"]"#)),
+    ("count", |rewrite, key| rewrite.switch(key)),
+    ("env", |rewrite, key| rewrite.set_string(key, "A_VARIABLE")),
+    ("secret", |rewrite, key| rewrite.switch(key)),
+    ("stdin", |rewrite, key| rewrite.switch(key)),
+    ("complete", |rewrite, key| rewrite.set_completer(key)),
+    ("conflicts_with", |rewrite, key| rewrite.set_strings(key, r#"["a_param", "another"]"#)),
+    ("requires", |rewrite, key| rewrite.set_strings(key, r#"["a_param", "another"]"#)),
+    ("value_name", |rewrite, key| rewrite.set_string(key, "FILE")),
+    ("hidden", |rewrite, key| rewrite.switch(key)),
+    ("delimiter", |rewrite, key| rewrite.set_character(key, None, "','")),
+    ("default_missing_value", |rewrite, key| rewrite.set_string(key, "auto")),
+    ("help_heading", |rewrite, key| rewrite.set_string(key, "Output")),
+    ("header", |rewrite, key| rewrite.set_string(key, "Region")),
 ];
 
 struct Rewrite<'a> {
@@ -29,13 +48,13 @@ struct Rewrite<'a> {
     items: TokenStream,
 }
 
-/// Rewrites `field`, and gives the associated items that `owner` then needs.
+/// Rewrites `field`, and gives its keys and the associated items that `owner` then needs.
 pub(crate) fn rewrite(
     field: &mut Field,
     owner: &TokenStream,
     default_fn: &Ident,
     errors: &mut Errors,
-) -> TokenStream {
+) -> (Vec<Key>, TokenStream) {
     let lists = take_param_attributes(&mut field.attrs).into_iter().filter_map(|attribute| {
         let list = attribute.meta.require_list().map(|list| list.tokens.clone());
         list.map_err(|_| errors.add(attribute, "expected keys, as in `#[param(min = 1)]`")).ok()
@@ -49,7 +68,7 @@ pub(crate) fn rewrite(
             &key.name,
             "`#[param]` has no effect on a flattened field; put it on that type's own fields",
         );
-        return TokenStream::new();
+        return Default::default();
     }
     if has_lifetime(&field.ty) && !serde.has(&["borrow"]) {
         field.attrs.push(parse_quote!(#[serde(borrow)]));
@@ -60,7 +79,7 @@ pub(crate) fn rewrite(
             errors.keep(apply(&mut rewrite, key));
         }
     }
-    rewrite.items
+    (given, rewrite.items)
 }
 
 pub(crate) fn take_param_attributes(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
@@ -74,6 +93,58 @@ pub(crate) fn conditions(attributes: &[Attribute]) -> TokenStream {
 }
 
 impl Rewrite<'_> {
+    fn name(&self) -> String {
+        self.field.ident.as_ref().map(|ident| ident.unraw().to_string()).unwrap_or_default()
+    }
+
+    /// Sets one of the param's options in its schema.
+    fn set(&mut self, option: &str, value: &TokenStream) {
+        self.field.attrs.push(parse_quote! {
+            #[schemars(transform = ::wsp_core::__private::ParamOption::new(#option, #value))]
+        });
+    }
+
+    fn switch(&mut self, key: &Key) -> Result<()> {
+        let value = key.flag()?;
+        if key.is_on() {
+            self.set(&key.name.to_string(), &value);
+        }
+        Ok(())
+    }
+
+    fn set_string(&mut self, key: &Key, example: &str) -> Result<()> {
+        let value = key.string(example)?;
+        self.set(&key.name.to_string(), &quote!(::core::convert::identity::<&str>(#value)));
+        Ok(())
+    }
+
+    fn set_strings(&mut self, key: &Key, example: &str) -> Result<()> {
+        let list = key.strings(example)?;
+        self.set(&key.name.to_string(), &quote!(::core::convert::identity::<&[&str]>(&#list)));
+        Ok(())
+    }
+
+    /// `implied` is the value of the key alone.
+    fn set_character(&mut self, key: &Key, implied: Option<char>, example: &str) -> Result<()> {
+        let character = match key.value.as_ref().map(keys::literal) {
+            None => implied,
+            Some(Some(Lit::Char(character))) => Some(character.value()),
+            Some(_) => None,
+        };
+        let text = character.ok_or_else(|| key.expected(example))?.to_string();
+        self.set(&key.name.to_string(), &text.to_token_stream());
+        Ok(())
+    }
+
+    fn set_completer(&mut self, key: &Key) -> Result<()> {
+        let function = key.function()?;
+        self.set("has_completer", &quote!(true));
+        self.field.attrs.push(parse_quote! {
+            #[schemars(transform = ::wsp_core::__private::Completer(#function))]
+        });
+        Ok(())
+    }
+
     fn constrain(&mut self, key: &Key, example: &str) -> Result<()> {
         let (name, value) = (key.name.to_string(), key.value(example)?);
         if keys::literal(value)

@@ -1,4 +1,4 @@
-//! Tells the checker what serde accepts and schemars leaves out: aliases and skipped fields.
+//! Tells the checker what serde accepts and schemars leaves out: aliases, skipped fields, and order.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -23,6 +23,23 @@ pub(crate) fn add(input: &mut DeriveInput) {
             input.attrs.push(hint(&quote! {
                 VariantAliases { tag: ::core::option::Option::#tag, name: #name, aliases: &[#(#aliases),*] }
             }));
+        }
+    }
+}
+
+/// Has each named field take a number, from which the order of their declaration is known.
+pub(crate) fn number_fields(input: &mut DeriveInput) {
+    let fields: Vec<_> = match &mut input.data {
+        _ if Foreign::of(&input.attrs, "serde").has(&["transparent"]) => return,
+        Data::Struct(data) => data.fields.iter_mut().collect(),
+        Data::Enum(data) => {
+            data.variants.iter_mut().flat_map(|variant| &mut variant.fields).collect()
+        }
+        Data::Union(_) => return,
+    };
+    for field in fields {
+        if field.ident.is_some() && !Foreign::of(&field.attrs, "serde").has(&["flatten"]) {
+            field.attrs.push(hint(&quote!(Field)));
         }
     }
 }

@@ -44,6 +44,46 @@ impl Key {
         text(self.value.as_ref()?)
     }
 
+    /// Whether it is anything but `key = false`.
+    pub(crate) fn is_on(&self) -> bool {
+        !matches!(self.value.as_ref().and_then(literal), Some(Lit::Bool(flag)) if !flag.value)
+    }
+
+    /// The value of a key that may stand alone for `true`.
+    pub(crate) fn flag(&self) -> Result<TokenStream> {
+        match self.value.as_ref().map(literal) {
+            None | Some(Some(Lit::Bool(_))) => Ok(self.is_on().to_token_stream()),
+            Some(_) => Err(self.expected("true")),
+        }
+    }
+
+    /// A string, which may be a constant.
+    pub(crate) fn string(&self, example: &str) -> Result<TokenStream> {
+        let example = format!("{example:?}");
+        let value = self.value(&example)?;
+        match literal(value) {
+            None | Some(Lit::Str(_)) => Ok(value.to_token_stream()),
+            Some(_) => Err(self.expected(&example)),
+        }
+    }
+
+    /// One string or a list of them, as a list.
+    pub(crate) fn strings(&self, example: &str) -> Result<TokenStream> {
+        match self.value.as_ref().map(ungrouped) {
+            Some(Expr::Array(list)) if list.elems.iter().all(|item| text(item).is_some()) => {
+                Ok(list.to_token_stream())
+            }
+            Some(one) if text(one).is_some() => Ok(quote::quote!([#one])),
+            _ => Err(self.expected(example)),
+        }
+    }
+
+    /// A function, by its name or as a closure.
+    pub(crate) fn function(&self) -> Result<&Expr> {
+        let value = self.value.as_ref().filter(|value| literal(value).is_none());
+        value.ok_or_else(|| self.expected("a_function"))
+    }
+
     /// An error at the value, or else at the key, that says to write `key = example`.
     pub(crate) fn expected(&self, example: &str) -> Error {
         let tokens = self.value.as_ref().map_or(self.name.to_token_stream(), Expr::to_token_stream);

@@ -5,6 +5,8 @@
 
 mod bounds;
 mod choice;
+mod clashes;
+mod debug;
 mod derive;
 mod field;
 mod hints;

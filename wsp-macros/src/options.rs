@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, ItemFn, Lit, LitStr, Meta, Result};
+use syn::{Expr, ItemFn, LitStr, Meta, Result};
 
 use crate::keys::{self, Errors, Key};
 
@@ -17,30 +17,74 @@ const KEYS: &[(&str, Read, Fallback)] = &[
     ("kind", kind, |_| quote!(::wsp_core::Kind::Command)),
     ("description", |key| Ok(key.value(r#""…""#)?.to_token_stream()), docs),
     ("steps", steps, |_| quote!(&[])),
-    ("read_only", flag, |_| quote!(false)),
-    ("internal", flag, |_| quote!(false)),
+    ("read_only", Key::flag, |_| quote!(false)),
+    ("internal", Key::flag, |_| quote!(false)),
 ];
 
-/// The fields of `Registration` that the arguments set.
-pub(crate) fn fields(
-    arguments: TokenStream,
-    function: &ItemFn,
-    errors: &mut Errors,
-) -> TokenStream {
+/// Each key that few methods have, which is a call of `Method::with_…`; and how it is read.
+const SETTERS: &[(&str, Read)] = &[
+    ("title", |key| key.string("A title")),
+    ("destructive", Key::flag),
+    ("idempotent", Key::flag),
+    ("scope", |key| key.string("notes:write")),
+    ("resource", |key| key.string("notes://{name}")),
+    ("mime", |key| key.string("text/plain")),
+    ("prompt", Key::flag),
+    ("aliases", |key| key.strings(r#"["a-name", "another"]"#)),
+    ("input_schema", |key| Ok(key.function()?.to_token_stream())),
+];
+
+/// Pairs of keys that contradict each other.
+const EXCLUSIVE: [[&str; 2]; 2] = [["read_only", "destructive"], ["resource", "prompt"]];
+
+/// What the arguments say.
+pub(crate) struct Options {
+    /// The fields of `Registration` that they set.
+    pub(crate) fields: TokenStream,
+    /// The function that shows the result to a person.
+    pub(crate) text: Option<Expr>,
+}
+
+pub(crate) fn read(arguments: TokenStream, function: &ItemFn, errors: &mut Errors) -> Options {
     let name_first = |input: ParseStream<'_>| {
         let name = input.parse::<Option<LitStr>>()?.map(|name| quote!(name = #name));
         Ok(name.into_iter().chain([input.parse::<TokenStream>()?]).collect())
     };
     let arguments = errors.keep(name_first.parse2(arguments)).unwrap_or_default();
-    let known: Vec<_> = KEYS.iter().map(|(name, ..)| *name).collect();
+    let known: Vec<_> = (KEYS.iter().map(|(name, ..)| *name))
+        .chain(SETTERS.iter().map(|(name, _)| *name))
+        .chain(["text"])
+        .collect();
     let given = keys::parse(vec![arguments], &known, errors);
+    let find = |name: &str| given.iter().find(|key| key.name == name);
+    for [one, other] in EXCLUSIVE {
+        if let [Some(_), Some(key)] = [one, other].map(|name| find(name).filter(|key| key.is_on()))
+        {
+            errors.add(
+                &key.name,
+                format!("a method cannot be both `{one}` and `{other}`; remove one"),
+            );
+        }
+    }
     let fields = KEYS.iter().map(|(name, read, fallback)| {
-        let value =
-            given.iter().find(|key| key.name == name).and_then(|key| errors.keep(read(key)));
+        let value = find(name).and_then(|key| errors.keep(read(key)));
         let (name, value) = (format_ident!("{name}"), value.unwrap_or_else(|| fallback(function)));
         quote!(#name: #value,)
     });
-    fields.collect()
+    let fields: TokenStream = fields.collect();
+    let setters = SETTERS.iter().filter_map(|(name, read)| {
+        let (setter, value) = (format_ident!("with_{name}"), errors.keep(read(find(name)?))?);
+        Some(quote!(.#setter(#value)))
+    });
+    let setters: TokenStream = setters.collect();
+    let finish = match setters.is_empty() {
+        true => quote!(None),
+        false => quote!(Some(|__wsp_method| __wsp_method #setters)),
+    };
+    let text = find("text").and_then(|key| errors.keep(key.function())).cloned();
+    let has_text = text.is_some();
+    let fields = quote!(#fields has_text: #has_text, finish: ::core::option::Option::#finish,);
+    Options { fields, text }
 }
 
 fn name(key: &Key) -> Result<TokenStream> {
@@ -62,14 +106,6 @@ fn steps(key: &Key) -> Result<TokenStream> {
             Ok(quote!(&#list))
         }
         _ => Err(key.expected(r#"["one/method", "another"]"#)),
-    }
-}
-
-fn flag(key: &Key) -> Result<TokenStream> {
-    match key.value.as_ref().map(keys::literal) {
-        None => Ok(quote!(true)),
-        Some(Some(Lit::Bool(value))) => Ok(value.to_token_stream()),
-        Some(_) => Err(key.expected("true")),
     }
 }
 

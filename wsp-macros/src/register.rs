@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Ident, ItemFn, ReturnType, Safety, TraitItemFn};
 
 use crate::keys::Errors;
-use crate::options;
+use crate::options::{self, Options};
 use crate::signature::{self, Argument, NOT_FREE};
 use crate::tokens::elide_lifetimes;
 
@@ -26,7 +26,7 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         // One function may be registered under several names.
         let mut unique = DefaultHasher::new();
         arguments.to_string().hash(&mut unique);
-        let options = options::fields(arguments, &function, &mut errors);
+        let options = options::read(arguments, &function, &mut errors);
         let arguments = signature::check(&function.sig, &mut errors)?;
         Some(registration(&function, &options, &arguments, unique.finish()))
     });
@@ -35,7 +35,7 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 fn registration(
     function: &ItemFn,
-    options: &TokenStream,
+    Options { fields, text }: &Options,
     arguments: &[Argument<'_>],
     unique: u64,
 ) -> TokenStream {
@@ -70,9 +70,18 @@ fn registration(
         ReturnType::Type(_, ty) => ty.span(),
         ReturnType::Default => ident.span(),
     };
+    let (reply, show) = match text {
+        Some(text) => {
+            let shown = quote_spanned!(text.span()=> (#text)(#value));
+            let show = quote!(#context, |#value| ::std::string::ToString::to_string(&#shown));
+            ("reply_with_text", show)
+        }
+        None => ("reply", quote!()),
+    };
+    let reply = Ident::new(reply, returned);
     let reply = quote_spanned! {returned=>
         let #value = ::wsp_core::__private::TypeOf::of(&#value).result(#value);
-        ::wsp_core::__private::reply(::wsp_core::__private::TypeOf::of(&#value).convert_error(#value), #out)
+        ::wsp_core::__private::#reply(::wsp_core::__private::TypeOf::of(&#value).convert_error(#value), #out, #show)
     };
     let has_named_fields = quote_spanned! {params_span=>
         <_ as ::wsp_core::__private::NamedFields<#params_type>>::check(::wsp_core::__private::TypeOf::<#params_type>::TYPE.shape());
@@ -101,7 +110,7 @@ fn registration(
 
             #private::inventory::submit! {
                 #private::Registration {
-                    #options
+                    #fields
                     takes_context: #takes_context,
                     rust_path: ::core::concat!(::core::module_path!(), "::", #plain_ident),
                     location: ::core::concat!(::core::file!(), ":", ::core::line!()),

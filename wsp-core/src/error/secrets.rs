@@ -125,14 +125,16 @@ impl Secrets {
         }
     }
 
-    /// How much of the start of a stream can be redacted without knowing what follows.
+    /// How much of the start of a stream can be redacted without knowing what follows: all but the
+    /// end of its last line. That end is held back whether or not it begins a secret, or a caller
+    /// who can make a command echo could find one a letter at a time.
     pub(crate) fn settled(&self, text: &[u8]) -> usize {
-        let unfinished = |secret: &[u8]| {
-            let earliest = text.len().saturating_sub(secret.len() - 1);
-            let starts = memchr::memchr_iter(secret[0], &text[earliest..]);
-            starts.map(|at| earliest + at).find(|&at| secret.starts_with(&text[at..]))
-        };
-        let Some(end) = self.each().filter_map(unfinished).min() else { return text.len() };
+        let longest = self.each().map(<[u8]>::len).max().unwrap_or(0);
+        let last_line = memchr::memrchr2(b'\n', b'\r', text).map_or(0, |end| end + 1);
+        let mut end = last_line.max(text.len().saturating_sub(longest));
+        while end > last_line && text.get(end).is_some_and(|byte| byte & 0xC0 == 0x80) {
+            end -= 1;
+        }
         let split = self.find(text).into_iter().find(|place| place.contains(&end));
         split.map_or(end, |place| place.start)
     }

@@ -48,6 +48,7 @@ pub enum Subject<'a> {
 }
 
 /// One step of the way into a value.
+#[derive(Clone)]
 pub(crate) enum Segment<'a> {
     Key(Cow<'a, str>),
     Index(usize),
@@ -111,6 +112,16 @@ impl Violation {
     pub(crate) fn with_note(self, note: String) -> Self {
         let earlier = self.note.iter().flat_map(|earlier| [earlier, "; "]);
         Self { note: Some(earlier.chain([&*note]).collect()), ..self }
+    }
+
+    /// Without the parts that may quote the value, or a piece of it.
+    pub(crate) fn without_value(self) -> Self {
+        match &*self.rule {
+            "format" | "choice" => {
+                Self { reason: None, note: None, suggestion: None, ..self }.worded()
+            }
+            _ => self,
+        }
     }
 
     pub(crate) fn worded(self) -> Self {

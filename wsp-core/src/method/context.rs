@@ -147,13 +147,14 @@ impl Context {
     /// A child process that runs under this call's limits and cancellation.
     pub fn command<I: IntoIterator<Item: AsRef<OsStr>>>(&self, argv: I) -> Command {
         let argv = argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
-        Command::new(argv, self.limits().output_bytes, self.cancel.clone(), self.listener.clone())
+        let listener = self.listener.clone().map(|listener| self.secrets().redacting(listener));
+        Command::new(argv, self.limits().output_bytes, self.cancel.clone(), listener)
     }
 
     /// Tells the caller how the call is going, if it is listening.
     pub fn progress(&self, progress: impl Into<Progress>) {
         if let Some(listener) = &self.listener {
-            listener(&progress.into());
+            listener(&self.secrets().redact_progress(progress.into()));
         }
     }
 

@@ -4,12 +4,16 @@ pub(crate) mod bytes;
 pub(crate) mod completion;
 pub(crate) mod content;
 pub(crate) mod context;
+mod declaration;
 pub(crate) mod diagnostics;
 pub(crate) mod handler;
 pub(crate) mod info;
 mod metadata;
+mod params;
 pub(crate) mod peer;
 pub(crate) mod question;
+mod rules;
+mod secrets;
 pub(crate) mod text;
 
 use std::borrow::Cow;
@@ -21,14 +25,12 @@ use serde_json::{Map, Value};
 
 use crate::error::Error;
 use crate::error::code;
-use crate::json::{Reader, Syntax};
 use crate::method::context::Context;
 use crate::method::handler::{HandlerOutput, Prepare, PreparedCall};
 use crate::method::info::{Kind, MethodInfo};
 use crate::method::metadata::Metadata;
+use crate::method::params::InputSchema;
 use crate::schema::view::SchemaView;
-use crate::schema::{self, CheckError, Checker, ParamsReader, ReadError};
-use crate::task::limits::Limits;
 
 /// What `#[register]` leaves for [`Registry::linked`](crate::Registry::linked) to find.
 #[expect(missing_docs, reason = "only the macro fills this in")]
@@ -40,6 +42,8 @@ pub struct Registration {
     pub read_only: bool,
     pub internal: bool,
     pub takes_context: bool,
+    pub has_text: bool,
+    pub finish: Option<fn(Method) -> Method>,
     pub rust_path: &'static str,
     pub location: &'static str,
     pub prepare: Prepare,
@@ -93,13 +97,6 @@ enum Body {
     Closure(Arc<Handler>),
 }
 
-struct InputSchema {
-    /// With the hints that only the checker reads.
-    hinted: Value,
-    published: OnceLock<Value>,
-    checker: OnceLock<Result<Checker, String>>,
-}
-
 impl Method {
     /// A method whose handler gets its params as a map: checked against the input schema, without
     /// the undeclared ones, and with the schema's defaults filled in.
@@ -122,7 +119,7 @@ impl Method {
     }
 
     pub(crate) fn linked(function: &'static Registration) -> Self {
-        Self {
+        let method = Self {
             description: function.description.into(),
             location: function.location.into(),
             steps: function.steps.iter().map(|&step| step.to_owned()).collect(),
@@ -130,7 +127,8 @@ impl Method {
             read_only: function.read_only,
             internal: function.internal,
             ..Self::plain(function.name.into(), Body::Linked(function))
-        }
+        };
+        function.finish.into_iter().fold(method, |method, finish| finish(method))
     }
 
     fn plain(name: Cow<'static, str>, body: Body) -> Self {
@@ -250,17 +248,6 @@ impl Method {
         self.function().map(|function| function.rust_path)
     }
 
-    /// The JSON Schema that its params are checked against.
-    pub fn input_schema(&self) -> &Value {
-        let input = self.input();
-        match (&self.input_schema, self.function()) {
-            (None, Some(_)) => {
-                input.published.get_or_init(|| schema::without_hints(input.hinted.clone()))
-            }
-            _ => &input.hinted,
-        }
-    }
-
     /// The JSON Schema of its result, where that is known.
     pub fn output_schema(&self) -> Option<Value> {
         match &self.output_schema {
@@ -318,106 +305,8 @@ impl Method {
         if let Body::Linked(function) = self.body { Some(function) } else { None }
     }
 
-    fn make_input_schema(&self) -> Value {
-        match (&self.input_schema, self.function()) {
-            (Some(schema), _) => schema(),
-            (None, Some(function)) => (function.input_schema)(),
-            (None, None) => schema::no_params(),
-        }
-    }
-
-    #[inline]
-    fn input(&self) -> &InputSchema {
-        self.input.get_or_init(|| {
-            Arc::new(InputSchema {
-                hinted: self.make_input_schema(),
-                published: OnceLock::new(),
-                checker: OnceLock::new(),
-            })
-        })
-    }
-
-    #[inline]
-    pub(crate) fn checker(&self) -> Result<&Checker, Error> {
-        match self.input.get().and_then(|input| input.checker.get()) {
-            Some(Ok(checker)) => Ok(checker),
-            _ => self.build_checker(),
-        }
-    }
-
-    #[cold]
-    fn build_checker(&self) -> Result<&Checker, Error> {
-        // A type's own `JsonSchema` is the author's code too.
-        let input = self.guard(|| Ok(self.input()))?;
-        let checker = input.checker.get_or_init(|| match self.function() {
-            Some(function) => Checker::for_type(
-                &input.hinted,
-                Box::new(|params| (function.prepare)(params).map(drop)),
-            ),
-            None => Checker::new(&input.hinted),
-        });
-        checker.as_ref().map_err(|reason| {
-            Error::internal(format!(
-                "{}: the params of {} are unusable: {reason}",
-                self.name, self.location
-            ))
-        })
-    }
-
     pub(crate) fn run_check(&self, context: &Context) -> Result<(), Error> {
         self.check.as_ref().map_or(Ok(()), |check| check(context))
-    }
-
-    /// Reads the reader's next value as params. Unless it is not JSON, the reader ends up after it.
-    #[inline]
-    pub(crate) fn prepare<'de>(
-        &self,
-        reader: &mut Reader<'de>,
-        limits: &Limits,
-    ) -> Result<Result<PreparedCall<'de>, Error>, Syntax> {
-        let start = *reader;
-        // A type's own `Deserialize` is the author's code too.
-        let read = self.guard(|| {
-            Ok(self.checker()?.read_params(reader, limits.violations, |params| self.read(params)))
-        });
-        match read {
-            Ok(Ok(call)) => Ok(Ok(call)),
-            Ok(Err(CheckError::Invalid(violations))) => {
-                Ok(Err(Error::invalid_params(&self.name, violations)))
-            }
-            Ok(Err(CheckError::Syntax(error))) => Err(error),
-            Err(error) => {
-                *reader = start;
-                reader.skip().map(|()| Err(error))
-            }
-        }
-    }
-
-    /// As [`Self::prepare`], for params that stand alone.
-    pub(crate) fn prepare_text<'de>(
-        &self,
-        params: &'de str,
-        limits: &Limits,
-    ) -> Result<PreparedCall<'de>, Error> {
-        // A message is one level itself, and what passes here must pass there.
-        let mut reader = Reader::new(params, limits.nesting.saturating_sub(1));
-        let call = self.prepare(&mut reader, limits).and_then(|call| reader.end().map(|()| call));
-        call.map_err(|error| parse_error(reader.explain(error, limits.nesting)))?
-    }
-
-    #[inline]
-    fn read<'de>(&self, params: ParamsReader<'_, 'de, '_>) -> Result<PreparedCall<'de>, ReadError> {
-        let handler = match &self.body {
-            Body::Linked(function) => return (function.prepare)(params),
-            Body::Closure(handler) => handler.clone(),
-        };
-        let mut params: Map<String, Value> = params.read()?;
-        for (name, schema) in self.input_schema()["properties"].as_object().into_iter().flatten() {
-            if let Some(default) = schema.get("default").filter(|_| !params.contains_key(name)) {
-                params.insert(name.clone(), default.clone());
-            }
-        }
-        Ok(Box::new(move |context, out| handler(params, context, out)))
     }
 
     /// Runs a prepared call. After an error, `out` is as it was.

@@ -142,7 +142,8 @@ impl Context {
     }
 
     /// Asks a question with a form of your own. The answer is not checked against it.
-    pub fn question(&self, question: Question) -> Result<Answer, Error> {
+    pub fn question(&self, mut question: Question) -> Result<Answer, Error> {
+        question.message = self.secrets().redact(&question.message).into_owned();
         if self.is_cancelled() {
             return Err(Error::cancelled());
         }

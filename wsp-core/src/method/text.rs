@@ -66,7 +66,7 @@ impl Method {
     /// That function borrows the value that the handler returned, so it runs as part of a call, and
     /// only of one made with [`Context::call_with_text`].
     pub fn has_text(&self) -> bool {
-        self.metadata().has_text
+        self.function().map_or(self.metadata().has_text, |function| function.has_text)
     }
 }
 

@@ -3,3 +3,4 @@
 pub(crate) mod linked;
 pub(crate) mod middleware;
 pub(crate) mod registry;
+pub(crate) mod testing;

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::Error;
+use crate::error::secrets::Secrets;
 use crate::method::Method;
 use crate::method::context::{Context, Host};
 use crate::method::handler::PreparedCall;
@@ -174,6 +175,8 @@ impl Registry {
     }
 
     /// Describes the methods that are not internal, or those of one kind, sorted by name.
+    ///
+    /// A method whose schema cannot be made is left out, with a warning in the log.
     pub fn list_methods(&self, kind: Option<Kind>) -> Vec<MethodInfo> {
         self.describe(kind).collect()
     }
@@ -182,7 +185,7 @@ impl Registry {
     pub(crate) fn describe(&self, kind: Option<Kind>) -> impl Iterator<Item = MethodInfo> {
         self.served()
             .filter(move |method| kind.is_none_or(|kind| kind == method.kind()))
-            .map(Method::info)
+            .filter_map(|method| method.try_info().inspect_err(|error| log::warn!("{error}")).ok())
     }
 
     /// Runs a method: looks it up, checks `params`, calls it and serialises its result.
@@ -291,6 +294,16 @@ impl Parts {
 
     /// Checks what a method needs besides its schema.
     fn check_needs(&self, method: &Method, context: &Context) -> Result<(), Error> {
+        method.check_metadata()?;
+        for alias in method.aliases() {
+            let has_it = |other: &&Method| other.name() == alias || other.aliases().contains(alias);
+            let others = self.methods.iter().filter(|other| other.name() != method.name());
+            if let Some(other) = { others }.find(has_it).map(Method::name) {
+                return Err(
+                    method.mistake(&format!("has the alias '{alias}', which also names '{other}'"))
+                );
+            }
+        }
         // Only a function's steps are sure to be methods: a workflow's may be commands.
         let steps = method.steps().iter().filter(|_| method.rust_path().is_some());
         if let Some((step, unknown)) =
@@ -316,11 +329,13 @@ impl Parts {
         context: &Context,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
-        if self.middleware.is_empty() {
-            return method.run(job?, context, out);
-        }
-        let call = Call { method, params, context, job, rest: &self.middleware };
-        method.guard(|| call.proceed()).map(|reply| out.extend_from_slice(&reply.0))
+        let outcome = if self.middleware.is_empty() {
+            job.and_then(|job| method.run(job, context, out))
+        } else {
+            let call = Call { method, params, context, job, rest: &self.middleware };
+            method.guard(|| call.proceed()).map(|reply| out.extend_from_slice(&reply.0))
+        };
+        outcome.map_err(|error| Secrets::kept().redact_error(error))
     }
 }
 
@@ -342,7 +357,7 @@ impl Host for Parts {
 
     fn check_method(&self, name: &str, context: &Context) -> Result<(), Error> {
         let method = self.find(name, true)?;
-        self.check_needs(method, context).and_then(|()| method.checker().map(drop))
+        self.check_needs(method, context).and_then(|()| method.check_params())
     }
 
     fn state(&self, id: TypeId) -> Option<&dyn Any> {

@@ -11,6 +11,9 @@ pub(crate) const ORDER: &str = "x-wsp-order";
 /// On the schema of `Content`.
 pub(crate) const CONTENT: &str = "x-wsp-content";
 
+/// On a property of a tool's schema: the header that repeats it.
+pub(crate) const MCP_HEADER: &str = "x-mcp-header";
+
 /// The options of one param, as `#[param(…)]` or a config entry sets them.
 ///
 /// They travel in the input schema, as `"x-wsp"` on the property, and
@@ -104,6 +107,30 @@ impl ParamOptions {
             property.insert(Self::KEYWORD.into(), serde_json::json!(self));
         }
     }
+}
+
+/// Sets one option of a property.
+pub(crate) fn set(property: &mut schemars::Schema, option: &str, value: Value) {
+    let options = property.ensure_object().entry(ParamOptions::KEYWORD).or_insert(Value::Null);
+    if options.is_null() || options.is_object() {
+        options[option] = value;
+    }
+}
+
+/// Whether a key and its value, at any depth of `schema`, pass `test`.
+pub(crate) fn has_keyword(schema: &Value, test: &dyn Fn(&str, &Value) -> bool) -> bool {
+    match schema {
+        Value::Object(keywords) => {
+            keywords.iter().any(|(key, value)| test(key, value) || has_keyword(value, test))
+        }
+        Value::Array(schemas) => schemas.iter().any(|schema| has_keyword(schema, test)),
+        _ => false,
+    }
+}
+
+/// Whether it has an annotation that is wsp's own.
+pub(crate) fn is_annotated(schema: &Value) -> bool {
+    has_keyword(schema, &|keyword, _| keyword.starts_with(ParamOptions::KEYWORD))
 }
 
 /// Removes every annotation that is wsp's own.

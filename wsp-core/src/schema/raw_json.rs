@@ -27,6 +27,11 @@ impl<'a> RawJson<'a> {
         parsed.map_err(|reason| Error::new(code::PARSE_ERROR, reason))
     }
 
+    /// `text` is known to be one JSON value, with no space around it.
+    pub(crate) fn trusted(text: &'a str) -> Self {
+        Self(text)
+    }
+
     /// The text.
     pub fn as_str(self) -> &'a str {
         self.0

@@ -179,9 +179,14 @@ impl<'de, 's> Walker<'de, 's> {
         also_matched: &mut Vec<&'s Node>,
     ) -> ReadResult {
         let roots = self.roots;
-        for node in
-            combinators.reference.map(|target| &roots[target]).into_iter().chain(&combinators.all)
-        {
+        let consequence = combinators.conditional.as_ref().map(|[condition, then, otherwise]| {
+            self.try_in_place(condition).map_or(otherwise, |nodes| {
+                also_matched.extend(nodes);
+                then
+            })
+        });
+        let target = combinators.reference.map(|target| &roots[target]);
+        for node in target.into_iter().chain(&combinators.all).chain(consequence) {
             match self.try_in_place(node) {
                 Some(nodes) => also_matched.extend(nodes),
                 None => self.fail_in_place(node, also_matched)?,

@@ -15,6 +15,7 @@ use crate::json::Reader;
 use crate::schema::generate::MISUSE;
 use crate::schema::generate::formats::text_form;
 use crate::schema::generate::hints::{CHOICE_ALIASES, KEY_ALIASES, SKIPPED};
+use crate::schema::view::resolve;
 use crate::util::names::Names;
 
 type CompileResult<T> = Result<T, String>;
@@ -51,11 +52,6 @@ pub(super) struct Features {
     pub(super) flattened_option: bool,
 }
 
-fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?);
-    root.pointer(&pointer.decode_utf8().ok()?)
-}
-
 /// Whether `node` can follow more than `references` references and stay on one value.
 fn loops(node: &Node, roots: &[Node], references: usize) -> bool {
     let Some(combinators) = &node.combinators else { return false };
@@ -63,6 +59,7 @@ fn loops(node: &Node, roots: &[Node], references: usize) -> bool {
     branches
         .chain(&combinators.all)
         .chain(&combinators.not)
+        .chain(combinators.conditional.iter().flatten())
         .any(|node| loops(node, roots, references))
         || (combinators.reference)
             .is_some_and(|to| references == 0 || loops(&roots[to], roots, references - 1))
@@ -87,6 +84,10 @@ impl<'a> Compiler<'a> {
         let (mut assertions, references) = (0, self.references);
         for (keyword, value) in keywords {
             assertions += usize::from(self.keyword(&mut node, keyword, value)?);
+        }
+        if keywords.contains_key("if") {
+            let mut part = |keyword| self.node(keywords.get(keyword).unwrap_or(&Value::Bool(true)));
+            combinators(&mut node).conditional = Some([part("if")?, part("then")?, part("else")?]);
         }
         self.properties(&mut node, keywords)?;
         node.refers = self.references > references;
@@ -132,7 +133,7 @@ impl<'a> Compiler<'a> {
             "items" => node.items = Some(Box::new(self.node(value)?)),
             "prefixItems" => node.prefix = self.nodes(list()?)?,
             "uniqueItems" => combinators(node).unique_items = *value == true,
-            "properties" | "required" => {}
+            "properties" | "required" | "if" => {}
             "additionalProperties" => node.additional = Some(Box::new(self.node(value)?)),
             "unevaluatedProperties" => combinators(node).unevaluated = Some(self.node(value)?),
             "patternProperties" => {
@@ -162,7 +163,7 @@ impl<'a> Compiler<'a> {
                 self.references += 1;
             }
             MISUSE => return Err(value.as_str().unwrap_or_default().into()),
-            "multipleOf" | "contains" | "propertyNames" | "if" | "dependentRequired"
+            "multipleOf" | "contains" | "propertyNames" | "dependentRequired"
             | "dependentSchemas" | "dependencies" | "unevaluatedItems" | "additionalItems"
             | "$dynamicRef" | "$recursiveRef" => {
                 return Err(format!(

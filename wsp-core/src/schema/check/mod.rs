@@ -66,9 +66,13 @@ impl Checker {
         compile(schema, false).map(|(roots, features)| Self { roots, features, ..Self::default() })
     }
 
-    /// The checker of a schema that schemars made for the type that `read_type` reads.
-    pub(crate) fn for_type(schema: &Value, read_type: Box<ReadType>) -> Result<Self, String> {
-        let (roots, features) = compile(schema, true)?;
+    /// The checker of the type that `read_type` reads, whose schema `is_generated` or hand-written.
+    pub(crate) fn for_type(
+        schema: &Value,
+        is_generated: bool,
+        read_type: Box<ReadType>,
+    ) -> Result<Self, String> {
+        let (roots, features) = compile(schema, is_generated)?;
         let suspect_kinds = INVALID | if features.flattened_option { MISSING_FIELD } else { 0 };
         Ok(Self { roots, features, read_type: Some(read_type), suspect_kinds })
     }

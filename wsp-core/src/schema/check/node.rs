@@ -123,6 +123,8 @@ pub(super) struct Combinators {
     pub(super) all: Vec<Node>,
     pub(super) unions: Vec<Union>,
     pub(super) not: Option<Node>,
+    /// `if`, `then` and `else`.
+    pub(super) conditional: Option<[Node; 3]>,
     /// `enum`s and `const`s that are not all strings.
     pub(super) allowed: Vec<Vec<Value>>,
     pub(super) unique_items: bool,

@@ -42,7 +42,7 @@ impl<'de> Report<'de, '_> {
         while let Some(broken_rule) =
             self.broken_rules.next_if(|broken_rule| broken_rule.at <= here)
         {
-            let violation = self.describe(broken_rule.rule).worded();
+            let violation = self.describe(broken_rule.rule, *reader).worded();
             // Two subschemas may make one type_error.
             if !self.made[first_here..].contains(&violation) {
                 self.made.push(violation);
@@ -77,7 +77,8 @@ impl<'de> Report<'de, '_> {
         Ok(())
     }
 
-    fn describe(&self, rule: Rule<'_>) -> Violation {
+    /// `value` is about to read the value that broke the rule.
+    fn describe(&self, rule: Rule<'_>, mut value: Reader<'_>) -> Violation {
         let here = |rule| Violation::bare(&self.path, rule);
         let must = |rule, what: &str| here(rule).with_predicate(["must ", what].concat());
         let missing = |key: &str| {
@@ -107,7 +108,11 @@ impl<'de> Report<'de, '_> {
                 }
             }
             Rule::Choice(choices) => {
+                let given = value.string_or_skip().ok().flatten();
+                let near =
+                    given.and_then(|given| suggest::nearest(&given, choices.iter().copied()));
                 must("choice", &format!("be one of '{}'", choices.join("', '")))
+                    .with_suggestion(near)
             }
             Rule::Allowed(values) => {
                 let values: Vec<_> = values.iter().map(ToString::to_string).collect();

@@ -9,7 +9,7 @@ use crate::util::suggest::same_but_for_style;
 
 const PREFIX: &str = "x-wsp-hint-";
 /// On a property: its other names.
-pub(in crate::schema) const KEY_ALIASES: &str = "x-wsp-hint-aliases";
+pub(crate) const KEY_ALIASES: &str = "x-wsp-hint-aliases";
 /// On a choice of strings: an object from each other spelling to its choice.
 pub(in crate::schema) const CHOICE_ALIASES: &str = "x-wsp-hint-choices";
 /// On an object, followed by the name of a field that no caller may set. Each has a keyword of its
@@ -24,6 +24,8 @@ pub(super) fn remove_hints(schema: &mut Schema) {
 
 /// A schemars transform that writes one hint.
 pub enum Hint {
+    /// On every named field, to learn the order of their declaration.
+    Field,
     /// On a field: its `#[serde(alias)]`es.
     Aliases(&'static [&'static str]),
     /// On an enum: a variant's `#[serde(alias)]`es.
@@ -42,6 +44,7 @@ pub enum Hint {
 impl Transform for Hint {
     fn transform(&mut self, schema: &mut Schema) {
         match *self {
+            Self::Field => super::order::number_field(schema),
             Self::Aliases(aliases) => drop(schema.insert(KEY_ALIASES.into(), aliases.into())),
             Self::Skipped(name) => {
                 let keyword = [SKIPPED, name].concat();

@@ -2,6 +2,7 @@
 
 pub(super) mod formats;
 pub(super) mod hints;
+mod order;
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
@@ -9,24 +10,51 @@ use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
 use crate::schema::each_schema;
+use crate::schema::options::{self, ParamOptions};
 
 /// A keyword that makes a schema be refused, with its value as the reason.
 pub(super) const MISUSE: &str = "x-wsp-misuse";
 
 /// The schema of a method's params.
 pub(crate) fn input_schema<T: JsonSchema>() -> Value {
-    without_hints(hinted_input_schema::<T>())
+    published(hinted_input_schema::<T>())
 }
 
-/// A schema as it is published.
-pub(crate) fn without_hints(mut schema: Value) -> Value {
-    each_schema(&mut schema, &mut hints::remove_hints);
+/// An input schema as it is published.
+pub(crate) fn published(schema: Value) -> Value {
+    let mut schema = without_private_parts(schema);
+    each_schema(&mut schema, &mut |object| {
+        // What the environment can give, a caller need not.
+        let properties = object.as_value()["properties"].as_object().into_iter().flatten();
+        let from_env = properties.filter(|(_, of)| of[ParamOptions::KEYWORD]["env"].is_string());
+        let from_env: Vec<Value> = from_env.map(|(name, _)| name.as_str().into()).collect();
+        if let Some(Value::Array(required)) = object.get_mut("required") {
+            required.retain(|name| !from_env.contains(name));
+        }
+    });
+    schema
+}
+
+/// Without hints, and without any value that is or holds a secret.
+fn without_private_parts(mut schema: Value) -> Value {
+    let is_secret = |keyword: &str, options: &Value| {
+        keyword == ParamOptions::KEYWORD && options["secret"] == true
+    };
+    each_schema(&mut schema, &mut |schema| {
+        hints::remove_hints(schema);
+        for keyword in ["default", "examples"] {
+            if schema.get(keyword).is_some() && options::has_keyword(schema.as_value(), &is_secret)
+            {
+                schema.remove(keyword);
+            }
+        }
+    });
     schema
 }
 
 /// The schema of a method's params, with the [`hints`] that only the checker reads.
 pub(crate) fn hinted_input_schema<T: JsonSchema>() -> Value {
-    let mut schema = finish(settings().into_generator().into_root_schema_for::<T>());
+    let mut schema = generate::<T>(settings());
     each_schema(&mut schema, &mut refuse_crossed_bounds);
     let object = schema.as_object_mut().expect("schemars makes the root an object");
     // An enum of structs has no type of its own.
@@ -39,7 +67,7 @@ pub(crate) fn hinted_input_schema<T: JsonSchema>() -> Value {
 
 /// The schema of a method's result.
 pub(crate) fn output_schema<T: JsonSchema + ?Sized>() -> Value {
-    without_hints(finish(settings().for_serialize().into_generator().into_root_schema_for::<T>()))
+    without_private_parts(generate::<T>(settings().for_serialize()))
 }
 
 /// The schema of a method that takes no params.
@@ -54,11 +82,18 @@ fn settings() -> SchemaSettings {
     })
 }
 
+fn generate<T: JsonSchema + ?Sized>(settings: SchemaSettings) -> Value {
+    finish(order::numbering(|| settings.into_generator().into_root_schema_for::<T>()))
+}
+
 fn finish(mut schema: Schema) -> Value {
     // The title is the name of a Rust type, which means nothing to a caller.
     schema.remove("title");
     let mut schema = schema.into();
-    each_schema(&mut schema, &mut formats::spell_out);
+    each_schema(&mut schema, &mut |schema| {
+        formats::spell_out(schema);
+        order::record(schema);
+    });
     schema
 }
 
@@ -78,7 +113,29 @@ fn refuse_crossed_bounds(schema: &mut Schema) {
     }
 }
 
-/// One key of `#[param(…)]`, as a schemars transform.
+/// One of a param's [options](ParamOptions), as a schemars transform.
+pub struct ParamOption {
+    key: &'static str,
+    value: Value,
+}
+
+impl ParamOption {
+    /// `key` is a field of [`ParamOptions`], or `positional` to take the next position.
+    pub fn new(key: &'static str, value: impl Into<Value>) -> Self {
+        Self { key, value: value.into() }
+    }
+}
+
+impl Transform for ParamOption {
+    fn transform(&mut self, schema: &mut Schema) {
+        match self.key {
+            "positional" => options::set(schema, "position", order::next_position().into()),
+            key => options::set(schema, key, self.value.take()),
+        }
+    }
+}
+
+/// A bound or a pattern of `#[param(…)]`, as a schemars transform.
 pub struct Constraint {
     key: &'static str,
     value: Value,

@@ -14,7 +14,7 @@ pub(crate) use self::tree::resolve;
 use self::tree::{Opener, Tree, constants, list};
 pub use self::types::JsonType;
 use self::types::{EVERY_TYPE, TypeSet};
-use crate::schema::options::{CONTENT, ORDER, ParamOptions};
+use crate::schema::options::{CONTENT, MCP_HEADER, ORDER, ParamOptions};
 
 const MAX_VARIANTS: usize = 100;
 
@@ -112,7 +112,7 @@ impl<'a> SchemaView<'a> {
         let mut all = nodes.iter().filter_map(|node| node.get(ParamOptions::KEYWORD)).peekable();
         let first = all.peek().and_then(|&options| ParamOptions::deserialize(options).ok());
         let secret = all.any(|options| options["secret"] == true);
-        let header = || self.annotation("x-mcp-header")?.as_str().map(String::from);
+        let header = || self.annotation(MCP_HEADER)?.as_str().map(String::from);
         let options = first.unwrap_or_default();
         ParamOptions { secret, header: options.header.or_else(header), ..options }
     }
@@ -233,6 +233,15 @@ impl<'a> SchemaView<'a> {
         }
         fields.sort_by_cached_key(|field| rank.get(field.name));
         fields
+    }
+
+    /// The schemas of what a value holds: `fields`, and the items or other keys of any variant.
+    pub(crate) fn parts(&self, fields: &[Field<'a>]) -> Vec<Self> {
+        let elements = self.tree.nodes().into_iter().flat_map(|node| {
+            node.get("items").into_iter().chain(list(&node["prefixItems"])).chain(other_keys(node))
+        });
+        let elements = elements.map(|part| Self::of(self.root, Opener::new(self.root).open(part)));
+        fields.iter().map(|field| field.schema.clone()).chain(elements).collect()
     }
 
     /// One view for each way to choose among its unions' branches, with all that holds beside them.

@@ -24,7 +24,20 @@ pub(super) enum Tree<'a> {
 /// The value that a `$ref` points at. Other documents are never fetched.
 pub(crate) fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?);
-    root.pointer(&pointer.decode_utf8().ok()?)
+    let pointer = pointer.decode_utf8().ok()?;
+    root.pointer(&pointer).or_else(|| anchored(root, &pointer))
+}
+
+/// The subschema whose `$anchor` is `name`.
+fn anchored<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
+    const DATA: [&str; 4] = ["const", "default", "enum", "examples"];
+    match schema {
+        Value::Object(_) if schema["$anchor"] == name => Some(schema),
+        Value::Object(keywords) => (keywords.iter())
+            .filter(|(keyword, _)| !DATA.contains(&keyword.as_str()))
+            .find_map(|(_, inner)| anchored(inner, name)),
+        _ => list(schema).iter().find_map(|inner| anchored(inner, name)),
+    }
 }
 
 pub(super) fn list(value: &Value) -> &[Value] {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::names::{RenamedParams, is_valid_key};
 use super::{notes, pattern};
+use crate::schema::options::{MCP_HEADER, remove_annotations};
 use crate::schema::view::{Field, JsonType, SchemaView};
 
 // OpenAI's limits on a strict schema, which are the tightest.
@@ -19,6 +20,9 @@ const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
 /// A tool's `inputSchema`.
 pub(crate) fn input(schema: Value) -> Value {
+    if is_verbatim(&schema) {
+        return verbatim(&schema);
+    }
     let params = SchemaView::new(&schema);
     let mut writer = Writer::new(MAX_DEPTH);
     loop {
@@ -27,6 +31,39 @@ pub(crate) fn input(schema: Value) -> Value {
             return root;
         }
         writer = Writer::new(writer.max_depth - 1);
+    }
+}
+
+/// Whether a schema names its dialect, by which its author asks to have it published as it is.
+pub(super) fn is_verbatim(schema: &Value) -> bool {
+    schema.get("$schema").is_some()
+}
+
+fn verbatim(schema: &Value) -> Value {
+    let mut published = schema.clone();
+    remove_annotations(&mut published);
+    // MCP requires it, and params are never anything else.
+    published["type"] = "object".into();
+    for field in SchemaView::new(schema).fields() {
+        let Some(Value::Object(properties)) = published.get_mut("properties") else { break };
+        if !is_offered(&field) {
+            properties.remove(field.name);
+        } else if let Some(property) = properties.get_mut(field.name) {
+            add_header(property, &field);
+        }
+    }
+    published
+}
+
+/// A secret that the server's environment can give is none of a model's business.
+fn is_offered(field: &Field<'_>) -> bool {
+    !(field.options.secret && field.options.env.is_some())
+}
+
+fn add_header(property: &mut Value, field: &Field<'_>) {
+    if let Some((header, keywords)) = field.options.header.as_deref().zip(property.as_object_mut())
+    {
+        keywords.insert(MCP_HEADER.into(), header.into());
     }
 }
 
@@ -61,10 +98,23 @@ impl<'a> Writer<'a> {
         let combinations = notes::combinations(&fields, &params.variants(), &renamed);
         self.enclosing.push(fields.iter().map(|field| field.schema.clone()).collect());
         let mut root = json!({ "type": "object", "properties": {} });
-        for field in &fields {
+        for field in fields.iter().filter(|field| is_offered(field)) {
             let note = combinations.iter().filter(|(name, _)| *name == field.name);
-            let note = note.map(|(_, note)| note.clone()).collect();
-            self.add_field(&mut root, renamed.published(field.name), field, note);
+            let mut note: Vec<_> = note.map(|(_, note)| note.clone()).collect();
+            let options = &field.options;
+            for (words, others) in
+                [("Not with", &options.conflicts_with), ("Needs", &options.requires)]
+            {
+                let others =
+                    fields.iter().filter(|f| is_offered(f) && others.iter().any(|o| o == f.name));
+                let others: Vec<_> = others.map(|other| renamed.published(other.name)).collect();
+                note.extend(
+                    (!others.is_empty()).then(|| format!("{words} {}.", others.join(", "))),
+                );
+            }
+            let key = renamed.published(field.name);
+            self.add_field(&mut root, key, field, note);
+            add_header(&mut root["properties"][key], field);
         }
         root
     }

@@ -37,6 +37,9 @@ pub(crate) struct RenamedParams {
 
 impl RenamedParams {
     pub(crate) fn new(input_schema: &Value) -> Self {
+        if super::input::is_verbatim(input_schema) {
+            return Self::default();
+        }
         Self::among(&SchemaView::new(input_schema).fields())
     }
 
