@@ -68,7 +68,7 @@ fn schema(random: &mut Rng, depth: u8) -> Value {
         let inner = |random: &mut Rng| schema(random, depth - 1);
         let several =
             |random: &mut Rng| (0..random.u8(1..4)).map(|_| inner(random)).collect::<Value>();
-        let (keyword, value) = match random.u8(..14) {
+        let (keyword, value) = match random.u8(..15) {
             0 | 1 => ("type", pick(random, &kinds).into()),
             2 => ("type", json!([pick(random, &kinds[..3]), pick(random, &kinds[3..])])),
             3 => (
@@ -101,6 +101,10 @@ fn schema(random: &mut Rng, depth: u8) -> Value {
             ),
             10 | 11 => (pick(random, &["oneOf", "anyOf", "allOf", "prefixItems"]), several(random)),
             12 => ("patternProperties", json!({ "^z": inner(random), "z$": inner(random) })),
+            13 => {
+                keywords.insert(pick(random, &["then", "else"]).into(), inner(random));
+                ("if", inner(random))
+            }
             _ => {
                 let key = pick(random, &KEYS[..4]);
                 keywords.insert("type".into(), "object".into());
