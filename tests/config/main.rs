@@ -4,7 +4,9 @@
 mod support;
 
 mod arguments;
+mod blocks;
 mod commands;
+mod defaults;
 mod environment;
 mod examples;
 mod files;
@@ -16,6 +18,8 @@ mod jq;
 mod mistakes;
 mod not_installed;
 mod numbers;
+mod output;
+mod paths;
 mod python;
 mod schema;
 mod templates;

@@ -48,9 +48,9 @@ fn each_mistake_in_an_entry_gives_one_error() {
             "command = ['ls', ['{a}{b}']]\nparams = { a.type = 'list', b.type = 'list' }",
             "only one list",
         ),
-        ("command = ['ls', { if = 'a', args = [] }]\nparams.a = {}", "'if' takes a bool"),
+        ("command = ['ls', { if = 'a', args = [] }]\nparams.a = {}", "take a bool"),
         ("command = ['ls', { if = '{a}', args = [] }]", "without braces"),
-        ("command = ['ls', { args = [] }]", "needs both 'if' and 'args'"),
+        ("command = ['ls', { args = [] }]", "one of 'if', 'unless' and 'each'"),
         (
             "command = ['ls', { if = 'a', args = [] }]\nparams.a.type = 'boolean'",
             "is not one of str, int",

@@ -98,6 +98,21 @@ impl Config {
         self.0.names()
     }
 
+    /// The `name` in its `[server]` table.
+    pub fn server_name(&self) -> Option<&str> {
+        self.0.server.name.as_deref()
+    }
+
+    /// The `version` in its `[server]` table.
+    pub fn server_version(&self) -> Option<&str> {
+        self.0.server.version.as_deref()
+    }
+
+    /// The `instructions` in its `[server]` table.
+    pub fn server_instructions(&self) -> Option<&str> {
+        self.0.server.instructions.as_deref().map(str::trim)
+    }
+
     /// The JSON Schema of the format, for editors.
     pub fn json_schema() -> Value {
         format::json_schema()

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::captured::{Captured, Shaping};
 use super::child::Child;
-use super::output::Output;
 use super::reaper;
 use crate::sys::pipes::Pipes;
 use crate::task::cancel::{Cancel, CancelOnDrop};
-use crate::task::progress::{Listener, Progress, Stream};
+use crate::task::progress::{Listener, Stream};
 use crate::util::sync::lock;
 
 /// A command that ends within this time is not worth starting the reaper for.
@@ -24,6 +24,8 @@ pub(super) struct Settings {
     pub(super) cancel: Cancel,
     pub(super) listener: Option<Listener>,
     pub(super) is_result: bool,
+    /// For stdout and for stderr.
+    pub(super) shaping: [Shaping; 2],
 }
 
 /// Why a command had to be stopped.
@@ -32,6 +34,14 @@ pub(super) enum Stopped {
     Cancelled,
     TimedOut(Duration),
     TooLarge,
+}
+
+/// How a command ended.
+pub(super) struct Ended {
+    pub(super) exit_code: i32,
+    pub(super) stdout: Captured,
+    pub(super) stderr: Captured,
+    pub(super) stopped: Option<Stopped>,
 }
 
 /// A child, and the two things that end it early.
@@ -66,16 +76,13 @@ impl Running {
     }
 }
 
-pub(super) fn capture(
-    child: Child,
-    mut pipes: Pipes,
-    settings: &Settings,
-) -> io::Result<(Output, Option<Stopped>)> {
+pub(super) fn capture(child: Child, mut pipes: Pipes, settings: &Settings) -> io::Result<Ended> {
     let (start, timeout, cancel) = (Instant::now(), settings.timeout, settings.cancel.clone());
     let running = Arc::new(Mutex::new(Running { child, start, timeout, cancel, stopped: None }));
     let _watch = settings.cancel.watch(pipes.waker());
     let (mut unsent, mut watchdog, mut is_brief) = (settings.stdin.as_slice(), None, true);
-    let [mut stdout, mut stderr] = [Stream::Stdout, Stream::Stderr].map(Captured::new);
+    let mut stdout = Captured::new(Stream::Stdout, settings.shaping[0].clone());
+    let mut stderr = Captured::new(Stream::Stderr, settings.shaping[1].clone());
     let exit_code = loop {
         let time_left = lock(&running).time_left();
         pipes.wait(
@@ -89,9 +96,9 @@ pub(super) fn capture(
         if unsent.is_empty() {
             pipes.close_stdin();
         }
-        pipes.read_stdout(&mut stdout.bytes)?;
-        pipes.read_stderr(&mut stderr.bytes)?;
-        if stdout.bytes.len().max(stderr.bytes.len()) > settings.output_bytes {
+        stdout.fill(|bytes| pipes.read_stdout(bytes))?;
+        stderr.fill(|bytes| pipes.read_stderr(bytes))?;
+        if stdout.exceeds(settings.output_bytes) || stderr.exceeds(settings.output_bytes) {
             lock(&running).stop(Stopped::TooLarge);
             break 0;
         }
@@ -101,8 +108,9 @@ pub(super) fn capture(
             reaper::start();
         }
         if let Some(listener) = &settings.listener {
-            for progress in
-                [&mut stdout, &mut stderr].into_iter().filter_map(|c| c.news(settings, is_last))
+            for progress in [&mut stdout, &mut stderr]
+                .into_iter()
+                .filter_map(|c| c.news(settings.is_result, is_last))
             {
                 if watchdog.is_none() && !is_last {
                     watchdog = Some(start_watchdog(running.clone())?);
@@ -115,7 +123,7 @@ pub(super) fn capture(
         }
     };
     let stopped = lock(&running).stopped;
-    Ok((Output { exit_code, stdout: stdout.into_text(), stderr: stderr.into_text() }, stopped))
+    Ok(Ended { exit_code, stdout, stderr, stopped })
 }
 
 /// Enforces the timeout and a cancel while the listener blocks, as it does when a client stops
@@ -129,36 +137,4 @@ fn start_watchdog(running: Arc<Mutex<Running>>) -> io::Result<CancelOnDrop> {
         let _ = lock(&running).check();
     };
     thread::Builder::new().name("wsp-watchdog".into()).spawn(watch).map(|_| guard)
-}
-
-struct Captured {
-    stream: Stream,
-    bytes: Vec<u8>,
-    reported: usize,
-}
-
-impl Captured {
-    fn new(stream: Stream) -> Self {
-        Self { stream, bytes: Vec::new(), reported: 0 }
-    }
-
-    /// What has not been reported yet, up to the end of its last whole character.
-    fn news(&mut self, settings: &Settings, is_last: bool) -> Option<Progress> {
-        let fresh = &self.bytes[self.reported..];
-        let tail = &fresh[fresh.len().saturating_sub(3)..];
-        let partial =
-            tail.utf8_chunks().last().filter(|_| !is_last).map_or(0, |chunk| chunk.invalid().len());
-        let bytes = fresh[..fresh.len() - partial].to_vec();
-        self.reported += bytes.len();
-        (!bytes.is_empty()).then_some(Progress::Output {
-            stream: self.stream,
-            bytes,
-            is_result: settings.is_result,
-        })
-    }
-
-    fn into_text(self) -> String {
-        String::from_utf8(self.bytes)
-            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
-    }
 }

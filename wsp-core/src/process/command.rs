@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::time::Duration;
 
-use super::capture::{Settings, Stopped, capture};
+use super::capture::{Ended, Settings, Stopped, capture};
+use super::captured::Captured;
+#[cfg(feature = "config")]
+use super::captured::Shaping;
 use super::child::Child;
 use super::output::Output;
 use super::running;
@@ -47,9 +50,9 @@ impl Command {
         cancel: Cancel,
         listener: Option<Listener>,
     ) -> Self {
-        let timeout = Some(DEFAULT_TIMEOUT);
+        let (timeout, (stdin, is_result, shaping)) = (Some(DEFAULT_TIMEOUT), Default::default());
         let settings =
-            Settings { stdin: vec![], timeout, output_bytes, cancel, listener, is_result: false };
+            Settings { stdin, timeout, output_bytes, cancel, listener, is_result, shaping };
         Self { argv, env: Vec::new(), inherits_env: true, cwd: None, settings }
     }
 
@@ -99,6 +102,28 @@ impl Command {
 
     /// Runs the command, and gives its output whatever its exit status.
     pub fn output(self) -> Result<Output, Error> {
+        self.finish(Captured::into_text)
+    }
+
+    #[cfg(feature = "config")]
+    pub(crate) fn shaping(mut self, shaping: Shaping) -> Self {
+        self.settings.shaping = [shaping.clone(), shaping];
+        self
+    }
+
+    /// As [`output`](Self::output), with stdout apart and as it was written.
+    #[cfg(feature = "config")]
+    pub(crate) fn binary_output(mut self) -> Result<(Output, Vec<u8>), Error> {
+        self.settings.shaping[0] = Shaping::default();
+        let mut bytes = Vec::new();
+        let output = self.finish(|stdout| {
+            bytes = stdout.bytes;
+            String::new()
+        });
+        Ok((output?, bytes))
+    }
+
+    fn finish(self, read_stdout: impl FnOnce(Captured) -> String) -> Result<Output, Error> {
         if self.settings.cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
@@ -106,7 +131,7 @@ impl Command {
         let program = self.program();
         let captured =
             self.spawn().and_then(|(child, pipes)| capture(child, pipes, &self.settings));
-        let (output, stopped) = captured.map_err(|error| {
+        let Ended { exit_code, stdout, stderr, stopped } = captured.map_err(|error| {
             let reason =
                 if resources::is_shortage(&error) { "out-of-resources" } else { "spawn-failed" };
             match self.settings.cancel.is_cancelled() {
@@ -118,6 +143,7 @@ impl Command {
                 ),
             }
         })?;
+        let output = Output { exit_code, stdout: read_stdout(stdout), stderr: stderr.into_text() };
         let (reason, what) = match stopped {
             None => return Ok(output),
             Some(Stopped::Cancelled) => return Err(Error::cancelled()),

@@ -1,6 +1,9 @@
 //! Starts, limits and stops child processes. Nothing else in wsp does.
 
+mod ansi;
+mod cap;
 mod capture;
+mod captured;
 mod child;
 mod command;
 mod helper;
@@ -11,6 +14,10 @@ mod signals;
 #[cfg(feature = "config")]
 pub(crate) mod worker;
 
+#[cfg(feature = "config")]
+pub(crate) use cap::{TextCap, cut};
+#[cfg(feature = "config")]
+pub(crate) use captured::{Inspector, Shaping};
 pub(crate) use child::Child;
 pub use command::Command;
 #[cfg(feature = "config")]

@@ -4,3 +4,4 @@ pub(crate) mod document;
 pub(crate) mod format;
 pub(crate) mod read;
 pub(crate) mod source;
+pub(crate) mod values;

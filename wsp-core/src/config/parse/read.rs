@@ -59,6 +59,28 @@ scalars! {
     i32: "a 32-bit integer", "integer", NodeKind::Number(value) => value.as_f64().filter(|&float| f64::from(float as i32) == float).map(|float| float as i32);
 }
 
+/// For a large table that is seldom there.
+impl<T: FromNode> FromNode for Box<T> {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        T::read(node, report).map(Self::new)
+    }
+
+    fn schema() -> Value {
+        T::schema()
+    }
+}
+
+impl FromNode for char {
+    fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
+        let value = if let NodeKind::String(text) = &node.kind { text.parse().ok() } else { None };
+        value.or_else(|| expected("one character", &node, report))
+    }
+
+    fn schema() -> Value {
+        json!({ "type": "string", "minLength": 1, "maxLength": 1 })
+    }
+}
+
 impl FromNode for Value {
     fn read(node: Node<'_>, report: &mut Report) -> Option<Self> {
         match node.kind {
@@ -95,6 +117,7 @@ impl<T: FromNode> FromNode for Vec<T> {
 }
 
 /// A value, or an array of them.
+#[derive(Clone)]
 pub(crate) struct OneOrMany<T>(pub(crate) Vec<T>);
 
 impl<T: FromNode> FromNode for OneOrMany<T> {
@@ -111,6 +134,7 @@ impl<T: FromNode> FromNode for OneOrMany<T> {
 }
 
 /// A table whose keys the author chooses.
+#[derive(Clone)]
 pub(crate) struct Members<T>(pub(crate) Vec<(Spanned<String>, T)>);
 
 impl<T: FromNode> FromNode for Members<T> {
@@ -130,7 +154,7 @@ impl<T: FromNode> FromNode for Members<T> {
 }
 
 /// The keys that a table gave, even those whose value had a mistake.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct GivenKeys {
     /// The table's.
     pub(crate) span: Span,
@@ -177,6 +201,21 @@ pub(crate) trait Table: Default {
         report: &mut Report,
     ) -> Result<&'static str, Member<'a>>;
     fn properties() -> Map<String, Value>;
+}
+
+/// Keys that few tables have, and that take no room in the others.
+impl<T: Table> Table for Option<Box<T>> {
+    fn set<'a>(
+        &mut self,
+        member: Member<'a>,
+        report: &mut Report,
+    ) -> Result<&'static str, Member<'a>> {
+        self.get_or_insert_default().set(member, report)
+    }
+
+    fn properties() -> Map<String, Value> {
+        T::properties()
+    }
 }
 
 pub(crate) fn read_table<T: Table>(node: Node<'_>, report: &mut Report) -> Option<(T, GivenKeys)> {
@@ -226,14 +265,14 @@ macro_rules! table {
         $(#[$meta:meta])*
         struct $name:ident {
             $($(#[doc = $doc:literal])+ $field:ident $(as $key:literal)?: $type:ty,)*
-            $(..$rest:ident: $other:ty)?
+            $(..$rest:ident: $other:ty,)*
         }
     )*) => {$(
         $(#[$meta])*
         #[derive(Default)]
         pub(crate) struct $name {
             $($(#[doc = $doc])+ pub(crate) $field: Option<$type>,)*
-            $(pub(crate) $rest: $other,)?
+            $(pub(crate) $rest: $other,)*
             #[allow(dead_code, reason = "a table that only lends its keys has no list of its own")]
             pub(crate) keys: GivenKeys,
         }
@@ -247,13 +286,13 @@ macro_rules! table {
                         return Ok(key);
                     }
                 )*
-                Err(member)$(.or_else(|member| self.$rest.set(member, report)))?
+                Err(member)$(.or_else(|member| self.$rest.set(member, report)))*
             }
 
             fn properties() -> Map<String, Value> {
                 let own = [$(([$($key,)? stringify!($field)][0], property::<$type>(&[$($doc),+]))),*];
                 let own = own.into_iter().map(|(key, schema)| (key.to_owned(), schema));
-                own$(.chain(<$other>::properties()))?.collect()
+                own$(.chain(<$other>::properties()))*.collect()
             }
         }
 

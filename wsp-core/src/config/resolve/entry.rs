@@ -3,20 +3,15 @@
 use std::collections::HashMap;
 
 use super::params::ParamSet;
-use super::resolver::Resolver;
-use super::step::{CommandTemplate, EntryStep, MethodCall, Reshape, Settings, StepKind};
-use super::template::JsonTemplate;
-use crate::config::parse::format::{EntryTable, RawArg, ResultMode, RunKeys, StepTable};
+use super::resolver::{Accepts, IfAbsent, Resolver};
+use super::step::{CommandTemplate, EntryStep, MethodCall, Reshape, StepKind};
+use super::template::{JsonTemplate, Template};
+use crate::config::parse::format::{DefaultsTable, EntryTable, MetadataKeys, ResultMode};
 use crate::config::parse::read::{GivenKeys, Spanned};
 use crate::config::parse::source::Report;
-use crate::environment::presets::{self, DefaultResult, Preset};
-use crate::process::DEFAULT_TIMEOUT;
+use crate::config::parse::values::{JsonSchema, Size};
+use crate::environment::presets::{self, Preset};
 use crate::protocol::wsp::is_reserved;
-
-/// The keys that only a command uses, and that a workflow passes on to its commands.
-const PROCESS_KEYS: &[&str] = &["env", "env_remove", "cwd"];
-/// The keys that only a command has.
-const COMMAND_KEYS: &[&str] = &["stdin", "ok_exit", "errors"];
 
 pub(crate) struct Entry {
     pub(crate) name: Spanned<String>,
@@ -24,6 +19,14 @@ pub(crate) struct Entry {
     pub(crate) description: Option<String>,
     pub(crate) read_only: Option<bool>,
     pub(crate) is_internal: bool,
+    pub(crate) metadata: Option<Box<MetadataKeys>>,
+    pub(crate) confirm: Option<Template>,
+    pub(crate) max_output: Option<Size>,
+    pub(crate) output_schema: Option<Box<Spanned<JsonSchema>>>,
+    /// Where paths start.
+    pub(crate) cwd: Option<Template>,
+    /// Where the paths that `cwd` names start.
+    pub(crate) default_cwd: Option<String>,
     pub(crate) params: ParamSet,
     /// A lone command or import is one step.
     pub(crate) steps: Vec<EntryStep>,
@@ -41,47 +44,40 @@ pub(crate) struct Entry {
 impl Entry {
     pub(crate) fn new(
         name: Spanned<String>,
-        table: EntryTable,
+        mut table: EntryTable,
+        defaults: &DefaultsTable,
         config_dir: &str,
         report: &mut Report,
     ) -> Self {
-        let EntryTable { description, read_only, internal, params, import, steps, run, keys } =
-            table;
         let before = report.len();
         check_name(&name, report);
-        check_kind(&keys, report);
+        check_kind(&table.keys, report);
         let preset = Preset::of(&name.value);
-        let step_names = steps.iter().flatten().filter_map(|step| step.name.as_ref());
+        let step_names = table.steps.iter().flatten().filter_map(|step| step.name.as_ref());
         let mut resolver = Resolver {
-            params: ParamSet::new(&name.value, preset, params, report),
+            params: ParamSet::new(&name.value, preset, table.params.take(), report),
+            defaults,
+            shares_params: !preset.is_standard() && !table.keys.has("import"),
             config_dir,
+            each: None,
             earlier_steps: HashMap::new(),
             all_steps: step_names.map(|name| name.value.clone()).collect(),
             reference_ids: HashMap::new(),
             report,
         };
-        let timeout = preset.has_default_timeout.then_some(DEFAULT_TIMEOUT);
-        let defaults = Settings { timeout, ..Settings::default() };
-        let mode = match preset.result {
-            DefaultResult::Template if keys.has("command") => Some(ResultMode::Template),
-            _ if keys.has("template") && !keys.has("command") => None,
-            DefaultResult::Exec => Some(ResultMode::Exec),
-            DefaultResult::Nothing if !keys.has("transform") => None,
-            _ => Some(ResultMode::Json),
-        };
-        let (steps, reshape) = if keys.has("command") {
-            let mode = mode.unwrap_or(ResultMode::None);
-            (vec![resolver.command(run, &keys, mode, &defaults)], Reshape::default())
-        } else if let Some(path) = import {
-            (vec![resolver.import(path, run, &keys, &defaults)], Reshape::default())
-        } else {
-            if keys.has("steps") {
-                check_workflow(&keys, &run, steps.as_deref(), resolver.report);
-            }
-            let settings = resolver.settings(&run, &defaults);
-            let steps = resolver.workflow(steps.unwrap_or_default(), mode, &settings);
-            (steps, resolver.reshape(run, settings.timeout))
-        };
+        let (steps, reshape, cwd) = resolver.body(&mut table, preset);
+        let EntryTable {
+            description, read_only, internal, max_output, output_schema, keys, ..
+        } = table;
+        let confirm =
+            table.confirm.map(|raw| resolver.text(&raw, IfAbsent::LeftOut, Accepts::Anything));
+        let is_destructive = table.metadata.as_ref().is_some_and(|it| it.destructive == Some(true));
+        let takes_default = !preset.is_standard() && !is_destructive;
+        let read_only = read_only.or(defaults.read_only.filter(|_| takes_default));
+        let default_cwd = resolver.roots(cwd.as_ref());
+        if preset.is_standard() {
+            keys.forbid(&["output_schema"], "is fixed by WSP", resolver.report);
+        }
         let Resolver { mut params, earlier_steps, reference_ids, .. } = resolver;
         if let Some(cwd) = params.by_name.get_mut("cwd").filter(|_| preset.runs_request) {
             // When absent it is the server's own folder.
@@ -92,6 +88,12 @@ impl Entry {
             preset,
             description,
             read_only,
+            metadata: table.metadata,
+            confirm,
+            max_output,
+            output_schema,
+            cwd,
+            default_cwd,
             is_internal: internal.unwrap_or(preset.is_internal),
             params,
             steps,
@@ -102,10 +104,54 @@ impl Entry {
             reference_count: reference_ids.len(),
             keys,
         };
+        entry.inherit_metadata(defaults);
+        entry.check_mime(report);
         if preset.is_standard() && report.len() == before {
             entry.complete_result(report);
         }
         entry
+    }
+
+    fn inherit_metadata(&mut self, defaults: &DefaultsTable) {
+        let DefaultsTable { destructive, idempotent, scope, mime, .. } = defaults;
+        if destructive.or(*idempotent).is_none() && scope.is_none() && mime.is_none() {
+            return;
+        }
+        let gives_content = self.commands().any(|command| command.mode == ResultMode::Content);
+        let own = self.metadata.get_or_insert_default();
+        own.destructive = own.destructive.or(destructive.filter(|_| self.read_only != Some(true)));
+        own.idempotent = own.idempotent.or(*idempotent);
+        own.scope = own.scope.take().or_else(|| scope.clone());
+        if gives_content || own.resource.is_some() {
+            own.mime = own.mime.take().or_else(|| mime.clone());
+        }
+    }
+
+    fn check_mime(&self, report: &mut Report) {
+        let content = self.commands().find(|command| command.mode == ResultMode::Content);
+        match (self.mime(), content) {
+            (Some(mime), _)
+                if !mime.split_once('/').is_some_and(|(a, b)| !a.is_empty() && !b.is_empty()) =>
+            {
+                report.add(
+                    self.keys.span_of("mime"),
+                    format!("'{mime}' is not a media type, such as image/png"),
+                );
+            }
+            (None, Some(command)) if !self.keys.has("mime") && !self.keys.has_unknown => {
+                report
+                    .add(
+                        self.keys.get("result").unwrap_or(command.program_span),
+                        "result = \"content\" needs a 'mime'",
+                    )
+                    .help("give the entry the output's media type, as in mime = \"image/png\"");
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn mime(&self) -> Option<&str> {
+        self.metadata.as_ref()?.mime.as_deref()
     }
 
     pub(crate) fn calls(&self) -> impl Iterator<Item = &MethodCall> {
@@ -163,114 +209,4 @@ fn check_kind(keys: &GivenKeys, report: &mut Report) {
         Some(first) => given
             .for_each(|key| keys.forbid(&[key], &format!("does not go with '{first}'"), report)),
     }
-}
-
-fn check_workflow(
-    keys: &GivenKeys,
-    run: &RunKeys,
-    steps: Option<&[StepTable]>,
-    report: &mut Report,
-) {
-    keys.forbid(COMMAND_KEYS, "belongs on a step with a 'command'", report);
-    if run.result.is_some_and(|mode| mode != ResultMode::Template || !keys.has("template")) {
-        keys.forbid(&["result"], "belongs on a step with a 'command'", report);
-    }
-    let Some(steps) = steps else { return };
-    let may_have = |key| steps.iter().any(|step| step.keys.has(key) || step.keys.has_unknown);
-    if steps.is_empty() {
-        keys.forbid(&["steps"], "needs at least one step", report);
-    } else if !may_have("command") {
-        let why = "applies to the steps with a 'command', and there is none";
-        keys.forbid(PROCESS_KEYS, why, report);
-        if !keys.has("transform") && !may_have("transform") {
-            keys.forbid(&["timeout"], why, report);
-        }
-    }
-}
-
-impl Resolver<'_> {
-    fn import(
-        &mut self,
-        path: Spanned<String>,
-        run: RunKeys,
-        keys: &GivenKeys,
-        defaults: &Settings,
-    ) -> EntryStep {
-        for forbidden in [PROCESS_KEYS, COMMAND_KEYS, &["result", "template"]] {
-            keys.forbid(forbidden, "does not go with 'import'", self.report);
-        }
-        let timeout = run.timeout.map_or(defaults.timeout, |timeout| timeout.0);
-        let mut transform = run.transform;
-        match &mut transform {
-            // The function's own params are not known until it is found.
-            Some(filter) if self.params.is_inferred => filter.value.bind(|name| name == "params"),
-            Some(filter) => self.filter(filter),
-            None => {}
-        }
-        EntryStep::new(StepKind::Import(path), Reshape { template: None, transform, timeout })
-    }
-
-    /// `last_mode` is the default of the last step, if anything reads its result.
-    fn workflow(
-        &mut self,
-        tables: Vec<StepTable>,
-        last_mode: Option<ResultMode>,
-        settings: &Settings,
-    ) -> Vec<EntryStep> {
-        let (mut tables, mut steps) = (tables.into_iter().peekable(), Vec::new());
-        while let Some(StepTable { call, with, name, allow_dash, run, keys }) = tables.next() {
-            check_step(&keys, self.report);
-            let (label, step) = if keys.has("command") {
-                let if_read = (keys.has("as") || keys.has("transform")).then_some(ResultMode::Json);
-                let mode = match tables.peek() {
-                    None => last_mode.or(if_read),
-                    Some(next) if next.keys.has("command") || next.keys.has("call") => if_read,
-                    Some(_) => Some(ResultMode::Json),
-                };
-                (label(&run), self.command(run, &keys, mode.unwrap_or(ResultMode::None), settings))
-            } else {
-                let with = with.into_iter().flat_map(|with| with.0);
-                let with = with.map(|(key, raw)| (key, self.json(&raw))).collect();
-                let (label, kind) = match call {
-                    Some(method) => {
-                        (method.value.clone(), StepKind::Call(MethodCall { method, with }))
-                    }
-                    None => ("transform".into(), StepKind::Transform),
-                };
-                (label, EntryStep::new(kind, self.reshape(run, settings.timeout)))
-            };
-            name.iter().for_each(|name| self.name_step(name, steps.len()));
-            let (name, allow_dash) = (name.map(|name| name.value), allow_dash.unwrap_or(false));
-            steps.push(EntryStep { label, name, allow_dash, ..step });
-        }
-        steps
-    }
-}
-
-fn check_step(keys: &GivenKeys, report: &mut Report) {
-    if keys.has("command") {
-        keys.forbid(&["call"], "does not go with 'command'", report);
-    } else if !keys.has_unknown {
-        if !keys.has("call") && !keys.has("transform") {
-            keys.report_missing("a step needs 'command', 'call' or 'transform'", report);
-        }
-        for forbidden in [PROCESS_KEYS, COMMAND_KEYS, &["timeout", "result", "template"]] {
-            keys.forbid(forbidden, "goes only with 'command'", report);
-        }
-    }
-    if !keys.has("call") && !keys.has_unknown {
-        keys.forbid(&["with"], "goes only with 'call'", report);
-    }
-}
-
-/// A command's first words. Its options are left out, as they may hold secrets.
-fn label(run: &RunKeys) -> String {
-    let words = run.command.iter().flatten().map_while(|arg| match arg {
-        RawArg::Text(word) if !word.value.starts_with('-') && !word.value.contains('{') => {
-            Some(&*word.value)
-        }
-        _ => None,
-    });
-    let words: Vec<_> = words.take(2).collect();
-    if words.is_empty() { "command".into() } else { words.join(" ") }
 }

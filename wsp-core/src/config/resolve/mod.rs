@@ -1,9 +1,13 @@
 //! From tables to entries that can run, with every check that needs nothing outside the file.
 
+mod args;
+mod body;
 pub(crate) mod entry;
+mod param_schema;
 pub(crate) mod params;
 mod resolver;
 mod result;
+mod roots;
 pub(crate) mod step;
 pub(crate) mod template;
 
@@ -11,9 +15,10 @@ use std::collections::HashMap;
 
 use self::entry::Entry;
 use super::parse::document::Node;
-use super::parse::format::FileTable;
+use super::parse::format::{FileTable, ResultMode, ServerTable};
 use super::parse::read::FromNode;
 use super::parse::source::{Report, Source};
+use super::parse::values::Size;
 
 pub(crate) type Parser = for<'a> fn(&'a str, &mut Report) -> Option<Node<'a>>;
 
@@ -21,6 +26,9 @@ pub(crate) struct ResolvedFile {
     pub(crate) source: Source,
     /// What `{config_dir}` stands for.
     pub(crate) folder: String,
+    pub(crate) server: ServerTable,
+    /// That of `[defaults]`.
+    pub(crate) max_output: Option<Size>,
     pub(crate) entries: Vec<Entry>,
     positions: HashMap<String, usize>,
 }
@@ -33,17 +41,35 @@ impl ResolvedFile {
             file.keys
                 .report_missing("there is no 'handlers' table; begin with [handlers.NAME]", report);
         }
-        let handlers = file.and_then(|file| file.handlers).into_iter().flat_map(|table| table.0);
-        let entries: Vec<_> =
-            handlers.map(|(name, table)| Entry::new(name, table, &folder, report)).collect();
+        let FileTable { server, defaults, handlers, .. } = file.unwrap_or_default();
+        let (server, defaults) = (server.unwrap_or_default(), defaults.unwrap_or_default());
+        if defaults.result == Some(ResultMode::Template) {
+            defaults.keys.forbid(
+                &["result"],
+                "needs a 'template', so it belongs on an entry",
+                report,
+            );
+        }
+        let handlers = handlers.into_iter().flat_map(|table| table.0);
+        let entries: Vec<_> = handlers
+            .map(|(name, table)| Entry::new(name, table, &defaults, &folder, report))
+            .collect();
         let positions = entries.iter().map(|entry| entry.name.value.clone()).zip(0..).collect();
-        let file = Self { source, folder, entries, positions };
+        let file =
+            Self { source, folder, server, max_output: defaults.max_output, entries, positions };
         file.find_cycles(report);
         file
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
+    }
+
+    /// Whether the file has `entry` confirmed, or holds its result to a size or a schema.
+    pub(crate) fn adds_checks(&self, entry: &Entry) -> bool {
+        entry.confirm.is_some()
+            || entry.max_output.or(self.max_output).is_some()
+            || entry.output_schema.is_some()
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

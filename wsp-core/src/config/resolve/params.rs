@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
+use super::param_schema::json_type;
 use super::resolver::Accepts;
 use super::template::is_name;
-use crate::config::parse::format::{ParamTable, ParamType};
+use crate::config::parse::format::{ItemType, ParamTable, ParamType};
 use crate::config::parse::read::{Members, Spanned};
 use crate::config::parse::source::Report;
 use crate::environment::presets::{Preset, REST_PARAM};
 use crate::schema::view::{JsonType, SchemaView};
-use crate::schema::{Checker, pattern};
 
 pub(crate) const CONFIG_DIR: &str = "config_dir";
 
@@ -27,10 +27,15 @@ pub(crate) struct ParamSet {
 pub(crate) struct Param {
     pub(crate) declared: ParamTable,
     /// Its schema, where the method's name fixes it.
-    fixed: Option<Value>,
+    pub(super) fixed: Option<Value>,
+    /// Its `root`, filled in.
+    pub(crate) root: Option<String>,
     pub(crate) is_required: bool,
     pub(crate) in_command: bool,
+    /// Whether the entry's `cwd` names it.
+    pub(crate) in_cwd: bool,
     pub(crate) is_env_dict: bool,
+    pub(crate) is_seconds: bool,
     /// Whether it is a command line, so that only its first item must not look like an option.
     pub(crate) is_rest: bool,
     /// Whether a placeholder or a filter names it.
@@ -41,7 +46,7 @@ impl ParamSet {
     pub(crate) fn new(
         method: &str,
         preset: &Preset,
-        table: Option<Members<ParamTable>>,
+        table: Option<Members<Box<ParamTable>>>,
         report: &mut Report,
     ) -> Self {
         let fixed = preset.input_schema();
@@ -67,7 +72,8 @@ impl ParamSet {
                     continue;
                 };
                 let keys = &declared.keys;
-                keys.forbid(&["min", "max", "pattern", "choices"], "is fixed by WSP", report);
+                let fixed_keys = ["min", "max", "pattern", "choices", "items"];
+                keys.forbid(&fixed_keys, "is fixed by WSP", report);
                 if declared.kind.is_some_and(|kind| kind != fixed.kind()) {
                     keys.forbid(&["type"], &format!("is {} in WSP", fixed.kind()), report);
                 }
@@ -82,9 +88,7 @@ impl ParamSet {
             }
             let inherited = params.by_name.get(&name).unwrap_or(&param).declared.kind;
             declared.kind = declared.kind.or(inherited);
-            param.is_required |= declared.required == Some(true);
-            param.declared = declared;
-            param.check_keys(report);
+            param.declare(*declared, report);
             params.by_name.insert(name, param);
         }
         params
@@ -97,39 +101,10 @@ impl ParamSet {
     pub(crate) fn is_used(&self, name: &str) -> bool {
         self.by_name.get(name).is_some_and(|param| param.is_used)
     }
-
-    pub(crate) fn schema(&self) -> Value {
-        let params = || self.by_name.iter();
-        let properties: Map<_, _> =
-            params().map(|(name, param)| (name.clone(), param.schema())).collect();
-        let required: Vec<_> =
-            params().filter(|(_, param)| param.is_required).map(|(name, _)| name).collect();
-        let mut schema = json!({ "type": "object", "properties": properties });
-        if !required.is_empty() {
-            schema["required"] = json!(required);
-        }
-        schema
-    }
-
-    /// The checks that compile something.
-    pub(crate) fn check(&self, report: &mut Report) {
-        for (name, param) in &self.by_name {
-            let ParamTable { pattern: source, default, keys, .. } = &param.declared;
-            if let Some(Spanned { value, span }) = source
-                && let Err(why) = pattern(value)
-            {
-                report.add(*span, why);
-            } else if default.is_some()
-                && let Err(why) = Checker::new(&json!({ "properties": { name: param.schema() } }))
-            {
-                report.add(keys.span_of("default"), why);
-            }
-        }
-    }
 }
 
 impl Param {
-    fn new(name: &str, kind: Option<ParamType>) -> Self {
+    pub(super) fn new(name: &str, kind: Option<ParamType>) -> Self {
         let declared = ParamTable { kind, ..ParamTable::default() };
         Self { declared, is_rest: name == REST_PARAM, ..Self::default() }
     }
@@ -138,7 +113,8 @@ impl Param {
     pub(crate) fn inferred(name: &str, accepts: Accepts) -> Self {
         let kind = match accepts {
             Accepts::Bool => ParamType::Bool,
-            Accepts::EnvDict => ParamType::Dict,
+            Accepts::Seconds => ParamType::Float,
+            Accepts::Dict | Accepts::EnvDict => ParamType::Dict,
             Accepts::TextOrList if name == REST_PARAM => ParamType::List,
             _ => ParamType::Str,
         };
@@ -147,6 +123,36 @@ impl Param {
 
     pub(crate) fn kind(&self) -> ParamType {
         self.declared.kind.unwrap_or(ParamType::Str)
+    }
+
+    pub(super) fn declare(&mut self, table: ParamTable, report: &mut Report) {
+        self.is_required |= table.required == Some(true);
+        self.declared = table;
+        self.check_keys(report);
+    }
+
+    pub(crate) fn item_kind(&self) -> Option<ParamType> {
+        Some(match self.declared.items? {
+            ItemType::Str => ParamType::Str,
+            ItemType::Int => ParamType::Int,
+            ItemType::Float => ParamType::Float,
+            ItemType::Path => ParamType::Path,
+        })
+    }
+
+    /// The variable that gives its value.
+    pub(crate) fn variable(&self) -> Option<&str> {
+        self.declared.options.as_ref()?.env.as_deref()
+    }
+
+    /// Whether it is a path, or a list of them.
+    pub(crate) fn holds_paths(&self) -> bool {
+        self.item_kind().unwrap_or(self.kind()) == ParamType::Path
+    }
+
+    /// Whether it is a list whose items become arguments of their own.
+    pub(crate) fn is_spread(&self) -> bool {
+        self.kind() == ParamType::List && self.declared.join.is_none()
     }
 
     /// Whether a mistake has left the type in doubt.
@@ -167,10 +173,20 @@ impl Param {
         if self.has_unknown_type() {
             return;
         }
-        let kind = self.kind();
+        let (kind, item_kind, keys) = (self.kind(), self.item_kind(), &self.declared.keys);
+        if kind != ParamType::List {
+            keys.forbid(&["items", "join"], "goes only with type = \"list\"", report);
+        }
+        if !self.holds_paths() && (item_kind.is_some() || !keys.has("items")) && !keys.has_unknown {
+            keys.forbid(&["root"], "goes only with type = \"path\" or items = \"path\"", report);
+        }
         let ParamTable { required, default, min, max, choices, keys, .. } = &mut self.declared;
         let meaningless: &[&str] = match kind {
+            ParamType::List if matches!(item_kind, Some(ParamType::Int | ParamType::Float)) => {
+                &["pattern"]
+            }
             ParamType::Str | ParamType::List => &[],
+            ParamType::Path => &["allow_dash"],
             ParamType::Int | ParamType::Float => &["pattern"],
             ParamType::Bool => &["pattern", "min", "max", "choices", "allow_dash"],
             ParamType::Dict => &["pattern", "choices"],
@@ -182,12 +198,17 @@ impl Param {
         if default.take_if(|default| !fits(kind, default)).is_some() {
             keys.forbid(&["default"], &format!("must be of type {kind}"), report);
         }
-        let fit = |choice| kind == ParamType::List || fits(kind, choice);
+        let each = if kind == ParamType::List { item_kind } else { Some(kind) };
+        let fit = |value| each.is_none_or(|kind| fits(kind, value));
+        let each = each.unwrap_or(kind);
+        if default.as_ref().and_then(Value::as_array).is_some_and(|items| !items.iter().all(fit)) {
+            keys.forbid(&["default"], &format!("must list values of type {each}"), report);
+        }
         if choices.as_ref().is_some_and(|choices| choices.is_empty() || !choices.iter().all(fit)) {
-            keys.forbid(&["choices"], &format!("must list values of type {kind}"), report);
+            keys.forbid(&["choices"], &format!("must list values of type {each}"), report);
         }
         for (key, bound) in [("min", &*min), ("max", &*max)] {
-            let is_length = matches!(kind, ParamType::Str | ParamType::List | ParamType::Dict);
+            let is_length = !matches!(kind, ParamType::Int | ParamType::Float | ParamType::Bool);
             if is_length && bound.as_ref().is_some_and(|bound| !bound.is_u64()) {
                 keys.forbid(&[key], "is a length, so a whole number from 0", report);
             }
@@ -195,78 +216,6 @@ impl Param {
         if min.as_ref().zip(max.as_ref()).is_some_and(|(min, max)| min.as_f64() > max.as_f64()) {
             keys.forbid(&["min"], "is more than 'max'", report);
         }
-    }
-
-    fn schema(&self) -> Value {
-        let mut schema = self.fixed.clone().unwrap_or_else(|| self.own_schema());
-        let kind = json_type(self.kind()).name();
-        if self.is_required || self.declared.default.is_some() {
-            schema["type"] = kind.into();
-        } else {
-            // As for a Rust handler's `Option`, null is as good as absent.
-            schema["type"] = json!([kind, "null"]);
-            if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-                choices.push(Value::Null);
-            }
-        }
-        if let Some(description) = &self.declared.description {
-            schema["description"] = description.as_str().into();
-        }
-        if let Some(default) = &self.declared.default {
-            schema["default"] = default.clone();
-        }
-        schema
-    }
-
-    fn own_schema(&self) -> Value {
-        let (kind, ParamTable { min, max, pattern, choices, .. }) = (self.kind(), &self.declared);
-        let mut schema = json!({});
-        let (least, most) = match kind {
-            ParamType::Str => ("minLength", "maxLength"),
-            ParamType::List => ("minItems", "maxItems"),
-            ParamType::Dict => ("minProperties", "maxProperties"),
-            ParamType::Int | ParamType::Float | ParamType::Bool => ("minimum", "maximum"),
-        };
-        // To many programs, no argument means "everything" and an empty one "here".
-        if self.is_required && self.in_command && matches!(kind, ParamType::Str | ParamType::List) {
-            schema[least] = 1.into();
-        }
-        for (key, bound) in [(least, min), (most, max)] {
-            if let Some(bound) = bound {
-                schema[key] = bound.clone().into();
-            }
-        }
-        if self.is_env_dict {
-            schema["additionalProperties"] = json!({ "type": "string" });
-        }
-        if kind == ParamType::List {
-            let is_text =
-                choices.as_ref().is_some_and(|choices| choices.iter().all(Value::is_string));
-            schema["items"] = match (pattern.is_some() || is_text, self.in_command) {
-                (true, _) => json!({ "type": "string" }),
-                (false, true) => json!({ "type": ["string", "number"] }),
-                (false, false) => json!({}),
-            };
-        }
-        let each = if kind == ParamType::List { &mut schema["items"] } else { &mut schema };
-        if let Some(pattern) = pattern {
-            each["pattern"] = pattern.value.as_str().into();
-        }
-        if let Some(choices) = choices {
-            each["enum"] = choices.as_slice().into();
-        }
-        schema
-    }
-}
-
-fn json_type(kind: ParamType) -> JsonType {
-    match kind {
-        ParamType::Str => JsonType::String,
-        ParamType::Int => JsonType::Integer,
-        ParamType::Float => JsonType::Number,
-        ParamType::Bool => JsonType::Boolean,
-        ParamType::List => JsonType::Array,
-        ParamType::Dict => JsonType::Object,
     }
 }
 

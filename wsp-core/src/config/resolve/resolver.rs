@@ -5,16 +5,22 @@ use std::collections::{HashMap, HashSet};
 
 use super::params::{CONFIG_DIR, Param, ParamSet};
 use super::template::{
-    Arg, EnvChange, JsonTemplate, Part, Reference, Template, Token, is_env_name, is_name, tokens,
+    EnvChange, JsonTemplate, MemberPart, Part, Reference, Template, Token, is_env_name, tokens,
 };
 use crate::config::jq::Filter;
-use crate::config::parse::format::{ConditionTable, ParamType, RawArg, RawEnv, RawJson, RunKeys};
+use crate::config::parse::format::{DefaultsTable, ParamTable, ParamType, RunKeys};
 use crate::config::parse::read::{Members, Spanned};
 use crate::config::parse::source::{Report, Span};
+use crate::config::parse::values::{RawEnv, RawJson};
 
 pub(crate) struct Resolver<'a> {
     pub(crate) params: ParamSet,
+    pub(crate) defaults: &'a DefaultsTable,
+    /// Whether the entry may take params from `defaults`.
+    pub(crate) shares_params: bool,
     pub(crate) config_dir: &'a str,
+    /// The dict of the innermost `each` around this point.
+    pub(crate) each: Option<Reference>,
     /// The index of each named step that has run by this point.
     pub(crate) earlier_steps: HashMap<String, usize>,
     pub(crate) all_steps: HashSet<String>,
@@ -38,6 +44,8 @@ pub(crate) enum Accepts {
     Text,
     TextOrList,
     Bool,
+    Seconds,
+    Dict,
     EnvDict,
     Anything,
 }
@@ -105,7 +113,33 @@ impl Resolver<'_> {
     fn is_declared(&self, path: &str) -> bool {
         let name = path.split('.').next().unwrap_or(path);
         self.all_steps.contains(name)
+            || self.member_part(path).is_some()
+            || self.shared_param(name).is_some()
             || (!self.params.is_inferred && self.params.by_name.contains_key(name))
+    }
+
+    fn member_part(&self, path: &str) -> Option<MemberPart> {
+        match self.each.as_ref().map(|_| path)? {
+            "key" => Some(MemberPart::Key),
+            "value" => Some(MemberPart::Value),
+            _ => None,
+        }
+    }
+
+    fn shared_param(&self, name: &str) -> Option<&ParamTable> {
+        let shared = self.defaults.params.as_ref().filter(|_| self.shares_params)?;
+        shared.0.iter().find(|(key, _)| key.value == name).map(|(_, table)| &**table)
+    }
+
+    /// Gives the entry the param of this name in `[defaults]`, unless it has its own.
+    fn take_shared_param(&mut self, name: &str) {
+        if let Some(table) = self.shared_param(name)
+            && !self.params.by_name.contains_key(name)
+        {
+            let mut param = Box::new(Param::new(name, None));
+            param.declare(table.clone(), self.report);
+            self.params.by_name.insert(name.into(), param);
+        }
     }
 
     fn shell_variable(&mut self, braces: &str, span: Span) {
@@ -116,68 +150,6 @@ impl Resolver<'_> {
         self.report
             .add(span, format!("wsp does not expand variables such as '${braces}'"))
             .help(help);
-    }
-
-    pub(crate) fn args(&mut self, args: &[RawArg], absent: IfAbsent) -> Vec<Arg> {
-        args.iter().filter_map(|arg| self.arg(arg, absent, false)).collect()
-    }
-
-    fn arg(&mut self, arg: &RawArg, absent: IfAbsent, in_group: bool) -> Option<Arg> {
-        let raw = match arg {
-            RawArg::Text(raw) => raw,
-            RawArg::Group(group) => return Some(self.group(group)),
-            RawArg::If(condition) => return self.condition(condition),
-        };
-        let takes_list = in_group || sole_placeholder(&raw.value).is_some();
-        let text =
-            self.path(raw, absent, if takes_list { Accepts::TextOrList } else { Accepts::Text });
-        let mut is_optional_list = false;
-        for reference in text.references() {
-            if let Some(param) = self.params.by_name.get_mut(&reference.path) {
-                param.in_command = true;
-                is_optional_list |=
-                    param.kind() == ParamType::List && param.declared.required == Some(false);
-            }
-        }
-        let arg = Arg::Text(text);
-        Some(if is_optional_list && !in_group { Arg::Group(vec![arg]) } else { arg })
-    }
-
-    fn group(&mut self, group: &Spanned<Vec<RawArg>>) -> Arg {
-        let before = self.report.len();
-        let args: Vec<_> =
-            group.value.iter().filter_map(|arg| self.arg(arg, IfAbsent::LeftOut, true)).collect();
-        let references = args.iter().filter_map(Arg::as_text).flat_map(Template::references);
-        let paths: HashSet<_> = references.map(|reference| &reference.path).collect();
-        let params = paths.iter().filter_map(|path| self.params.by_name.get(*path));
-        if params.filter(|param| param.kind() == ParamType::List).count() > 1 {
-            self.report.add(group.span, "a group can be repeated for only one list");
-        }
-        let has_config_dir =
-            |arg: &RawArg| matches!(arg, RawArg::Text(raw) if raw.value.contains("{config_dir}"));
-        if paths.is_empty()
-            && self.report.len() == before
-            && !group.value.iter().any(has_config_dir)
-        {
-            let help =
-                "put the arguments straight in 'command', or in { if = \"flag\", args = [...] }";
-            self.report.add(group.span, "an optional group needs a placeholder").help(help);
-        }
-        Arg::Group(args)
-    }
-
-    fn condition(&mut self, ConditionTable { flag, args, keys }: &ConditionTable) -> Option<Arg> {
-        if !keys.has("if") || !keys.has("args") {
-            keys.report_missing("a condition needs both 'if' and 'args'", self.report);
-        }
-        let Spanned { value: path, span } = flag.as_ref()?;
-        if !path.split('.').all(is_name) {
-            self.report.add(*span, "'if' takes the name of a bool param, without braces");
-            return None;
-        }
-        let flag = self.reference(path, *span, IfAbsent::LeftOut, Accepts::Bool);
-        // These are needed only when the flag is true, which is checked at the call.
-        Some(Arg::If(flag, self.args(args.as_ref()?, IfAbsent::LeftOut)))
     }
 
     pub(crate) fn env(&mut self, run: &RunKeys) -> Vec<EnvChange> {
@@ -235,6 +207,7 @@ impl Resolver<'_> {
     pub(crate) fn filter(&mut self, filter: &mut Spanned<Filter>) {
         filter.value.bind(|name| name == "params" || self.earlier_steps.contains_key(name));
         for (name, range) in filter.value.params() {
+            self.take_shared_param(name);
             if self.params.is_inferred {
                 self.params.by_name.entry(name.into()).or_default();
             }
@@ -275,7 +248,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn reference(
+    pub(crate) fn reference(
         &mut self,
         path: &str,
         span: Span,
@@ -283,8 +256,12 @@ impl Resolver<'_> {
         accepts: Accepts,
     ) -> Reference {
         let next_id = self.reference_ids.len();
+        if let Some((dict, part)) = self.each.as_ref().zip(self.member_part(path)) {
+            let id = *self.reference_ids.entry(format!("{} {path}", dict.path)).or_insert(next_id);
+            return Reference { id, member: Some(part), ..dict.clone() };
+        }
         let id = *self.reference_ids.entry(path.into()).or_insert(next_id);
-        let mut reference = Reference { path: path.into(), id, step: None };
+        let mut reference = Reference { path: path.into(), id, step: None, member: None };
         reference.step = self.earlier_steps.get(reference.name()).copied();
         if reference.step.is_none() {
             self.use_param(&reference, span, absent, accepts);
@@ -299,6 +276,7 @@ impl Resolver<'_> {
             self.report.add(span, format!("the step '{name}' has not run yet")).help(help);
             return;
         }
+        self.take_shared_param(name);
         if self.params.is_inferred && !has_fields && name != CONFIG_DIR {
             let inferred = || Box::new(Param::inferred(name, accepts));
             self.params.by_name.entry(name.into()).or_insert_with(inferred);
@@ -313,7 +291,7 @@ impl Resolver<'_> {
         };
         let kind = param.kind();
         if let Some(help) =
-            mismatch(kind, accepts, has_fields).filter(|_| !param.has_unknown_type())
+            mismatch(param, accepts, has_fields).filter(|_| !param.has_unknown_type())
         {
             let message = format!("the param '{name}' is of type {kind}, which cannot go here");
             self.report.add(span, message).help(help);
@@ -321,10 +299,12 @@ impl Resolver<'_> {
         // An error's message only mentions a value.
         param.is_used |= (absent, accepts) != (IfAbsent::LeftOut, Accepts::Anything);
         param.is_env_dict |= accepts == Accepts::EnvDict && !has_fields;
+        param.is_seconds |= accepts == Accepts::Seconds;
+        let may_vanish = kind == ParamType::List && accepts != Accepts::Text;
         if absent != IfAbsent::LeftOut && param.declared.default.is_none() {
             if param.declared.required != Some(false) {
                 param.is_required = true;
-            } else if absent == IfAbsent::Fails && kind != ParamType::List {
+            } else if absent == IfAbsent::Fails && !may_vanish {
                 let help =
                     "give it a default, or put it in an optional group: [\"--flag\", \"{name}\"]";
                 let message = format!("the param '{name}' is optional, but is always needed here");
@@ -335,7 +315,7 @@ impl Resolver<'_> {
 }
 
 /// The path, if `text` is one placeholder for a param or a result and nothing else.
-fn sole_placeholder(text: &str) -> Option<&str> {
+pub(crate) fn sole_placeholder(text: &str) -> Option<&str> {
     match tokens(text).next()? {
         (Token::Placeholder(path), range) if range.end == text.len() && path != CONFIG_DIR => {
             Some(path)
@@ -345,20 +325,25 @@ fn sole_placeholder(text: &str) -> Option<&str> {
 }
 
 /// Advice, if a param of this type does not fit its place.
-fn mismatch(kind: ParamType, accepts: Accepts, has_fields: bool) -> Option<&'static str> {
-    use ParamType::{Bool, Dict, Float, Int, List, Str};
-    match (kind, accepts) {
+fn mismatch(param: &Param, accepts: Accepts, has_fields: bool) -> Option<&'static str> {
+    use ParamType::{Bool, Dict, Float, Int, List, Path, Str};
+    match (param.kind(), accepts) {
         (List | Dict, _) if has_fields => None,
         _ if has_fields => Some("only a list or a dict has fields"),
         (_, Accepts::Anything)
         | (Bool, Accepts::Bool)
-        | (Dict, Accepts::EnvDict)
+        | (Int | Float, Accepts::Seconds)
+        | (Dict, Accepts::Dict | Accepts::EnvDict)
         | (List, Accepts::TextOrList) => None,
-        (_, Accepts::Bool) => Some("'if' takes a bool; for any other param, use a nested array"),
+        (_, Accepts::Bool) => {
+            Some("'if' and 'unless' take a bool; for any other param, use a nested array")
+        }
+        (_, Accepts::Seconds) => Some("'timeout' takes an int or a float"),
+        (_, Accepts::Dict) => Some("'each' takes a dict; for a list, use a nested array"),
         (_, Accepts::EnvDict) => Some("a placeholder in place of the table must be a dict"),
-        (Str | Int | Float, _) => None,
-        (Bool, _) => Some("in 'command', write { if = \"name\", args = [...] }"),
-        (List, _) => Some("a list must be a whole argument, or be in a nested array"),
-        (Dict, _) => Some("name one of its fields, as in {name.field}"),
+        (Str | Path | Int | Float | Bool, _) => None,
+        (List, _) if !param.is_spread() => None,
+        (List, _) => Some("a list must be a whole argument, be in a nested array, or have 'join'"),
+        (Dict, _) => Some("name one of its fields, as in {name.field}, or use 'each'"),
     }
 }

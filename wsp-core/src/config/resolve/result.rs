@@ -46,7 +46,7 @@ impl Entry {
             (_, Some(ResultMode::None)) => {
                 self.null_result.iter().map(|one| completer.sample(one)).next().into()
             }
-            (_, Some(ResultMode::Text)) => json!(""),
+            (_, Some(ResultMode::Text | ResultMode::Content)) => json!(""),
             (_, Some(ResultMode::Lines)) => json!([""]),
             (_, Some(ResultMode::Exec)) if !preset.runs_request => json!({}),
             _ => return,
@@ -92,6 +92,7 @@ impl Completer<'_> {
                         path: name.into(),
                         id: *self.reference_count - 1,
                         step: None,
+                        member: None,
                     })
                 }
                 (None, FieldDefault::Field(name)) => match find(name) {

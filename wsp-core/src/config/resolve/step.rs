@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::resolver::{Accepts, IfAbsent, Resolver};
-use super::template::{Arg, EnvChange, JsonTemplate, Template};
+use super::resolver::{Accepts, IfAbsent, Resolver, sole_placeholder};
+use super::template::{Arg, EnvChange, JsonTemplate, Reference, Template};
 use crate::config::jq::Filter;
-use crate::config::parse::format::{ErrorRuleTable, RawArg, ResultMode, RunKeys};
+use crate::config::parse::format::{ErrorRuleTable, ResultMode, RunKeys};
 use crate::config::parse::read::{GivenKeys, Spanned};
 use crate::config::parse::source::Span;
+use crate::config::parse::values::{RawArg, RawTimeout};
 use crate::error::code;
 use crate::schema::bad_pattern;
 
@@ -41,7 +42,15 @@ pub(crate) struct MethodCall {
 pub(crate) struct Reshape {
     pub(crate) template: Option<JsonTemplate>,
     pub(crate) transform: Option<Spanned<Filter>>,
-    pub(crate) timeout: Option<Duration>,
+    pub(crate) timeout: Timeout,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Timeout {
+    /// `None` is no limit.
+    pub(crate) fixed: Option<Duration>,
+    /// The seconds that replace it, if they are given.
+    pub(crate) param: Option<Box<Reference>>,
 }
 
 /// What a step inherits from its entry, unless it has its own.
@@ -49,7 +58,8 @@ pub(crate) struct Reshape {
 pub(crate) struct Settings {
     pub(crate) env: Vec<EnvChange>,
     pub(crate) cwd: Option<Template>,
-    pub(crate) timeout: Option<Duration>,
+    pub(crate) timeout: Timeout,
+    pub(crate) strip_ansi: bool,
 }
 
 pub(crate) struct CommandTemplate {
@@ -101,18 +111,53 @@ impl ErrorRule {
 
 impl Resolver<'_> {
     pub(crate) fn settings(&mut self, run: &RunKeys, inherited: &Settings) -> Settings {
-        let cwd = run.cwd.as_ref().map(|Spanned { value, span }| {
-            let value = if value == "~" { "~/".into() } else { value.clone() };
-            self.path(&Spanned { value, span: *span }, IfAbsent::Tolerated, Accepts::Text)
-        });
+        let cwd = run.cwd.as_ref().map(|raw| self.folder(raw));
         Settings {
             env: inherited.env.iter().cloned().chain(self.env(run)).collect(),
             cwd: cwd.or_else(|| inherited.cwd.clone()),
-            timeout: run.timeout.map_or(inherited.timeout, |timeout| timeout.0),
+            timeout: self.timeout(run.timeout.as_ref(), &inherited.timeout),
+            strip_ansi: run.strip_ansi.unwrap_or(inherited.strip_ansi),
         }
     }
 
-    pub(crate) fn reshape(&mut self, run: RunKeys, timeout: Option<Duration>) -> Reshape {
+    /// What an entry with the keys `own` inherits from `[defaults]`, and failing that from `fallback`.
+    pub(crate) fn default_settings(
+        &mut self,
+        own: &GivenKeys,
+        has_commands: bool,
+        fallback: Settings,
+    ) -> Settings {
+        let defaults = self.defaults;
+        // A placeholder in a setting that the entry has no use for must not give it a param.
+        let is_needed = |key| has_commands && !own.has(key);
+        let mut run = RunKeys { strip_ansi: defaults.strip_ansi, ..RunKeys::default() };
+        run.cwd = defaults.cwd.as_ref().filter(|_| is_needed("cwd")).cloned();
+        let is_fixed = |timeout: &&RawTimeout| matches!(timeout, RawTimeout::Fixed(_));
+        run.timeout =
+            defaults.timeout.as_ref().filter(|it| is_fixed(it) || is_needed("timeout")).cloned();
+        if has_commands {
+            (run.env, run.env_remove) = (defaults.env.clone(), defaults.env_remove.clone());
+        }
+        self.settings(&run, &fallback)
+    }
+
+    pub(crate) fn timeout(&mut self, raw: Option<&RawTimeout>, inherited: &Timeout) -> Timeout {
+        match raw {
+            None => inherited.clone(),
+            Some(RawTimeout::Fixed(fixed)) => Timeout { fixed: *fixed, param: None },
+            Some(RawTimeout::Param(Spanned { value, span })) => {
+                let is_param = |path: &&str| !path.contains('.') && !self.all_steps.contains(*path);
+                let Some(name) = sole_placeholder(value).filter(is_param) else {
+                    self.report.add(*span, "'timeout' takes one whole param, as in \"{seconds}\"");
+                    return inherited.clone();
+                };
+                let param = self.reference(name, *span, IfAbsent::LeftOut, Accepts::Seconds);
+                Timeout { fixed: inherited.fixed, param: Some(param.into()) }
+            }
+        }
+    }
+
+    pub(crate) fn reshape(&mut self, run: RunKeys, timeout: Timeout) -> Reshape {
         let template = run.template.map(|template| self.json(&template));
         let mut transform = run.transform;
         transform.iter_mut().for_each(|filter| self.filter(filter));
@@ -147,8 +192,12 @@ impl Resolver<'_> {
                     .help("add a 'template', or choose another 'result'");
             }
         }
-        let ok_exit = run.ok_exit.take().map(|statuses| statuses.0);
+        let defaults = self.defaults;
+        // With `exec`, a status is part of the answer.
+        let default_statuses = || defaults.ok_exit.clone().filter(|_| mode != ResultMode::Exec);
+        let ok_exit = run.ok_exit.take().or_else(default_statuses).map(|statuses| statuses.0);
         if ok_exit.as_ref().is_some_and(Vec::is_empty) {
+            let keys = if keys.has("ok_exit") { keys } else { &defaults.keys };
             keys.forbid(&["ok_exit"], "needs at least one status", self.report);
         }
         let command = CommandTemplate {
@@ -160,13 +209,14 @@ impl Resolver<'_> {
                 .take()
                 .into_iter()
                 .flatten()
+                .chain(defaults.errors.iter().flatten().cloned())
                 .map(|rule| self.error_rule(rule))
                 .collect(),
             program_span,
             mode,
             ok_exit,
         };
-        let reshape = self.reshape(run, command.settings.timeout);
+        let reshape = self.reshape(run, command.settings.timeout.clone());
         EntryStep::new(StepKind::Command(Box::new(command)), reshape)
     }
 

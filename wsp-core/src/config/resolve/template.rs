@@ -23,6 +23,14 @@ pub(crate) struct Reference {
     pub(crate) id: usize,
     /// The index of the step, or `None` for a param.
     pub(crate) step: Option<usize>,
+    /// In an `each`, the part of the dict's current member that it stands for.
+    pub(crate) member: Option<MemberPart>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum MemberPart {
+    Key,
+    Value,
 }
 
 /// An item of `command`.
@@ -30,7 +38,10 @@ pub(crate) enum Arg {
     Text(Template),
     /// Left out if a value in it is absent, and repeated for each item of a list.
     Group(Vec<Arg>),
-    If(Reference, Vec<Arg>),
+    /// Kept if the flag is the same as the bool.
+    If(Reference, bool, Vec<Arg>),
+    /// Repeated for each member of a dict.
+    Each(Reference, Vec<Arg>),
 }
 
 /// A JSON value whose strings have placeholders.

@@ -26,19 +26,32 @@ type Validated = HashMap<Span, HashSet<String>>;
 impl Scope<'_> {
     pub(crate) fn run(mut self) -> Result<String, Error> {
         self.linked.check_before_call(self.context)?;
+        if self.entry.is_workflow || self.entry.confirm.is_some() {
+            self.validate_steps(self.context.limits().nesting, &mut Validated::new())?;
+        }
+        if let Some(question) = &self.entry.confirm
+            && !self.context.confirm(self.render_leniently(question))?
+        {
+            let message = format!("{} was not confirmed, so nothing ran", self.entry.name.value);
+            return Err(Error::failed("declined", message));
+        }
         let result = match self.entry.is_workflow {
             true => self.run_workflow()?,
             false => self.run_step(&self.entry.steps[0], true)?,
         };
-        match self.entry.null_result.as_ref().filter(|_| result == "null") {
-            Some(template) => Ok(Renderer::new(&self).json(template)),
-            None => self.check_result(result),
+        let result = match self.entry.null_result.as_ref().filter(|_| result == "null") {
+            Some(template) => Renderer::new(&self).json(template),
+            None => self.check_result(result)?,
+        };
+        self.check_output_schema(&result)?;
+        match self.entry.final_mode().is_some_and(ResultMode::is_output) {
+            true => Ok(result),
+            false => self.cap(result),
         }
     }
 
     fn run_workflow(&mut self) -> Result<String, Error> {
         let (context, Entry { steps, reshape, .. }) = (self.context, self.entry);
-        self.validate_steps(context.limits().nesting, &mut Validated::new())?;
         for (index, step) in steps.iter().enumerate() {
             // An inner workflow's count would be taken for the whole call's.
             if context.listener.is_some() && context.depth <= 1 {
@@ -58,7 +71,10 @@ impl Scope<'_> {
     fn run_step(&self, step: &EntryStep, is_result: bool) -> Result<String, Error> {
         let is_result = is_result && step.reshape.is_empty();
         let is_unread = |mode| matches!(mode, ResultMode::None | ResultMode::Template);
-        let is_shown = is_result || step.command().is_some_and(|command| is_unread(command.mode));
+        let is_shown = match step.command().map(|command| command.mode) {
+            Some(ResultMode::Content) => false,
+            mode => is_result || mode.is_some_and(is_unread),
+        };
         let (context, mut renderer) = (&*hide_stdout(!is_shown, self.context), Renderer::new(self));
         renderer.validate(&step.reshape);
         let result = match &step.kind {
@@ -75,7 +91,7 @@ impl Scope<'_> {
             StepKind::Import(path) => match &self.linked.state.function {
                 Some(function) => function.invoke(&self.json(None), context)?,
                 None => {
-                    let timeout = self.timeout_or(step.reshape.timeout);
+                    let timeout = self.timeout_or(self.duration(&step.reshape.timeout));
                     self.linked.file.python.call(&path.value, &self.json(None), timeout, context)?
                 }
             },
@@ -92,7 +108,7 @@ impl Scope<'_> {
         }
         let Some(filter) = &reshape.transform else { return Ok(json.into_owned()) };
         let variable = |name: &str| self.json(self.entry.step_indexes.get(name).copied());
-        filter.value.apply(&json, variable, reshape.timeout, self.context)
+        filter.value.apply(&json, variable, self.duration(&reshape.timeout), self.context)
     }
 
     /// Goes through the steps without running them, and through those of the entries that they call,

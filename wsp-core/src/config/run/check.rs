@@ -8,7 +8,8 @@ use super::link::LinkedEntry;
 use crate::config::parse::read::Spanned;
 use crate::config::parse::source::{Report, Source, Span};
 use crate::config::python::{ImportError, is_dotted_path};
-use crate::config::resolve::step::MethodCall;
+use crate::config::resolve::entry::Entry;
+use crate::config::resolve::step::{MethodCall, StepKind};
 use crate::error::Error;
 use crate::method::context::Context;
 use crate::schema::view::{Field, SchemaView};
@@ -25,6 +26,7 @@ impl<'a> LinkedEntry<'a> {
             }
         }
         self.check_function_params(report);
+        self.warn_of_unused_params();
         let mut mistakes = report.len();
         for (program, span) in self.missing_programs() {
             let help = if program.contains(' ') {
@@ -102,10 +104,34 @@ impl<'a> LinkedEntry<'a> {
         check_names(function.name(), function.input_schema(), names, report);
     }
 
+    /// Not a mistake, since files written for wspkit may have them.
+    fn warn_of_unused_params(self) {
+        let Entry { name, params, preset, steps, reshape, .. } = self.entry;
+        let mut filters =
+            steps.iter().map(|step| &step.reshape).chain([reshape]).flat_map(|it| &it.transform);
+        let may_take_all = filters
+            .any(|filter| filter.value.variables().any(|name| name == "params"))
+            || steps
+                .first()
+                .is_some_and(|step| matches!(step.kind, StepKind::Import(_) | StepKind::Transform));
+        if may_take_all || preset.is_standard() || preset.is_internal {
+            return;
+        }
+        for (unused, param) in
+            params.by_name.iter().filter(|(_, it)| !it.is_used && it.variable().is_none())
+        {
+            let place = self.file.resolved.source.location(param.declared.keys.span);
+            log::warn!("{place}: nothing in '{}' uses the param '{unused}'", name.value);
+        }
+    }
+
     fn compile(self, report: &mut Report) {
         let reshapes =
             self.entry.steps.iter().map(|step| &step.reshape).chain([&self.entry.reshape]);
         reshapes.flat_map(|reshape| &reshape.transform).for_each(|filter| filter.check(report));
+        if let (Some(schema), Some(Err(why))) = (&self.entry.output_schema, self.output_checker()) {
+            report.add(schema.span, why);
+        }
         for rule in self.entry.commands().flat_map(|command| &command.errors) {
             if let (Some(source), Some(Err(why))) = (&rule.pattern, rule.regex()) {
                 report.add(source.span, why);

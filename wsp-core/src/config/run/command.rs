@@ -1,19 +1,24 @@
 //! Runs one command, and makes a result or an error of what it did.
 
 use std::fs::canonicalize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use regex::bytes::Regex;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::output::is_text;
 use super::render::{EnvVar, NOT_ENV_VARS, Renderer, Target, env_vars};
-use super::scope::{Scope, to_json};
+use super::scope::{Scope, as_text, to_json};
 use crate::config::parse::format::ResultMode;
 use crate::config::resolve::step::{CommandTemplate, ErrorRule};
 use crate::environment::presets::with_error_data;
 use crate::error::{Error, Violation};
+use crate::method::content::Content;
 use crate::method::context::Context;
-use crate::process::Output;
+use crate::process::{Inspector, Output, Shaping};
 
 /// A command with one call's values in it.
 pub(crate) struct RenderedCommand<'a> {
@@ -30,10 +35,10 @@ impl<'a> RenderedCommand<'a> {
         let mut command = Self {
             template,
             argv: renderer.argv(&template.args),
-            env: renderer.env(&template.settings.env),
+            env: renderer.scope.variables().chain(renderer.env(&template.settings.env)).collect(),
             cwd: renderer.optional(template.settings.cwd.as_ref(), Target::System),
             stdin: renderer.optional(template.stdin.as_ref(), Target::Data),
-            timeout: template.settings.timeout,
+            timeout: renderer.scope.duration(&template.settings.timeout),
         };
         let requested = renderer.scope.entry.requested_command();
         if requested.is_some_and(|requested| std::ptr::eq(requested, template)) {
@@ -83,21 +88,49 @@ impl<'a> RenderedCommand<'a> {
         if let Some(stdin) = self.stdin {
             command = command.stdin(stdin);
         }
-        let CommandTemplate { mode, ok_exit, errors, .. } = self.template;
+        let CommandTemplate { mode, ok_exit, errors, settings, .. } = self.template;
+        let cap = scope.text_cap().filter(|_| is_result && mode.is_output());
+        let search = cap.and_then(|_| Search::new(errors));
+        let inspector = search.clone().map(Search::into_inspector);
+        let command = command.shaping(Shaping { strip_ansi: settings.strip_ansi, cap, inspector });
         let is_exec = *mode == ResultMode::Exec;
-        let output = if is_result && is_exec { command.exec() } else { command.output() }?;
-        if let Some(rule) = errors.iter().find(|rule| rule.matches(&output)) {
+        let mime = scope.entry.mime().filter(|_| *mode == ResultMode::Content);
+        let (output, bytes) = match mime {
+            Some(mime) if !is_text(mime) => command.binary_output()?,
+            _ if is_result && is_exec => (command.exec()?, Vec::new()),
+            _ => (command.output()?, Vec::new()),
+        };
+        let found = |index: usize| Some(search.as_ref()?.0[index].1.load(Ordering::Relaxed));
+        if let Some((_, rule)) =
+            errors.iter().enumerate().find(|(at, rule)| rule.matches(&output, found(*at)))
+        {
             return Err(rule.error(&output, &program, scope));
         }
         let status = output.exit_code;
         if !ok_exit.as_ref().map_or(status == 0 || is_exec, |ok| ok.contains(&status)) {
             return Err(output.bad_exit(&program));
         }
+        if let Some(mime) = mime.filter(|mime| !is_text(mime)) {
+            if bytes.is_empty() {
+                let message = format!("'{program}' printed nothing, where {mime} was expected");
+                return Err(output.failure(&program, "empty-output", message));
+            }
+            return scope.media(bytes, mime, is_result);
+        }
         result(output, &program, *mode, context.limits().nesting)
     }
 }
 
 impl Scope<'_> {
+    /// A param with `env` that no placeholder names reaches the program by that variable, however
+    /// it was given.
+    fn variables(&self) -> impl Iterator<Item = EnvVar> {
+        self.entry.params.by_name.iter().filter_map(|(name, param)| {
+            let (variable, json) = (param.variable()?, to_json(self.unused_param(name)?));
+            Some((variable.into(), Some(as_text(&json)?.into())))
+        })
+    }
+
     /// A param that was given, and that the entry makes no use of.
     fn unused_param(&self, name: &str) -> Option<&Value> {
         self.params.get(name).filter(|_| !self.entry.params.is_used(name))
@@ -124,10 +157,41 @@ pub(crate) fn refuse_unused_request(renderer: &mut Renderer<'_>) {
     }
 }
 
+impl ResultMode {
+    /// Whether the result is the output itself, which is capped as it is read.
+    pub(super) fn is_output(self) -> bool {
+        matches!(self, Self::Text | Self::Lines | Self::Exec | Self::Content)
+    }
+}
+
+/// Each rule's regex, and whether it has been found, for output that is not all kept.
+#[derive(Clone)]
+struct Search(Arc<[(Option<Regex>, AtomicBool)]>);
+
+impl Search {
+    fn new(rules: &[ErrorRule]) -> Option<Self> {
+        let unfound =
+            |rule: &ErrorRule| (rule.regex().and_then(|it| it.clone().ok()), false.into());
+        (!rules.is_empty()).then(|| Self(rules.iter().map(unfound).collect()))
+    }
+
+    fn into_inspector(self) -> Inspector {
+        Arc::new(move |lines| {
+            for (regex, is_found) in self.0.iter() {
+                if regex.as_ref().is_some_and(|regex| regex.is_match(lines)) {
+                    is_found.store(true, Ordering::Relaxed);
+                }
+            }
+        })
+    }
+}
+
 impl ErrorRule {
-    fn matches(&self, output: &Output) -> bool {
-        let is_found = |regex: &regex::bytes::Regex| {
-            [&output.stderr, &output.stdout].iter().any(|text| regex.is_match(text.as_bytes()))
+    /// `found` is the outcome of a search that was made while the output was read.
+    fn matches(&self, output: &Output, found: Option<bool>) -> bool {
+        let is_found = |regex: &Regex| {
+            let texts = [&output.stderr, &output.stdout];
+            found.unwrap_or_else(|| texts.iter().any(|text| regex.is_match(text.as_bytes())))
         };
         self.exit_codes.as_ref().is_none_or(|statuses| statuses.contains(&output.exit_code))
             && self.regex().is_none_or(|regex| regex.as_ref().is_ok_and(is_found))
@@ -172,6 +236,7 @@ fn result(
         ResultMode::Text => {
             to_json(stdout.strip_suffix("\r\n").or(stdout.strip_suffix('\n')).unwrap_or(stdout))
         }
+        ResultMode::Content => to_json(&Content::text(output.stdout)),
         ResultMode::Exec => to_json(&output),
         ResultMode::Template | ResultMode::None => "null".into(),
     })

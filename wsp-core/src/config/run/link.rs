@@ -32,7 +32,8 @@ pub(crate) struct EntryState {
     /// Success is final, but what is missing may yet be installed.
     pub(crate) has_passed_check: AtomicBool,
     pub(crate) has_failed_check: AtomicBool,
-    params_checker: OnceLock<Option<Checker>>,
+    params_checker: OnceLock<Option<Box<Checker>>>,
+    pub(crate) output_checker: OnceLock<Box<Result<Checker, String>>>,
 }
 
 /// One entry of a linked file.
@@ -96,7 +97,10 @@ impl LinkedFile {
         let Some(own) = self.entry(method) else {
             return self.external.get(method)?.checker().ok();
         };
-        own.state.params_checker.get_or_init(|| Checker::new(&own.input_schema()).ok()).as_ref()
+        own.state
+            .params_checker
+            .get_or_init(|| Checker::new(&own.input_schema()).ok().map(Box::new))
+            .as_deref()
     }
 }
 

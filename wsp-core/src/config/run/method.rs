@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::link::{LinkedEntry, LinkedFile};
 use super::scope::Scope;
-use crate::config::parse::format::ResultMode;
+use crate::config::parse::format::{MetadataKeys, ResultMode};
 use crate::config::parse::source::{Report, Source};
 use crate::method::Method;
+use crate::method::content::Content;
 use crate::method::info::Kind;
 use crate::process::Output;
 use crate::schema::output_schema;
@@ -22,13 +23,17 @@ fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let function = state.function.as_ref();
     let mut method = match function {
         // Nothing to add to the function, so its calls stay as fast as a registered one's.
-        Some(function) if entry.params.is_inferred && entry.is_verbatim() => {
+        Some(function)
+            if entry.params.is_inferred
+                && entry.is_verbatim()
+                && !linked.resolved.adds_checks(entry) =>
+        {
             function.clone().with_name(&entry.name.value)
         }
         _ => entry_method(linked, position),
     };
     if let Some(function) = function {
-        method = method
+        method = with_metadata(method, &metadata_of(function))
             .with_kind(function.kind())
             .with_description(function.description())
             .with_steps(function.steps().into())
@@ -50,7 +55,39 @@ fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     if let Some(read_only) = entry.read_only {
         method = method.with_read_only(read_only);
     }
+    if let Some(metadata) = &entry.metadata {
+        method = with_metadata(method, metadata);
+    }
     method.with_internal(entry.is_internal).with_location(linked.at(position).location())
+}
+
+/// Sets what the entry says, and leaves the rest as it is.
+fn with_metadata(method: Method, keys: &MetadataKeys) -> Method {
+    fn set<T>(method: Method, value: Option<T>, with: impl Fn(Method, T) -> Method) -> Method {
+        value.into_iter().fold(method, with)
+    }
+    let method = set(method, keys.title.as_ref(), Method::with_title);
+    let method = set(method, keys.destructive, Method::with_destructive);
+    let method = set(method, keys.idempotent, Method::with_idempotent);
+    let method = set(method, keys.scope.as_ref(), Method::with_scope);
+    let method = set(method, keys.resource.as_ref(), Method::with_resource);
+    let method = set(method, keys.mime.as_ref(), Method::with_mime);
+    let method = set(method, keys.prompt, Method::with_prompt);
+    set(method, keys.aliases.as_ref().map(|names| &names.0), Method::with_aliases)
+}
+
+/// What an imported function says of itself. Its scope, above all, must not be lost.
+fn metadata_of(function: &Method) -> MetadataKeys {
+    MetadataKeys {
+        title: function.title().map(Into::into),
+        destructive: function.is_destructive().then_some(true),
+        idempotent: function.is_idempotent().then_some(true),
+        scope: function.scope().map(Into::into),
+        resource: function.resource().map(Into::into),
+        mime: function.mime().map(Into::into),
+        prompt: function.is_prompt().then_some(true),
+        ..MetadataKeys::default()
+    }
 }
 
 fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
@@ -75,6 +112,10 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
 
 /// Publishes the result's schema, where one can be promised.
 fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEntry<'_>) -> Method {
+    if let Some(schema) = &entry.output_schema {
+        let schema = schema.value.0.clone();
+        return method.with_output_schema(move || schema.clone());
+    }
     let known = match &state.function {
         Some(function) if entry.is_verbatim() => function.output_schema(),
         _ if entry.is_verbatim() => return method,
@@ -85,6 +126,7 @@ fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEn
         (_, Some(ResultMode::Text)) => method.with_output_schema(output_schema::<String>),
         (_, Some(ResultMode::Lines)) => method.with_output_schema(output_schema::<Vec<String>>),
         (_, Some(ResultMode::Exec)) => method.with_output_schema(output_schema::<Output>),
+        (_, Some(ResultMode::Content)) => method.with_output_schema(output_schema::<Content>),
         (_, Some(ResultMode::None)) => method.with_output_schema(output_schema::<()>),
         _ => method,
     }

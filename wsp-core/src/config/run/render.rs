@@ -1,11 +1,13 @@
 //! Fills templates with one call's values. A value is inserted once, and never read as a template.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::scope::{Lookup, Scope, as_text, items, text_members, to_json};
+use super::scope::{Lookup, Scope, as_text, items, members, to_json};
+use crate::config::parse::format::ParamType;
 use crate::config::resolve::step::{MethodCall, Reshape};
 use crate::config::resolve::template::{
-    Arg, EnvChange, JsonTemplate, Part, Reference, Template, is_env_name,
+    Arg, EnvChange, JsonTemplate, MemberPart, Part, Reference, Template, is_env_name,
 };
 use crate::error::{Error, Violation};
 
@@ -17,6 +19,8 @@ pub(crate) struct Renderer<'a> {
     /// The first fault in a step's result, which is not the caller's.
     step_error: Option<Error>,
     has_seen_pending: bool,
+    /// The key and the value, as JSON, that the innermost `each` has come to.
+    member: (&'a str, &'a str),
 }
 
 /// Where text is going.
@@ -51,8 +55,8 @@ struct Argv {
 
 impl<'a> Renderer<'a> {
     pub(crate) fn new(scope: &'a Scope<'a>) -> Self {
-        let (violations, seen) = Default::default();
-        Self { scope, violations, seen, step_error: None, has_seen_pending: false }
+        let (violations, seen, member) = Default::default();
+        Self { scope, violations, seen, step_error: None, has_seen_pending: false, member }
     }
 
     /// Fails if any value was refused.
@@ -82,7 +86,12 @@ impl<'a> Renderer<'a> {
             self.step_error.get_or_insert_with(error);
             return;
         }
-        let keys = path.split('.').map(String::from).chain(index.map(|index| index.to_string()));
+        let key = at.member.and_then(|_| as_text(self.member.0)).map(Cow::into_owned);
+        let keys = path
+            .split('.')
+            .map(String::from)
+            .chain(key)
+            .chain(index.map(|index| index.to_string()));
         let violation =
             if is_missing { Violation::missing(keys) } else { Violation::at(keys, rule, why) };
         self.add_violation(violation);
@@ -93,7 +102,12 @@ impl<'a> Renderer<'a> {
         if let Some(item) = item.filter(|item| item.reference_id == reference.id) {
             return (Lookup::Found(item.json), Some(item.index));
         }
-        let found = self.scope.find(reference);
+        let found = match reference.member {
+            None => self.scope.find(reference),
+            Some(MemberPart::Key) => Lookup::Found(self.member.0),
+            Some(MemberPart::Value) if self.member.1 == "null" => Lookup::Null,
+            Some(MemberPart::Value) => Lookup::Found(self.member.1),
+        };
         self.has_seen_pending |= found == Lookup::Pending;
         (found, None)
     }
@@ -103,6 +117,17 @@ impl<'a> Renderer<'a> {
         let (Lookup::Found(json), None) = self.find(reference, item) else { return None };
         let item = |(index, json)| ListItem { reference_id: reference.id, index, json };
         Some(items(json)?.into_iter().enumerate().map(item).collect())
+    }
+
+    /// What goes between the items, if `reference` is a list with `join`.
+    fn separator(&self, reference: &Reference) -> Option<&'a str> {
+        self.scope.entry.params.by_name.get(&reference.path)?.declared.join.as_deref()
+    }
+
+    /// As [`Self::list`], for one whose items become arguments of their own.
+    fn spread(&mut self, reference: &Reference, item: Repeat<'a>) -> Option<Vec<ListItem<'a>>> {
+        let list = self.list(reference, item)?;
+        (list.is_empty() || self.separator(reference).is_none()).then_some(list)
     }
 
     pub(crate) fn argv(&mut self, args: &[Arg]) -> Vec<String> {
@@ -117,7 +142,7 @@ impl<'a> Renderer<'a> {
                 Arg::Text(text) => {
                     let target =
                         if argv.is_past_options { Target::System } else { Target::Operand };
-                    match text.as_reference().and_then(|reference| self.list(reference, item)) {
+                    match text.as_reference().and_then(|reference| self.spread(reference, item)) {
                         Some(list) => argv.args.extend(
                             list.into_iter().map(|item| self.text(text, Some(item), target)),
                         ),
@@ -126,14 +151,32 @@ impl<'a> Renderer<'a> {
                     argv.is_past_options |= text.as_literal() == Some("--");
                 }
                 Arg::Group(args) => self.group(args, item, argv),
-                Arg::If(flag, args) => match self.scope.find(flag) {
-                    Lookup::Found("true") => self.args(args, item, argv),
-                    Lookup::Found("false") | Lookup::Null | Lookup::Missing => {}
-                    Lookup::Found(_) => self.refuse(flag, None, "type", "must be true or false"),
+                Arg::If(flag, wanted, args) => match self.find(flag, None).0 {
                     Lookup::Pending => self.group(args, item, argv),
+                    Lookup::Found(json) if !["true", "false"].contains(&json) => {
+                        self.refuse(flag, None, "type", "must be true or false");
+                    }
+                    found if (found == Lookup::Found("true")) == *wanted => {
+                        self.args(args, item, argv);
+                    }
+                    _ => {}
                 },
+                Arg::Each(dict, args) => self.each(dict, args, item, argv),
             }
         }
+    }
+
+    fn each(&mut self, dict: &Reference, args: &[Arg], item: Repeat<'a>, argv: &mut Argv) {
+        let Lookup::Found(json) = self.find(dict, item).0 else { return };
+        let Some(members) = members(json) else {
+            return self.refuse(dict, None, "type", "must be an object");
+        };
+        let outer = self.member;
+        for member in members {
+            self.member = member;
+            self.args(args, item, argv);
+        }
+        self.member = outer;
     }
 
     fn group(&mut self, args: &[Arg], item: Repeat<'a>, argv: &mut Argv) {
@@ -141,7 +184,8 @@ impl<'a> Renderer<'a> {
         if references().any(|reference| self.find(reference, item).0.is_absent()) {
             return;
         }
-        match references().find_map(|reference| self.list(reference, item)) {
+        let lists = references().filter_map(|reference| self.spread(reference, item));
+        match lists.reduce(|first, next| if next.is_empty() { next } else { first }) {
             Some(list) => list.into_iter().for_each(|item| self.args(args, Some(item), argv)),
             None => self.args(args, item, argv),
         }
@@ -149,7 +193,7 @@ impl<'a> Renderer<'a> {
 
     fn text(&mut self, template: &Template, item: Repeat<'a>, target: Target) -> String {
         let mut text = String::new();
-        for part in &template.0 {
+        for (at, part) in template.0.iter().enumerate() {
             let reference = match part {
                 Part::Reference(reference) => reference,
                 Part::Literal(literal) => {
@@ -157,39 +201,73 @@ impl<'a> Renderer<'a> {
                     continue;
                 }
             };
-            let (json, index) = match self.find(reference, item) {
-                (Lookup::Found(json), index) => (json, index),
-                (Lookup::Pending, _) => ("0", None),
-                (Lookup::Null | Lookup::Missing, _) => {
-                    self.refuse(reference, None, "required", "has no value");
-                    break;
-                }
-            };
-            let Some(value) = as_text(json) else {
-                self.refuse(reference, index, "type", "must be a string or a number");
-                continue;
-            };
-            if self.may_be_rounded(reference, json) {
-                self.refuse(
-                    reference,
-                    index,
-                    "range",
-                    "is too large to be inserted exactly; make it a string",
-                );
-            } else if target != Target::Data && value.contains('\0') {
-                self.refuse(reference, index, "format", "cannot hold a NUL character");
-            } else if target == Target::Operand
-                && text.is_empty()
-                && value.starts_with('-')
-                && !self.allows_dash(reference, index)
+            if let Some(separator) = self.separator(reference)
+                && let Some(list) = self.list(reference, item)
             {
-                let why = "cannot begin with '-', as the program would take it for an option \
-                           (see allow_dash, or for a number a negative min)";
-                self.refuse(reference, index, "format", why);
+                for item in list {
+                    text += if item.index > 0 { separator } else { "" };
+                    self.insert(reference, Some(item), separator, target, &mut text);
+                }
+                continue;
             }
-            text += &value;
+            // What parts a key from its value, as in "{key}={value}".
+            let separator = match (reference.member, &template.0[at + 1..]) {
+                (Some(MemberPart::Key), [Part::Literal(between), Part::Reference(_), ..]) => {
+                    between
+                }
+                _ => "",
+            };
+            self.insert(reference, item, separator, target, &mut text);
         }
         text
+    }
+
+    /// Appends a value, which must not hold `separator`, since the program would split it there.
+    fn insert(
+        &mut self,
+        reference: &Reference,
+        item: Repeat<'a>,
+        separator: &str,
+        target: Target,
+        text: &mut String,
+    ) {
+        let (json, index) = match self.find(reference, item) {
+            (Lookup::Found(json), index) => (json, index),
+            (Lookup::Pending, _) => ("0", None),
+            (Lookup::Null | Lookup::Missing, _) => {
+                // So that what follows is not taken for the start of the argument.
+                text.push('?');
+                return self.refuse(reference, None, "required", "has no value");
+            }
+        };
+        let Some(value) = as_text(json) else {
+            return self.refuse(reference, index, "type", "must be a string or a number");
+        };
+        let separator = Some(separator.trim()).filter(|it| !it.is_empty()).unwrap_or(separator);
+        let fault: Option<(_, Cow<'_, str>)> = if self.may_be_rounded(reference, json) {
+            Some(("range", "is too large to be inserted exactly; make it a string".into()))
+        } else if target != Target::Data && value.contains('\0') {
+            Some(("format", "cannot hold a NUL character".into()))
+        } else if !separator.is_empty() && value.contains(separator) {
+            let why = format!("cannot hold {separator:?}, as the program would split it there");
+            Some(("format", why.into()))
+        } else if reference.member == Some(MemberPart::Key) && value.is_empty() {
+            Some(("format", "cannot have an empty name".into()))
+        } else if target == Target::Operand
+            && text.is_empty()
+            && value.starts_with('-')
+            && !self.allows_dash(reference, index)
+        {
+            let why = "cannot begin with '-', as the program would take it for an option \
+                       (see allow_dash, or for a number a negative min)";
+            Some(("format", why.into()))
+        } else {
+            None
+        };
+        if let Some((rule, why)) = fault {
+            self.refuse(reference, index, rule, &why);
+        }
+        *text += &value;
     }
 
     fn allows_dash(&self, reference: &Reference, index: Option<usize>) -> bool {
@@ -210,7 +288,7 @@ impl<'a> Renderer<'a> {
             && json.parse::<i128>().is_err()
             && json.parse::<f64>().is_ok_and(|float| float.abs() >= i64::MAX as f64)
             && param()
-                .is_none_or(|param| param.kind() != crate::config::parse::format::ParamType::Float)
+                .is_none_or(|param| param.item_kind().unwrap_or(param.kind()) != ParamType::Float)
     }
 
     /// `None` if there is no template, or a param in it is absent.
@@ -298,9 +376,9 @@ pub(crate) const NOT_ENV_VARS: &str =
     "must map names without '=' to strings, with no NUL character";
 
 pub(crate) fn env_vars(json: &str) -> Option<Vec<EnvVar>> {
-    let vars = text_members(json)?.into_iter();
-    vars.map(|(name, value)| {
-        (is_env_name(&name) && !value.contains('\0')).then_some((name, Some(value)))
-    })
-    .collect()
+    let var = |(name, value)| {
+        let (name, value) = (as_text(name)?, as_text(value)?);
+        (is_env_name(&name) && !value.contains('\0')).then(|| (name.into(), Some(value.into())))
+    };
+    members(json)?.into_iter().map(var).collect()
 }

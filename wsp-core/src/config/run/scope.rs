@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::link::LinkedEntry;
-use crate::config::parse::format::ParamType;
 use crate::config::resolve::entry::Entry;
-use crate::config::resolve::params::is_rounded;
+use crate::config::resolve::step::Timeout;
 use crate::config::resolve::template::{Part, Reference, Template};
-use crate::error::{Error, Violation};
+use crate::error::Error;
 use crate::json::{self, Number, Reader};
 use crate::method::context::Context;
 
@@ -53,23 +53,7 @@ impl<'a> Scope<'a> {
         context: &'a Context,
     ) -> Result<Self, Error> {
         let entry = linked.entry;
-        let mut violations = Vec::new();
-        for (name, param) in &entry.params.by_name {
-            if param.kind() == ParamType::Int && params.get(name).is_some_and(is_rounded) {
-                violations.push(Violation::at([name], "range", "must fit in 64 bits"));
-            }
-            if params.get(name).is_none_or(Value::is_null) {
-                params.remove(name);
-                params
-                    .extend(param.declared.default.clone().map(|default| (name.clone(), default)));
-            }
-        }
-        if !violations.is_empty() {
-            return Err(Error::invalid_params(&entry.name.value, violations));
-        }
-        if entry.preset.runs_request && entry.params.is_used("cwd") && !params.contains_key("cwd") {
-            params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
-        }
+        entry.settle(&mut params, context.limits().violations)?;
         let (params, cache) = (params.into(), vec![OnceCell::new(); entry.reference_count]);
         Ok(Self { linked, entry, context, params, pending_params: &[], results: Vec::new(), cache })
     }
@@ -101,6 +85,12 @@ impl<'a> Scope<'a> {
             Some("null") => Lookup::Null,
             Some(json) => Lookup::Found(json),
         }
+    }
+
+    /// More seconds than a `Duration` holds are no limit.
+    pub(crate) fn duration(&self, timeout: &Timeout) -> Option<Duration> {
+        let seconds = timeout.param.as_ref().and_then(|param| self.params[&param.path].as_f64());
+        seconds.map_or(timeout.fixed, |seconds| Duration::try_from_secs_f64(seconds).ok())
     }
 
     /// Fills a template that must not fail, such as an error's message. What is absent is empty.
@@ -143,7 +133,7 @@ pub(crate) fn items(json: &str) -> Option<Vec<&str>> {
     Some(items)
 }
 
-/// A string's content, or a number's digits.
+/// A string's content, a number's digits, or `true` or `false`.
 pub(crate) fn as_text(json: &str) -> Option<Cow<'_, str>> {
     let mut reader = reader(json);
     match reader.peek() {
@@ -153,16 +143,21 @@ pub(crate) fn as_text(json: &str) -> Option<Cow<'_, str>> {
             Some(whole) if ![i128::MIN, i128::MAX].contains(&whole) => whole.to_string().into(),
             _ => json.into(),
         }),
+        b't' | b'f' => Some(json.into()),
         _ => None,
     }
 }
 
-/// An object's members as text, if each is a string or a number.
-pub(crate) fn text_members(json: &str) -> Option<Vec<(String, String)>> {
+/// An object's keys and values, each as JSON.
+pub(crate) fn members(json: &str) -> Option<Vec<(&str, &str)>> {
     let (mut reader, mut members) = (reader(json), Vec::new());
-    let read = |reader: &mut Reader<'_>, key: Cow<'_, str>| {
-        reader.raw().map(|value| members.push(as_text(value).map(|text| (key.into(), text.into()))))
-    };
-    (reader.peek() == b'{').then(|| reader.members(read))?.ok()?;
-    members.into_iter().collect()
+    (reader.peek() == b'{').then(|| reader.open())?.ok()?;
+    loop {
+        let before = reader.position();
+        if reader.next_key(members.is_empty()).ok()?.is_none() {
+            return Some(members);
+        }
+        let read = reader.since(before);
+        members.push((&read[read.find('"')?..=read.rfind('"')?], reader.raw().ok()?));
+    }
 }

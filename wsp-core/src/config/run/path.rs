@@ -1,0 +1,75 @@
+//! Keeps a caller's path inside a folder.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
+
+/// As many as Linux follows for one path.
+const MAX_LINKS: usize = 40;
+
+/// A folder that paths must stay in. It is absolute, and has no link in it.
+pub(super) struct Root(PathBuf);
+
+impl Root {
+    pub(super) fn new(folder: &Path) -> io::Result<Self> {
+        resolve(PathBuf::new(), &std::path::absolute(folder)?).map(Self)
+    }
+
+    /// The absolute path to give a program for `value`, or else what is wrong with it.
+    ///
+    /// A last component that is a link inside the root is not followed, so that `rm` removes the
+    /// link that the caller named, and not the file behind it.
+    pub(super) fn admit(&self, value: &str) -> Result<String, String> {
+        let path = Path::new(value);
+        let unusable = |error: io::Error| format!("is not a usable path: {error}");
+        let (parent, name) = match path.parent().zip(path.file_name()) {
+            Some((parent, name)) => (parent, Path::new(name)),
+            None => (path, Path::new("")),
+        };
+        let parent = resolve(self.0.clone(), parent).map_err(unusable)?;
+        let target = resolve(parent.clone(), name).map_err(unusable)?;
+        if !target.starts_with(&self.0) {
+            return Err(format!("must be inside '{}', once links are followed", self.0.display()));
+        }
+        let is_named_inside = parent.starts_with(&self.0) && !name.as_os_str().is_empty();
+        let admitted = if is_named_inside { parent.join(name) } else { target };
+        let mut admitted = (admitted.into_os_string().into_string())
+            .map_err(|_| "leads to a name that is not UTF-8".to_owned())?;
+        // To `cp` and `rsync`, a separator at the end means something.
+        if value.ends_with(is_separator) && !admitted.ends_with(is_separator) {
+            admitted.push(MAIN_SEPARATOR);
+        }
+        Ok(admitted)
+    }
+}
+
+/// Follows `path` from `at`, which has no link in it. Unlike `canonicalize`, it goes on through
+/// what does not exist yet, and follows a dangling link to where a write would land.
+fn resolve(mut at: PathBuf, path: &Path) -> io::Result<PathBuf> {
+    let reversed = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
+    let (mut rest, mut links) = (reversed(path), 0);
+    while let Some(part) = rest.pop() {
+        if part == ".." {
+            at.pop();
+        } else if part != "." {
+            at.push(part);
+            match at.symlink_metadata() {
+                Ok(found) if found.is_symlink() => {
+                    links += 1;
+                    if links > MAX_LINKS {
+                        return Err(io::Error::other("it has a loop of links"));
+                    }
+                    rest.extend(reversed(&at.read_link()?));
+                    at.pop();
+                }
+                Err(error)
+                    if ![ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) =>
+                {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(at)
+}
