@@ -5,10 +5,12 @@ pub(crate) mod secrets;
 mod violation;
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use self::violation::Listing;
 pub(crate) use self::violation::Segment;
 pub use self::violation::{Subject, Violation};
 use crate::util::suggest;
@@ -22,23 +24,37 @@ use crate::util::suggest;
 /// assert_eq!(error.code(), 1001);
 /// assert_eq!(error.data().unwrap()["shelf"], 7);
 /// ```
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone)]
 pub struct Error(Box<Fields>);
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Fields {
     code: i32,
     message: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    data: Option<Value>,
+    data: Data,
+}
+
+#[derive(Clone)]
+enum Data {
+    Value(Option<Value>),
+    /// Most such errors are only ever written out, so the value is made when it is asked for.
+    Violations(Vec<Violation>, OnceLock<Value>),
+}
+
+/// An error as JSON-RPC has it.
+#[derive(Serialize, Deserialize)]
+struct Wire<M, D> {
+    code: i32,
+    message: M,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<D>,
 }
 
 impl Error {
     /// An error with a code of your choice.
     #[cold]
     pub fn new(code: i32, message: impl Into<String>) -> Self {
-        Self(Box::new(Fields { code, message: message.into(), data: None }))
+        Self(Box::new(Fields { code, message: message.into(), data: Data::Value(None) }))
     }
 
     /// A handler or its command failed. `reason` is a short word that a program can match.
@@ -62,13 +78,15 @@ impl Error {
 
     /// The params of `method` broke one or more rules.
     pub fn invalid_params(method: &str, violations: Vec<Violation>) -> Self {
-        let sentences: Vec<_> = violations.iter().map(Violation::message).collect();
-        let message = format!("{method}: {}", sentences.join("; "));
-        let tags: Value = violations.iter().map(Violation::tag).collect();
-        let details: Value = violations.into_iter().map(Violation::into_detail).collect();
-        Self::new(code::INVALID_PARAMS, message)
-            .with_field("violations", tags)
-            .with_field("details", details)
+        let length =
+            violations.iter().map(|violation| violation.message().len() + 2).sum::<usize>();
+        let mut message = String::with_capacity(method.len() + length);
+        message.push_str(method);
+        for (index, violation) in violations.iter().enumerate() {
+            message.extend([if index == 0 { ": " } else { "; " }, violation.message()]);
+        }
+        let data = Data::Violations(violations, OnceLock::new());
+        Self(Box::new(Fields { code: code::INVALID_PARAMS, message, data }))
     }
 
     /// A fault of the program and not of its caller.
@@ -80,7 +98,7 @@ impl Error {
     #[must_use]
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
         let status = self.exit_status();
-        self.0.data = Some(data.into());
+        self.0.data = Data::Value(Some(data.into()));
         status.into_iter().fold(self, Self::with_exit_status)
     }
 
@@ -98,12 +116,12 @@ impl Error {
     /// Sets one key of the data. Data that is not an object moves under the key `value`.
     #[must_use]
     pub fn with_field(mut self, key: &str, value: impl Into<Value>) -> Self {
-        let mut fields = match self.0.data.take() {
+        let mut fields = match self.take_data() {
             Some(Value::Object(fields)) => fields,
             other => other.into_iter().map(|value| ("value".to_owned(), value)).collect(),
         };
         fields.insert(key.to_owned(), value.into());
-        self.0.data = Some(fields.into());
+        self.0.data = Data::Value(Some(fields.into()));
         self
     }
 
@@ -126,11 +144,26 @@ impl Error {
 
     /// What went wrong, for a program.
     pub fn data(&self) -> Option<&Value> {
-        self.0.data.as_ref()
+        match &self.0.data {
+            Data::Value(data) => data.as_ref(),
+            Data::Violations(all, data) => {
+                Some(data.get_or_init(|| serde_json::json!(Listing(all))))
+            }
+        }
+    }
+
+    fn take_data(&mut self) -> Option<Value> {
+        match std::mem::replace(&mut self.0.data, Data::Value(None)) {
+            Data::Value(data) => data,
+            Data::Violations(all, _) => Some(serde_json::json!(Listing(&all))),
+        }
     }
 
     /// The violations that `data.details` lists, also in an error that came from another process.
     pub fn violations(&self) -> Vec<Violation> {
+        if let Data::Violations(violations, _) = &self.0.data {
+            return violations.clone();
+        }
         let details = self.data().and_then(|data| data["details"].as_array());
         details.into_iter().flatten().filter_map(|one| Violation::deserialize(one).ok()).collect()
     }
@@ -143,6 +176,31 @@ impl Error {
             Some(own) => own.clone().with_message(message),
             None => Self::failed("handler-error", message),
         }
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code(), self.message(), self.data()) == (other.code(), other.message(), other.data())
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (code, message) = (self.code(), self.message());
+        match &self.0.data {
+            Data::Value(data) => Wire { code, message, data: data.as_ref() }.serialize(serializer),
+            Data::Violations(all, _) => {
+                Wire { code, message, data: Some(Listing(all)) }.serialize(serializer)
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Error {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Wire { code, message, data } = Wire::deserialize(deserializer)?;
+        Ok(Self(Box::new(Fields { code, message, data: Data::Value(data) })))
     }
 }
 
@@ -170,7 +228,7 @@ impl fmt::Display for Error {
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Fields { code, message, data } = &*self.0;
+        let (Fields { code, message, .. }, data) = (&*self.0, &self.data());
         let mut f = f.debug_struct("Error");
         f.field("code", code).field("message", message).field("data", data).finish()
     }

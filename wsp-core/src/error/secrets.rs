@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, Once, Weak};
 
 use serde_json::Value;
 
-use super::Error;
+use super::{Data, Error};
 use crate::util::sync::lock;
 
 /// What stands where a secret was.
@@ -143,7 +143,9 @@ impl Secrets {
     pub(crate) fn redact_error(&self, mut error: Error) -> Error {
         if !self.is_empty() {
             error.0.message = self.redact(&error.0.message).into_owned();
-            error.0.data.iter_mut().for_each(|data| self.redact_value(data));
+            let mut data = error.take_data();
+            data.iter_mut().for_each(|data| self.redact_value(data));
+            error.0.data = Data::Value(data);
         }
         error
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use heck::ToKebabCase;
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{clip, push_to_pointer};
 
@@ -18,18 +18,23 @@ use super::{clip, push_to_pointer};
 /// assert_eq!(violation.message(), "param 'times' must be at least 1");
 /// assert_eq!(violation.describe(Subject::Named("--times")), "--times must be at least 1");
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Violation {
     pointer: String,
     message: String,
     #[serde(default)]
     rule: Cow<'static, str>,
     /// `None` if the maker gave a whole sentence, which cannot be said of another subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
     /// Without one, the sentence is "missing required …", "unknown …" or "invalid …".
+    #[serde(skip_serializing_if = "Option::is_none")]
     predicate: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     suggestion: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
 }
 
@@ -182,7 +187,7 @@ impl Violation {
     }
 
     /// The form that `data.violations` lists, such as `python-version-format`.
-    pub(super) fn tag(&self) -> String {
+    fn tag(&self) -> String {
         let mut tag = String::new();
         for name in self.pointer.split('/').filter(|s| !s.bytes().all(|b| b.is_ascii_digit())) {
             tag += &name.to_kebab_case();
@@ -193,25 +198,17 @@ impl Violation {
         }
         tag + &self.rule
     }
+}
 
-    /// The form that `data.details` lists.
-    pub(super) fn into_detail(self) -> Value {
-        let parts = [
-            ("pointer", Some(self.pointer)),
-            ("message", Some(self.message)),
-            ("rule", Some(self.rule.into())),
-            ("path", self.path),
-            ("predicate", self.predicate),
-            ("reason", self.reason),
-            ("suggestion", self.suggestion),
-            ("note", self.note),
-        ];
-        let mut detail = Map::new();
-        for (key, part) in parts {
-            if let Some(part) = part {
-                detail.insert(key.into(), part.into());
-            }
-        }
-        detail.into()
+/// The `data` of an error for invalid params.
+pub(super) struct Listing<'a>(pub(super) &'a [Violation]);
+
+impl Serialize for Listing<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let tags: Vec<_> = self.0.iter().map(Violation::tag).collect();
+        let mut data = serializer.serialize_struct("Listing", 2)?;
+        data.serialize_field("details", self.0)?;
+        data.serialize_field("violations", &tags)?;
+        data.end()
     }
 }
