@@ -1,9 +1,13 @@
 //! Questions to the caller.
 
-use serde_json::{Value, json};
-use wsp_core::{Answer, Context, Error, Question, Registry, TestCaller, output, params, register};
+use std::process::Command;
 
-use crate::support::{assert_contains, field};
+use serde_json::{Value, json};
+use wsp_core::{
+    Answer, Client, Context, Error, Question, Registry, TestCaller, output, params, register,
+};
+
+use crate::support::{ROOT, assert_contains, field};
 
 #[params]
 #[output]
@@ -134,4 +138,31 @@ fn an_answer_is_an_elicitation_result() {
     assert_eq!(read(json!({ "action": "cancel", "content": {} })), Some(Answer::Cancel));
     assert_eq!(read(json!({ "action": "accept" })), Some(Answer::Accept(json!({}))));
     assert_eq!(read(json!({ "action": "yes" })), None);
+}
+
+#[test]
+fn a_client_answers_what_a_server_of_another_make_asks() {
+    let server = || {
+        let mut python = Command::new("python3");
+        python.arg(format!("{ROOT}/tests/core/asking_server.py"));
+        Client::builder(python)
+    };
+    let ask = json!({ "message": "Sure?", "schema": {} });
+    let client = server().on_question(|_| Ok(Answer::Decline)).spawn().unwrap();
+    let reply: Value = client.call("ask", &ask).unwrap();
+    assert_eq!(
+        (&reply["hello"]["questions"], &reply["result"]),
+        (&json!(true), &json!(Answer::Decline))
+    );
+
+    let echo = |question: &Question| Ok(Answer::Accept(json!({ "asked": question.message })));
+    let reply: Value = client.start("ask", &ask).unwrap().on_question(echo).wait().unwrap();
+    assert_eq!(reply["result"]["content"]["asked"], "Sure?");
+
+    let reply: Value = client.call("ask", json!({ "message": 1 })).unwrap();
+    assert_eq!(reply["error"]["code"], wsp_core::code::INVALID_PARAMS);
+
+    let reply: Value = server().spawn().unwrap().call("ask", &ask).unwrap();
+    assert_eq!(reply["hello"].get("questions"), None);
+    assert_eq!(reply["error"]["data"]["reason"], "cannot-ask");
 }

@@ -66,6 +66,22 @@ fn query(params: Query) -> Query {
     params
 }
 
+#[params]
+#[output]
+struct Routed {
+    #[param(header = "Region", positional)]
+    region: String,
+    #[param(env = "SCHEMA_TOOL_TOKEN", secret)]
+    token: Option<String>,
+    #[param(secret, default = "open sesame", short)]
+    password: String,
+}
+
+#[register]
+fn routed(params: Routed) -> Routed {
+    params
+}
+
 #[register]
 fn far_future() -> Vec<Option<DateTime<Utc>>> {
     vec![None, Some(DateTime::UNIX_EPOCH + TimeDelta::days(4_000_000))]
@@ -77,7 +93,6 @@ fn hand_written() -> Value {
         .fold(json!({}), |inner, _| json!({ "type": "object", "properties": { "a": inner } }));
     let codes: Vec<_> = (0..2000).map(|number| format!("c{number}")).collect();
     json!({
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
         "type": "object",
         "$defs": { "a base": { "properties": { "id": { "type": "integer", "exclusiveMinimum": 0 } } } },
         "allOf": [{ "$ref": "#/$defs/a%20base" }, { "required": ["id"] }],
@@ -98,6 +113,11 @@ fn main() -> anyhow::Result<std::process::ExitCode> {
     let echo = Method::new("hand_written", |params, _| Ok(params))
         .with_input_schema(hand_written)
         .with_output_schema(hand_written);
-    let registry = Registry::linked()?.with_methods([echo])?;
+    // Not every model's API accepts this one, so it is served only to the test that asks for it.
+    let verbatim = std::env::var("VERBATIM_SCHEMA").ok().map(|schema| {
+        let schema = move || serde_json::from_str(&schema).unwrap();
+        Method::new("verbatim", |params, _| Ok(params)).with_input_schema(schema)
+    });
+    let registry = Registry::linked()?.with_methods([echo].into_iter().chain(verbatim))?;
     Ok(wsp_cli::Cli::new("schema_tool", "1").registry(registry).run())
 }

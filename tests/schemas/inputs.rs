@@ -140,3 +140,41 @@ fn a_tools_description_says_that_it_takes_other_keys() {
         "Takes other keys",
     );
 }
+
+#[test]
+fn of_a_params_options_only_its_header_is_published_and_a_secret_of_the_server_is_left_out() {
+    let tool = Tool::shapes().find(VERSIONS[1], "routed");
+    let properties = json!({
+        "region": { "type": "string", "x-mcp-header": "Region" },
+        "password": { "type": "string" },
+    });
+    assert_eq!(tool["inputSchema"]["properties"], properties);
+    assert!(!["x-wsp", "sesame"].iter().any(|text| tool.to_string().contains(text)), "{tool}");
+}
+
+#[test]
+fn a_schema_that_names_its_dialect_is_published_as_it_is() {
+    let published = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "type": "object",
+        "$defs": { "count": { "$anchor": "count", "type": ["integer", "null"] } },
+        "properties": { "$top": { "$ref": "#count" }, "zone": { "type": "string", "x-mcp-header": "Zone" } },
+        "if": { "required": ["zone"] },
+        "then": { "required": ["$top"] },
+        "additionalProperties": false,
+    });
+    let mut schema = published.clone();
+    schema["properties"]["$top"]["x-wsp"] = json!({ "short": "t" });
+    schema["properties"]["key"] = json!({ "x-wsp": { "env": "SCHEMA_TOOL_KEY", "secret": true } });
+    let server =
+        Tool([vec!["env".into(), format!("VERBATIM_SCHEMA={schema}")], Tool::shapes().0].concat());
+    let tool = server.find(VERSIONS[1], "verbatim");
+    assert_eq!(tool["inputSchema"], published);
+    let results = server.call(
+        VERSIONS[1],
+        &tool,
+        vec![json!({ "zone": "a", "$top": 1 }), json!({ "zone": "a" })],
+    );
+    assert_eq!(results[0]["structuredContent"]["$top"], 1);
+    assert_eq!(results[1]["isError"], true);
+}

@@ -222,7 +222,7 @@ impl<'a> SchemaView<'a> {
         };
         let mut fields: Vec<_> = names.into_iter().map(field).collect();
         fields.retain(|field| field.schema.tree.types() != 0);
-        let mut rank = BTreeMap::new();
+        let (has_order, mut rank) = (self.annotation(ORDER).is_some(), BTreeMap::new());
         for node in nodes {
             let listed = list(&node[ORDER]).iter().chain(list(&node["required"]));
             let declared = node["properties"].as_object().into_iter().flat_map(|all| all.keys());
@@ -231,7 +231,7 @@ impl<'a> SchemaView<'a> {
                 rank.entry(name).or_insert(next);
             }
         }
-        fields.sort_by_cached_key(|field| rank.get(field.name));
+        fields.sort_by_cached_key(|field| (!has_order && !field.is_required, rank.get(field.name)));
         fields
     }
 
