@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     readme: "../../README.md",
     handlers: "../../docs/handlers.md",
+    params: "../../docs/params.md",
     config: "../../docs/config.md",
     filters: "../../docs/filters.md",
     imports: "../../docs/imports.md",

@@ -77,7 +77,15 @@ pub use util::suggest::nearest as nearest_name;
 /// | `description = "…"` | what it does | the doc comment |
 /// | `steps = ["…"]` | the methods that it calls, for HELP | none |
 /// | `read_only` | it changes nothing | |
+/// | `destructive`, `idempotent` | it may delete or overwrite; a second call changes nothing more | |
 /// | `internal` | only other methods and config files reach it | |
+/// | `title = "…"` | its name for people | |
+/// | `aliases = ["…"]` | its other names on the command line | |
+/// | `text = function` | shows its result to a person: a `fn(&T) -> String` | |
+/// | `scope = "…"` | the OAuth scope that a caller needs | |
+/// | `resource = "a://{param}"`, `mime = "…"` | over MCP it is a resource, of this media type | |
+/// | `prompt` | over MCP it is a prompt | |
+/// | `input_schema = function` | a `fn() -> Value` that gives the schema of its params | their type's |
 ///
 /// The function is a free one, and may be `async`. It takes its [params](macro@params) or nothing, and then
 /// optionally a [`&Context`](Context). It returns a `T` or a `Result<T, E>`:
@@ -109,6 +117,13 @@ pub use wsp_macros::register;
 /// | `default = VALUE`, or `default` for the type's own | the value when the param is absent |
 /// | `min = N`, `max = N` | bounds on a number, or on the length of a string, list or map |
 /// | `pattern = "…"` | a regex that a string, or each string of a list, must contain a match of |
+/// | `positional` | on the command line it needs no flag; these go in the order of the fields |
+/// | `short = 'f'`, or `short` for its first letter | its short flag |
+/// | `complete = function` | a `fn(&str, &Context) -> Vec<String>` that suggests values |
+/// | `rest`, `count`, `secret`, `stdin`, `hidden` | as in [`ParamOptions`] |
+/// | `env`, `long`, `value_name`, `default_missing_value`, `help_heading`, `header` | likewise, each `= "…"` |
+/// | `aliases`, `conflicts_with`, `requires` | likewise, each `= "…"` or `= ["…", "…"]` |
+/// | `delimiter = ','` | likewise |
 pub use wsp_macros::params;
 
 /// Makes a type fit to be a method's result, with a published schema.

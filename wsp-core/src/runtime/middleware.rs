@@ -29,8 +29,8 @@ impl<'a> Call<'a> {
         self.method
     }
 
-    /// The params as the caller sent them, secrets included, so log them through
-    /// [`redact`](crate::redact). If they are invalid, [`proceed`](Self::proceed) says so.
+    /// The params as the caller sent them, secrets included. If they are invalid,
+    /// [`proceed`](Self::proceed) says so.
     pub fn params(&self) -> Value {
         schema::from_json_lenient(self.params).unwrap_or_default()
     }
