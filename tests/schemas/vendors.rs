@@ -27,9 +27,10 @@ const ROOT_RULES: &[Rule] = &[
 
 const NODE_RULES: &[Rule] = &[
     ("Gemini", "only the fields of its Schema: no $ref, const, additionalProperties…", |node| {
+        // `x-mcp-header` is for the client, and is there only where an author asks for it.
         let fields = "type format title description nullable enum maxItems minItems properties \
             required minProperties maxProperties minLength maxLength pattern example anyOf default \
-            items minimum maximum";
+            items minimum maximum x-mcp-header";
         node.is_object() && has_only(node, fields)
     }),
     ("Gemini", "one type, or else anyOf", |node| {
