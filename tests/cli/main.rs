@@ -10,6 +10,7 @@ mod completions;
 mod flags;
 mod harness;
 mod help;
+mod init;
 mod raw;
 mod references;
 mod remote;

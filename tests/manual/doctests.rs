@@ -13,6 +13,7 @@ pages! {
     handlers: "../../docs/handlers.md",
     params: "../../docs/params.md",
     config: "../../docs/config.md",
+    init: "../../docs/init.md",
     filters: "../../docs/filters.md",
     imports: "../../docs/imports.md",
     cli: "../../docs/cli.md",

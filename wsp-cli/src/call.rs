@@ -57,7 +57,8 @@ pub(crate) fn run(
         setup::prepare(run.setup.take(), line, &own_options, registry)?;
     }
     let answerer = Answerer::new(options.yes, input, stdin.is_used());
-    let wants_text = Format::choose(options.format, stdout.is_terminal()) == Format::Text;
+    let is_for_person = stdout.is_terminal() || run.own_command(method).is_some();
+    let wants_text = Format::choose(options.format, is_for_person) == Format::Text;
     let call = |listener| {
         let (name, params, cancel) = (method, &*params, &run.cancel);
         let result = target.call(Call { name, params, cancel, listener, answerer, wants_text });

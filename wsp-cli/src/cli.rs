@@ -112,7 +112,8 @@ impl Cli {
     /// Adds a command that only the command line has, such as one that writes a first config file.
     ///
     /// It is never served, and is not offered together with `--config` or another source flag. An
-    /// internal method may be given, such as one from `Registry::linked()?.method(name)`.
+    /// internal method may be given, such as one from `Registry::linked()?.method(name)`. Its result
+    /// is printed as text, even to a pipe or a file, unless the line has `--json`.
     pub fn command(mut self, method: Method) -> Self {
         self.program.commands.push(method.with_internal(false));
         self

@@ -113,7 +113,7 @@ impl Run<'_> {
         }
     }
 
-    fn own_command(&self, name: &str) -> Option<&wsp_core::Method> {
+    pub(crate) fn own_command(&self, name: &str) -> Option<&wsp_core::Method> {
         let found = self.line.program.commands.iter().find(|method| method.name() == name);
         found.filter(|_| self.line.options.origin.is_none())
     }

@@ -61,6 +61,8 @@ mod dispatch;
 mod failure;
 mod flags;
 mod help;
+#[cfg(feature = "program")]
+mod init;
 mod limits;
 mod line;
 mod logger;
@@ -84,6 +86,9 @@ mod text;
 mod value;
 
 pub use cli::Cli;
+#[cfg(feature = "program")]
+#[doc(hidden)]
+pub use init::init_command;
 pub use sources::Source;
 
 /// Runs the command line over the methods linked into this program, and returns its

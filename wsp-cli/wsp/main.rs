@@ -13,5 +13,6 @@ fn main() -> ExitCode {
     unsafe { environments::restore_tool_settings() };
     wsp_cli::Cli::new("wsp", env!("CARGO_PKG_VERSION"))
         .sources(&adapters::names(), adapters::registry)
+        .command(wsp_cli::init_command())
         .run()
 }
