@@ -6,7 +6,7 @@ use crate::failure::{Failure, Result};
 
 type Setter = fn(&mut Limits, usize);
 
-static LIMITS: [(&str, Setter); 7] = [
+static LIMITS: [(&str, Setter); 13] = [
     ("message-bytes", |limits, value| limits.message_bytes = value),
     ("nesting", |limits, value| limits.nesting = value),
     ("output-bytes", |limits, value| limits.output_bytes = value),
@@ -14,6 +14,12 @@ static LIMITS: [(&str, Setter); 7] = [
     ("waiting-requests", |limits, value| limits.waiting_requests = value),
     ("waiting-bytes", |limits, value| limits.waiting_bytes = value),
     ("violations", |limits, value| limits.violations = value),
+    ("questions", |limits, value| limits.questions = value),
+    ("answer-seconds", |limits, value| limits.answer_seconds = value as u64),
+    ("tasks", |limits, value| limits.tasks = value),
+    ("sessions", |limits, value| limits.sessions = value),
+    ("connections", |limits, value| limits.connections = value),
+    ("calls-per-minute", |limits, value| limits.calls_per_minute = value.try_into().ok()),
 ];
 
 pub(crate) fn names() -> Vec<&'static str> {

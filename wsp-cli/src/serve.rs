@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::{Arg, ArgAction, ArgMatches};
 use wildmatch::WildMatch;
-use wsp_core::{Protocol, Registry, Server};
+use wsp_core::{Method, Protocol, Registry, Server};
 
 use crate::builtin::Builtin;
 use crate::failure::{Failure, Result};
@@ -26,6 +26,8 @@ fn flags() -> Vec<Arg> {
         switch("mcp", "Speak the Model Context Protocol."),
         valued("only", "GLOB", "Serve only the methods that match. May be repeated.")
             .action(ArgAction::Append),
+        switch("read-only", "Serve only the methods that are marked read-only."),
+        switch("search", "List tools that search and call the others, in place of them all."),
         valued("jobs", "N", "Run at most this many requests at once."),
         switch("check", "Check everything that serving would need, and exit."),
     ]
@@ -43,10 +45,13 @@ pub(crate) fn run(program: &Program, mut registry: Registry, flags: &ArgMatches)
         (_, true) => Protocol::Mcp,
         _ => Protocol::Wsp,
     };
-    let globs = flags.get_many::<String>("only").into_iter().flatten();
-    let server = Server::new(only(registry, globs.map(|glob| WildMatch::new(glob)).collect())?)
+    let mut server = Server::new(served(registry, flags)?)
         .protocol(protocol)
-        .identity(&program.name, &program.version);
+        .identity(&program.name, &program.version)
+        .search(flags.get_flag("search"));
+    if !program.instructions.is_empty() {
+        server = server.instructions(&program.instructions);
+    }
     if !flags.get_flag("check") {
         return Ok(server.serve_stdio()?);
     }
@@ -55,6 +60,17 @@ pub(crate) fn run(program: &Program, mut registry: Registry, flags: &ArgMatches)
         let _ = writeln!(io::stderr(), "No mistakes found.");
     }
     Ok(0)
+}
+
+/// `registry`, with the methods that the flags leave out made internal.
+fn served(registry: Registry, flags: &ArgMatches) -> Result<Registry> {
+    let globs = flags.get_many::<String>("only").into_iter().flatten();
+    let registry = only(registry, globs.map(|glob| WildMatch::new(glob)).collect())?;
+    if !flags.get_flag("read-only") {
+        return Ok(registry);
+    }
+    let all = registry.clone();
+    Ok(registry.serve_only(|name| all.method(name).is_some_and(Method::is_read_only)))
 }
 
 fn only(registry: Registry, globs: Vec<WildMatch>) -> Result<Registry> {

@@ -24,3 +24,7 @@ pub const NAME_IN_USE: i32 = -31002;
 pub const PYTHON_UNAVAILABLE: i32 = -31003;
 /// The handler or its command failed; `data.reason` says how.
 pub const EXECUTION_FAILED: i32 = -31004;
+/// The server is at one of its limits; try again later. MCP has this in place of -32000.
+pub const BUSY: i32 = -31005;
+/// The caller's token lacks the method's scope, which `data.scope` names.
+pub const INSUFFICIENT_SCOPE: i32 = -31006;

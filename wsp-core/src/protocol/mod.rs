@@ -1,5 +1,7 @@
 //! What the messages mean. Nothing here knows of threads or pipes.
 
+pub(crate) mod caller;
 pub(crate) mod mcp;
 pub(crate) mod openrpc;
+pub(crate) mod service;
 pub(crate) mod wsp;

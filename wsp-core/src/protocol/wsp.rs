@@ -1,6 +1,7 @@
 //! The Workflow Server Protocol: its lifecycle, and the methods that are its own.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, Weak};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,11 +10,16 @@ use crate::error::Error;
 use crate::error::code;
 use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
+use crate::method::context::{Context, decode};
 use crate::method::info::{Kind, MethodInfo};
+use crate::method::question::Question;
 use crate::protocol::openrpc::openrpc;
-use crate::rpc::dialect::{Dialect, ProgressEncoder};
+use crate::protocol::service::{Change, Listener, Listening, View};
+use crate::rpc::connection::Connection;
+use crate::rpc::dialect::Dialect;
 use crate::rpc::envelope::{invalid_request, outgoing};
-use crate::rpc::request::{Action, Request};
+use crate::rpc::request::{Action, Call, Request};
+use crate::rpc::responder::Responder;
 use crate::runtime::registry::Registry;
 use crate::schema::{CheckError, Checker, Raw, input_schema};
 use crate::task::limits::Limits;
@@ -30,73 +36,114 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 }
 
 pub(crate) struct Wsp {
-    registry: Registry,
-    name: String,
-    version: String,
+    view: Arc<View>,
+    /// Absent where each request stands alone, and there is no lifecycle.
+    client: Option<Arc<Client>>,
+}
+
+/// What a client has said so far. Messages are admitted in arrival order, so the flags need no
+/// ordering of their own.
+#[derive(Default)]
+struct Client {
+    connection: Weak<Connection>,
     needs_handshake: bool,
-    // Messages are admitted in arrival order, so these need no ordering of their own.
     initialized: AtomicBool,
     shut_down: AtomicBool,
     wants_progress: AtomicBool,
+    answers_questions: AtomicBool,
+    listening: OnceLock<Listening>,
+}
+
+/// Tells a client that the methods have changed.
+struct MethodsListener(Weak<Connection>);
+
+impl Listener for MethodsListener {
+    fn notify(&self, change: &Change<'_>) {
+        if let (Change::Methods(_), Some(connection)) = (change, self.0.upgrade())
+            && !connection.is_behind()
+            && let Ok(message) = outgoing(None, "$/methodsChanged", &Raw("{}"))
+        {
+            connection.announce(&message);
+        }
+    }
 }
 
 impl Wsp {
     pub(crate) fn new(
-        registry: Registry,
-        name: &str,
-        version: &str,
+        view: Arc<View>,
+        connection: &Arc<Connection>,
         needs_handshake: bool,
     ) -> Self {
-        let (initialized, shut_down, wants_progress) = Default::default();
-        let (name, version) = (name.into(), version.into());
-        Self { registry, name, version, needs_handshake, initialized, shut_down, wants_progress }
+        let connection = Arc::downgrade(connection);
+        let client = Client { connection, needs_handshake, ..Client::default() };
+        Self { view, client: Some(Arc::new(client)) }
+    }
+
+    /// For requests that each stand alone.
+    #[cfg(feature = "http")]
+    pub(crate) fn stateless(view: Arc<View>) -> Self {
+        Self { view, client: None }
     }
 
     /// What to do about anything but a call of a registered method that may go ahead.
     #[inline(never)]
-    fn admit_other(&self, request: &Request<'_, ()>, is_ready: bool) -> Action {
+    fn admit_other(&self, client: &Client, request: &Request<'_, ()>, is_ready: bool) -> Action {
         match (&*request.method, &request.id) {
             ("exit", None) => Action::Exit,
             ("$/cancelRequest", None) => request.cancel_action("id"),
-            ("shutdown", None) if is_ready && !self.shut_down.swap(true, Relaxed) => {
+            ("shutdown", None) if is_ready && !client.shut_down.swap(true, Relaxed) => {
                 Action::Shutdown
             }
             (_, None) => Action::Ignore,
-            _ if self.shut_down.load(Relaxed) => {
+            _ if client.shut_down.load(Relaxed) => {
                 invalid_request("the server has been shut down; send 'exit'").into()
             }
-            ("initialize", _) => self.initialize(request),
+            ("initialize", _) => self.initialize(client, request),
             _ if !is_ready => {
                 Error::new(code::NOT_INITIALIZED, "Server not initialized: send 'initialize' first")
                     .into()
             }
             ("shutdown", _) => {
-                self.shut_down.store(true, Relaxed);
+                client.shut_down.store(true, Relaxed);
                 Action::Shutdown
             }
-            ("list_methods", _) => self.list_methods(request.params),
-            ("rpc.discover", _) => self.discover(),
             ("exit" | "$/cancelRequest", _) => {
                 invalid_request("this is a notification; leave out 'id'").into()
             }
-            (method, _) => {
-                Error::unknown_method(method, self.registry.served().map(Method::name)).into()
+            _ => self.describe(request),
+        }
+    }
+
+    /// What to do about a request that is neither a call nor a part of the lifecycle.
+    fn describe(&self, request: &Request<'_, ()>) -> Action {
+        match &*request.method {
+            _ if request.id.is_none() => Action::Ignore,
+            "list_methods" => self.list_methods(request.params),
+            "rpc.discover" => self.discover(),
+            method => {
+                Error::unknown_method(method, self.registry().served().map(Method::name)).into()
             }
         }
     }
 
-    fn initialize(&self, request: &Request<'_, ()>) -> Action {
+    fn initialize(&self, client: &Client, request: &Request<'_, ()>) -> Action {
         #[derive(Serialize)]
         struct Initialized<'a> {
             methods: Vec<&'a str>,
             protocol_version: &'a str,
         }
 
-        if self.initialized.swap(true, Relaxed) {
+        if client.initialized.swap(true, Relaxed) {
             return invalid_request("'initialize' may be sent only once").into();
         }
-        self.wants_progress.store(request.param("progress") == Some("true"), Relaxed);
-        let mut methods: Vec<_> = self.registry.served().map(Method::name).collect();
+        let wants = |key| request.param(key) == Some("true");
+        client.wants_progress.store(wants("progress"), Relaxed);
+        client.answers_questions.store(wants("questions"), Relaxed);
+        if wants("changes") {
+            let listener = Arc::new(MethodsListener(client.connection.clone()));
+            client.listening.get_or_init(|| self.view.service.listen(listener));
+        }
+        let mut methods: Vec<_> = self.registry().served().map(Method::name).collect();
         for own in ["initialize", "shutdown"] {
             methods.insert(methods.partition_point(|name| *name < own), own);
         }
@@ -124,18 +171,18 @@ impl Wsp {
                 }
                 Err(CheckError::Syntax(_)) => unreachable!("the message has parsed"),
             };
-        let registry = self.registry.clone();
-        Action::Compute(Box::new(move || {
+        let registry = self.registry().clone();
+        Action::Compute(Box::new(move |_| {
             json::result(&Listing { methods: registry.list_methods(kind) })
         }))
     }
 
     fn discover(&self) -> Action {
-        let (registry, name, version) =
-            (self.registry.clone(), self.name.clone(), self.version.clone());
-        let describe =
-            move || json::result(&openrpc(&name, &version, &registry.list_methods(None)));
-        Action::Compute(Box::new(describe))
+        let view = self.view.clone();
+        Action::Compute(Box::new(move |_| {
+            let methods = view.registry().list_methods(None);
+            json::result(&openrpc(&view.info.name, &view.info.version, &methods))
+        }))
     }
 }
 
@@ -144,6 +191,17 @@ impl Dialect for Wsp {
 
     const ANSWERS_CANCELLED: bool = true;
     const UNKNOWN_ID: &str = "null";
+    const BUSY: i32 = code::TOO_MANY_REQUESTS;
+
+    #[inline]
+    fn registry(&self) -> &Registry {
+        self.view.registry()
+    }
+
+    #[inline]
+    fn updated(&self) -> Option<Self> {
+        Some(Self { view: self.view.updated()?, client: self.client.clone() })
+    }
 
     #[inline]
     fn read<'a>(
@@ -151,30 +209,74 @@ impl Dialect for Wsp {
         request: &mut Request<'a, ()>,
         reader: &mut Reader<'a>,
     ) -> Result<(), Syntax> {
-        request.read_call(&self.registry, self.registry.position(&request.method), reader)
+        request.read_call(self.registry(), self.registry().position(&request.method), reader)
     }
 
     #[inline]
     fn admit(&self, request: &mut Request<'_, ()>) -> Action {
-        let is_ready = !self.needs_handshake || self.initialized.load(Relaxed);
-        if request.call.is_some() && is_ready && !self.shut_down.load(Relaxed) {
+        let Some(client) = &self.client else {
+            return if request.call.is_some() { Action::Call } else { self.describe(request) };
+        };
+        let is_ready = !client.needs_handshake || client.initialized.load(Relaxed);
+        if request.call.is_some() && is_ready && !client.shut_down.load(Relaxed) {
             Action::Call
         } else {
-            self.admit_other(request, is_ready)
+            self.admit_other(client, request, is_ready)
         }
     }
 
     #[inline]
-    fn progress_encoder(&self, id: Option<&str>, (): &mut ()) -> Option<ProgressEncoder> {
-        #[derive(Serialize)]
-        struct ProgressParams<'a> {
-            token: Raw<'a>,
-            value: &'a Progress,
+    fn configure(
+        &self,
+        _: &Call<'_>,
+        id: Option<&str>,
+        (): &mut (),
+        context: &mut Context,
+        responder: impl FnOnce() -> Responder,
+    ) {
+        let Some(client) = &self.client else { return };
+        let token = id.filter(|_| client.wants_progress.load(Relaxed));
+        let answers_questions = client.answers_questions.load(Relaxed);
+        if token.is_none() && !answers_questions {
+            return;
         }
-
-        let token = id.filter(|_| self.wants_progress.load(Relaxed))?.to_owned();
-        Some(Box::new(move |value| {
-            outgoing(None, "$/progress", &ProgressParams { token: Raw(&token), value }).ok()
-        }))
+        let responder = responder();
+        if answers_questions && responder.connection.is_heard() {
+            *context = with_questions(context, id, responder.connection.clone());
+        }
+        if let Some(token) = token {
+            *context = with_progress(context, token.into(), responder);
+        }
     }
+}
+
+fn with_progress(context: &Context, token: String, responder: Responder) -> Context {
+    #[derive(Serialize)]
+    struct ProgressParams<'a> {
+        token: Raw<'a>,
+        value: &'a Progress,
+    }
+
+    context.with_progress(move |value| {
+        let params = ProgressParams { token: Raw(&token), value };
+        if let Ok(message) = outgoing(None, "$/progress", &params) {
+            responder.notify(&message);
+        }
+    })
+}
+
+fn with_questions(context: &Context, id: Option<&str>, connection: Arc<Connection>) -> Context {
+    #[derive(Serialize)]
+    struct AskParams<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<Raw<'a>>,
+        #[serde(flatten)]
+        question: &'a Question,
+    }
+
+    let id = id.map(String::from);
+    context.with_answerer(move |question, context| {
+        let params = json::result(&AskParams { id: id.as_deref().map(Raw), question })?;
+        decode("$/ask", &connection.ask("$/ask", &params, &context.cancel, None)?)
+    })
 }

@@ -1,28 +1,34 @@
 //! The part of a session that is the same in every protocol: its place in the scheduler, its
-//! output, its cancellation, and the requests that it has sent to its client.
+//! output and its cancellation.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::task::Waker;
 use std::time::Duration;
 
 use super::envelope::outgoing;
-use super::scheduler::{MessageKey, Scheduler, SessionKey};
+use super::outgoing::{OutgoingRequests, client_gone};
+use super::scheduler::{MessageKey, Queue, Scheduler, SessionKey};
 use crate::error::Error;
 use crate::method::peer::Channel;
 use crate::schema::Raw;
 use crate::task::cancel::{CLEAN_UP_TIMEOUT, Cancel};
-use crate::task::parker::Parker;
-use crate::util::sync::lock;
 
 /// How often a handler that has more to say looks whether the client has caught up.
 const FULL_POLL: Duration = Duration::from_millis(2);
 
-/// Where a session's messages go.
+/// Where a session's messages go. Those that queue are called with the scheduler locked, so they
+/// must not block.
 pub(crate) trait Sink: Send + Sync {
-    /// Queues one message. It is called with the scheduler locked, so it must not block.
+    /// Queues one message.
     fn send(&self, message: &[u8]);
+
+    /// Queues all that one of the client's messages is owed.
+    fn reply(&self, message: &[u8]) {
+        self.send(message);
+    }
+
+    /// Notes that one of the client's messages is owed nothing more.
+    fn answered(&self) {}
 
     /// Delivers what is queued, or leaves it to a thread that is doing so already.
     fn flush(&self) {}
@@ -36,39 +42,72 @@ pub(crate) trait Sink: Send + Sync {
     fn is_full(&self) -> bool {
         false
     }
+
+    /// Whether the client can be sent anything but the replies that are returned to it.
+    fn is_heard(&self) -> bool {
+        true
+    }
 }
 
+/// One way to a client. A session has more than one if each message brings its own, as over HTTP.
 pub(crate) struct Connection {
-    pub(super) scheduler: Arc<Scheduler>,
-    pub(super) key: SessionKey,
+    shared: Arc<Shared>,
     sink: Arc<dyn Sink>,
-    closed: Cancel,
+    is_branch: bool,
     is_flush_due: AtomicBool,
-    requests: Mutex<OutgoingRequests>,
 }
 
-#[derive(Default)]
-struct OutgoingRequests {
-    last_id: u64,
-    open: HashMap<u64, (Waker, Option<Result<String, Error>>)>,
-    has_input_ended: bool,
+/// What the connections of one session share.
+struct Shared {
+    scheduler: Arc<Scheduler>,
+    key: SessionKey,
+    input_ended: Cancel,
+    closed: Cancel,
+    is_shut_down: AtomicBool,
+    requests: OutgoingRequests,
 }
 
 impl Connection {
+    /// The first connection of a new session.
     pub(crate) fn new(scheduler: &Arc<Scheduler>, sink: Arc<dyn Sink>) -> Arc<Self> {
-        let key = scheduler.lock().add_session(sink.clone());
-        let (closed, is_flush_due, requests) = Default::default();
-        Arc::new(Self { scheduler: scheduler.clone(), key, sink, closed, is_flush_due, requests })
+        let (key, scheduler) = (scheduler.lock().add_session(sink.clone()), scheduler.clone());
+        let (input_ended, closed, is_shut_down, requests) = Default::default();
+        let shared = Shared { scheduler, key, input_ended, closed, is_shut_down, requests };
+        let shared = Arc::new(shared);
+        Arc::new(Self { shared, sink, is_branch: false, is_flush_due: false.into() })
     }
 
-    pub(crate) fn scheduler(&self) -> &Scheduler {
-        &self.scheduler
+    /// Another connection of this session, whose messages are answered on `sink`.
+    pub(crate) fn branch(&self, sink: Arc<dyn Sink>) -> Arc<Self> {
+        let shared = self.shared.clone();
+        Arc::new(Self { shared, sink, is_branch: true, is_flush_due: false.into() })
+    }
+
+    #[inline]
+    pub(crate) fn scheduler(&self) -> &Arc<Scheduler> {
+        &self.shared.scheduler
+    }
+
+    #[inline]
+    pub(super) fn key(&self) -> SessionKey {
+        self.shared.key
+    }
+
+    /// Its sink, unless that is the session's.
+    #[inline]
+    pub(super) fn own_sink(&self) -> Option<Arc<dyn Sink>> {
+        self.is_branch.then(|| self.sink.clone())
+    }
+
+    /// Whether the client can be sent anything but the replies that are returned to it.
+    pub(crate) fn is_heard(&self) -> bool {
+        self.sink.is_heard()
     }
 
     /// Delivers what is queued, and starts the requests that were held back until it had gone.
     pub(crate) fn flush(&self) {
         self.sink.flush();
-        self.scheduler.lock().advance(self.key);
+        self.scheduler().lock().advance(self.key());
     }
 
     /// Has what is queued delivered, without waiting on the client.
@@ -77,7 +116,7 @@ impl Connection {
             self.sink.flush();
         } else if !self.is_flush_due.swap(true, Ordering::AcqRel) {
             let this = self.clone();
-            self.scheduler.spawn(move || {
+            self.scheduler().spawn(move || {
                 this.is_flush_due.store(false, Ordering::Release);
                 this.flush();
             });
@@ -85,11 +124,16 @@ impl Connection {
     }
 
     /// Sends a message, first waiting while the client is far behind. Sends nothing and gives
-    /// `false` once `cancel` is cancelled, so nothing follows the reply that a cancel brings.
-    pub(super) fn send(self: &Arc<Self>, message: &[u8], cancel: &Cancel) -> bool {
-        while self.sink.is_full() && !self.closed.is_cancelled() && !cancel.wait(FULL_POLL) {}
-        let queue = self.scheduler.lock();
-        let is_wanted = !cancel.is_cancelled() && !self.closed.is_cancelled();
+    /// `false` once `cancel` is cancelled, or if by then it is not `wanted`.
+    pub(super) fn send(
+        self: &Arc<Self>,
+        message: &[u8],
+        cancel: &Cancel,
+        wanted: impl FnOnce(&Queue) -> bool,
+    ) -> bool {
+        while self.sink.is_full() && !self.is_closed() && !cancel.wait(FULL_POLL) {}
+        let queue = self.scheduler().lock();
+        let is_wanted = !cancel.is_cancelled() && !self.is_closed() && wanted(&queue);
         if is_wanted {
             self.sink.send(message);
             drop(queue);
@@ -98,23 +142,46 @@ impl Connection {
         is_wanted
     }
 
+    /// Whether a message would have to wait for the client to catch up.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.sink.is_full()
+    }
+
+    /// Sends a message that belongs to no request, and says whether the client is still there.
+    pub(crate) fn announce(self: &Arc<Self>, message: &[u8]) -> bool {
+        self.send(message, self.closed(), |_| true)
+    }
+
+    /// Sends a request and waits for the client's answer.
+    pub(crate) fn ask(
+        self: &Arc<Self>,
+        method: &str,
+        params: &str,
+        cancel: &Cancel,
+        timeout: Option<Duration>,
+    ) -> Result<String, Error> {
+        let request = self.shared.requests.open();
+        self.send(&outgoing(Some(request.id), method, &Raw(params))?, cancel, |_| true);
+        request.wait(cancel, self.input_ended(), timeout)
+    }
+
     /// Cancels the request with this id. Unless `answer`, it gets no reply.
     pub(super) fn cancel(self: &Arc<Self>, id: &str, answer: bool) {
-        let cleaning_up = self.scheduler.lock().cancel(self.key, id, answer);
+        let cleaning_up = self.scheduler().lock().cancel(self.key(), id, answer);
         self.limit_clean_up(cleaning_up.into_iter().collect());
     }
 
-    /// Cancels every request, and ends what handlers have left running for this client.
+    /// Cancels every request of the session, and ends what handlers have left running for it.
     pub(crate) fn close(self: &Arc<Self>) {
-        let cleaning_up = self.scheduler.lock().cancel_all(self.key);
-        self.closed.cancel();
+        let cleaning_up = self.scheduler().lock().cancel_all(self.key());
+        self.shared.closed.cancel();
         self.end_input();
         self.limit_clean_up(cleaning_up);
     }
 
     #[inline]
     pub(crate) fn is_closed(&self) -> bool {
-        self.closed.is_cancelled()
+        self.shared.closed.is_cancelled()
     }
 
     /// Answers for those of these cancelled handlers that do not return in time.
@@ -123,50 +190,59 @@ impl Connection {
             return;
         }
         let this = self.clone();
-        self.scheduler.spawn(move || {
-            this.scheduler.wait_until(CLEAN_UP_TIMEOUT, |queue| {
+        self.scheduler().spawn(move || {
+            let scheduler = this.scheduler();
+            scheduler.wait_until(CLEAN_UP_TIMEOUT, |queue| {
                 messages.iter().all(|&key| queue.is_answered(key))
             });
-            messages.iter().for_each(|&key| this.scheduler.lock().fail(key, &Error::cancelled()));
+            messages.iter().for_each(|&key| scheduler.lock().fail(key, &Error::cancelled()));
             this.flush();
         });
     }
 
     /// Waits until every request has been answered, or for `timeout`. Says whether they have.
     pub(crate) fn wait_until_idle(&self, timeout: Duration) -> bool {
-        self.scheduler.wait_until(timeout, |queue| queue.is_idle(self.key))
+        self.scheduler().wait_until(timeout, |queue| queue.is_idle(self.key()))
     }
 
     /// Waits until no request is waiting, or one that is running needs an answer from the client.
     pub(crate) fn wait_until_started(&self) {
-        let may_read = |queue: &super::scheduler::Queue| {
-            queue.backlog(self.key).0 == 0 || !lock(&self.requests).open.is_empty()
-        };
-        self.scheduler.wait_until(Duration::MAX, may_read);
+        self.scheduler().wait_until(Duration::MAX, |queue| {
+            queue.backlog(self.key()).0 == 0 || self.shared.requests.is_waiting()
+        });
     }
 
     /// How many messages are waiting, and their size.
     pub(crate) fn backlog(&self) -> (usize, usize) {
-        self.scheduler.lock().backlog(self.key)
+        self.scheduler().lock().backlog(self.key())
     }
 
     /// Passes the client's answer to whoever is waiting for it.
     pub(super) fn resolve(&self, id: u64, outcome: Result<String, Error>) {
-        if let Some((waker, slot)) = lock(&self.requests).open.get_mut(&id) {
-            *slot = Some(outcome);
-            waker.wake_by_ref();
-        }
+        self.shared.requests.resolve(id, outcome);
     }
 
-    /// Notes that the client can answer nothing more.
+    /// Notes that the client can say nothing more.
     pub(crate) fn end_input(&self) {
-        let mut requests = lock(&self.requests);
-        requests.has_input_ended = true;
-        requests.open.values().for_each(|(waker, _)| waker.wake_by_ref());
+        self.shared.input_ended.cancel();
+    }
+
+    /// A token that is cancelled by [`end_input`](Self::end_input).
+    pub(crate) fn input_ended(&self) -> &Cancel {
+        &self.shared.input_ended
+    }
+
+    pub(super) fn shut_down(&self) {
+        self.shared.is_shut_down.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether a request to shut down has been granted.
+    pub(crate) fn is_shut_down(&self) -> bool {
+        self.shared.is_shut_down.load(Ordering::Relaxed)
     }
 }
 
-impl Drop for Connection {
+impl Drop for Shared {
     fn drop(&mut self) {
         self.scheduler.lock().remove_session(self.key);
     }
@@ -174,9 +250,7 @@ impl Drop for Connection {
 
 impl Channel for Connection {
     fn notify(self: Arc<Self>, method: &str, params: &str) -> Result<(), Error> {
-        self.send(&outgoing(None, method, &Raw(params))?, &self.closed)
-            .then_some(())
-            .ok_or_else(client_gone)
+        self.announce(&outgoing(None, method, &Raw(params))?).then_some(()).ok_or_else(client_gone)
     }
 
     fn request(
@@ -185,36 +259,10 @@ impl Channel for Connection {
         params: &str,
         cancel: &Cancel,
     ) -> Result<String, Error> {
-        let parker = Parker::new();
-        let _watch = cancel.watch(parker.waker());
-        let id = {
-            let requests = &mut *lock(&self.requests);
-            requests.last_id += 1;
-            requests.open.insert(requests.last_id, (parker.waker(), None));
-            requests.last_id
-        };
-        let outcome = outgoing(Some(id), method, &Raw(params)).and_then(|message| {
-            self.send(&message, cancel);
-            loop {
-                let mut requests = lock(&self.requests);
-                match requests.open.get_mut(&id).and_then(|(_, slot)| slot.take()) {
-                    Some(outcome) => return outcome,
-                    None if cancel.is_cancelled() => return Err(Error::cancelled()),
-                    None if requests.has_input_ended => return Err(client_gone()),
-                    None => drop(requests),
-                }
-                parker.park(None);
-            }
-        });
-        lock(&self.requests).open.remove(&id);
-        outcome
+        self.ask(method, params, cancel, None)
     }
 
     fn closed(&self) -> &Cancel {
-        &self.closed
+        &self.shared.closed
     }
-}
-
-fn client_gone() -> Error {
-    Error::failed("client-gone", "the client has left")
 }

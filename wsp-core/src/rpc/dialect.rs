@@ -1,11 +1,13 @@
 //! What a protocol must say for a session to speak it.
 
-use super::request::{Action, Request};
+use super::request::{Action, Call, Request};
+use super::responder::Responder;
 use crate::error::Error;
 use crate::json::{Reader, Syntax};
-use crate::task::progress::Progress;
+use crate::method::context::Context;
+use crate::runtime::registry::Registry;
 
-pub(crate) trait Dialect: Send + Sync + 'static {
+pub(crate) trait Dialect: Sized + Send + Sync + 'static {
     /// What the protocol keeps about one request, between reading and answering it.
     type Details: Default + Send;
 
@@ -13,6 +15,18 @@ pub(crate) trait Dialect: Send + Sync + 'static {
     const ANSWERS_CANCELLED: bool;
     /// The id of the reply to a message whose own cannot be read. If empty, the reply has none.
     const UNKNOWN_ID: &str;
+    /// The code of the error that says that too many requests are waiting.
+    const BUSY: i32;
+
+    /// The methods that it serves.
+    fn registry(&self) -> &Registry;
+
+    /// The same conversation about newer methods, if there are any.
+    fn updated(&self) -> Option<Self>;
+
+    fn allows_batches(&self) -> bool {
+        true
+    }
 
     /// Reads the params of `request`, whose method is known. It must change nothing else, since
     /// the rest of the message may yet turn out to be broken.
@@ -25,12 +39,15 @@ pub(crate) trait Dialect: Send + Sync + 'static {
     /// Says what to do about a request, once its whole message has parsed. Called in arrival order.
     fn admit(&self, request: &mut Request<'_, Self::Details>) -> Action;
 
-    /// What makes the notifications of a call's progress, if the client wants them.
-    fn progress_encoder(
+    /// Gives a call's context its ways to reach the client, such as progress and questions.
+    fn configure(
         &self,
+        call: &Call<'_>,
         id: Option<&str>,
         details: &mut Self::Details,
-    ) -> Option<ProgressEncoder>;
+        context: &mut Context,
+        responder: impl FnOnce() -> Responder,
+    );
 
     /// Turns the outcome of the method at a position, whose result is `out[start..]`, into the reply's.
     fn present(
@@ -44,6 +61,3 @@ pub(crate) trait Dialect: Send + Sync + 'static {
         outcome
     }
 }
-
-/// Gives the notification of some progress, unless there is none to send.
-pub(crate) type ProgressEncoder = Box<dyn FnMut(&Progress) -> Option<Vec<u8>> + Send>;

@@ -39,7 +39,26 @@ impl<'a, D: Default> Incoming<'a, D> {
         limits: &Limits,
     ) {
         if let Err(error) = self.parse(message, dialect, limits) {
-            self.refuse::<P>(message, error, limits);
+            self.refuse(message, error, dialect, limits);
+        }
+    }
+
+    /// Takes `params` as a request for `method`, with the id 0. Runs no handler.
+    pub(super) fn read_bare<P: Dialect<Details = D>>(
+        &mut self,
+        method: &'a str,
+        params: &'a [u8],
+        dialect: &P,
+        limits: &Limits,
+    ) {
+        let request = &mut self.single;
+        (request.id, request.method) = (Some("0".into()), method.into());
+        let read = reader(params, limits).and_then(|mut reader| {
+            let read = dialect.read(request, &mut reader).and_then(|()| reader.end());
+            read.map_err(|fault| parse_error(reader.explain(fault, limits.nesting)))
+        });
+        if let Err(error) = read {
+            self.single = Request::refused("0", error);
         }
     }
 
@@ -53,10 +72,11 @@ impl<'a, D: Default> Incoming<'a, D> {
         if message.len() > limits.message_bytes {
             return Err(too_large(limits));
         }
-        let text = simdutf8::basic::from_utf8(message)
-            .map_err(|_| parse_error("the message is not UTF-8".into()))?;
-        let mut reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), limits.nesting);
+        let mut reader = reader(message, limits)?;
         let count = match reader.peek() {
+            b'[' if !dialect.allows_batches() => {
+                return Err(invalid_request("this version of the protocol has no batches"));
+            }
             b'[' => self.read_batch(&mut reader, dialect, limits),
             _ => read_request(&mut reader, &mut self.single, dialect).map(|()| 1),
         };
@@ -65,7 +85,7 @@ impl<'a, D: Default> Incoming<'a, D> {
             Ok(0) => Err(invalid_request("a batch cannot be empty")),
             // All but one of a batch's requests wait their turn.
             Ok(count) if count - 1 > limits.waiting_requests => {
-                Err(too_many("waiting-requests", limits.waiting_requests))
+                Err(too_many(P::BUSY, "waiting-requests", limits.waiting_requests))
             }
             Ok(_) => Ok(()),
         }
@@ -92,7 +112,7 @@ impl<'a, D: Default> Incoming<'a, D> {
 
     /// Refuses the whole message, under each id that can be read in it.
     #[cold]
-    fn refuse<P: Dialect>(&mut self, message: &[u8], error: Error, limits: &Limits) {
+    fn refuse<P: Dialect>(&mut self, message: &[u8], error: Error, dialect: &P, limits: &Limits) {
         let (mut scanner, mut ids, mut count) = (IdScanner::default(), Vec::new(), 0);
         scanner.scan(message, |id| {
             count += 1;
@@ -106,7 +126,7 @@ impl<'a, D: Default> Incoming<'a, D> {
                 .is_ok()
         };
         if !scanner.is_whole()
-            || (scanner.is_batch() && !is_json())
+            || (scanner.is_batch() && !(dialect.allows_batches() && is_json()))
             || ids.is_empty()
             || ids.len() < count
         {
@@ -123,6 +143,13 @@ impl<'a, D: Default> Incoming<'a, D> {
         self.single =
             Request::refused(id.filter(|id| is_id(id)).unwrap_or(P::UNKNOWN_ID.into()), error);
     }
+}
+
+#[inline]
+fn reader<'a>(message: &'a [u8], limits: &Limits) -> Result<Reader<'a>, Error> {
+    let text = simdutf8::basic::from_utf8(message)
+        .map_err(|_| parse_error("the message is not UTF-8".into()))?;
+    Ok(Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), limits.nesting))
 }
 
 /// How often a key has been met.
@@ -226,15 +253,15 @@ pub(crate) fn invalid_request(mistake: &str) -> Error {
 }
 
 #[cold]
-pub(super) fn too_large(limits: &Limits) -> Error {
+pub(crate) fn too_large(limits: &Limits) -> Error {
     let limit = limits.message_bytes;
     invalid_request(&format!("the message is larger than the limit 'message-bytes' of {limit}"))
 }
 
 #[cold]
-pub(super) fn too_many(limit: &str, value: usize) -> Error {
+pub(crate) fn too_many(code: i32, limit: &str, value: usize) -> Error {
     let message = format!("Too many requests are waiting: the limit '{limit}' is {value}");
-    Error::new(code::TOO_MANY_REQUESTS, message)
+    Error::new(code, message)
 }
 
 /// Reads one value, and gives its JSON text if it may serve as an id.

@@ -6,6 +6,8 @@ pub(crate) mod dialect;
 pub(crate) mod envelope;
 pub(crate) mod framing;
 mod id_scan;
+pub(crate) mod outgoing;
 pub(crate) mod request;
+pub(crate) mod responder;
 pub(crate) mod scheduler;
 pub(crate) mod session;

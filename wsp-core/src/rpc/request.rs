@@ -3,8 +3,10 @@
 
 use std::borrow::Cow;
 
+use super::responder::Responder;
 use crate::error::Error;
 use crate::json::{Reader, Syntax};
+use crate::method::context::Context;
 use crate::method::handler::PreparedCall;
 use crate::runtime::registry::Registry;
 
@@ -41,7 +43,10 @@ pub(crate) enum Action {
     /// Answer with this JSON text.
     Answer(Result<String, Error>),
     /// Answer with what takes time to make, such as a list of every method's schema.
-    Compute(Box<dyn FnOnce() -> Result<String, Error> + Send>),
+    Compute(Compute),
+    /// Leave the answer to whoever gets the responder. Meanwhile the request holds no thread and is
+    /// not a job.
+    Defer(Box<dyn FnOnce(Responder) + Send>),
     /// Answer `null`, once every earlier request has been answered.
     Shutdown,
     /// Stop the request whose id is this JSON text.
@@ -50,6 +55,8 @@ pub(crate) enum Action {
     Response(u64, Result<String, Error>),
     Exit,
 }
+
+pub(crate) type Compute = Box<dyn FnOnce(&Context) -> Result<String, Error> + Send>;
 
 impl From<Error> for Action {
     fn from(error: Error) -> Self {
@@ -94,7 +101,11 @@ impl<'a, D: Default> Request<'a, D> {
     pub(super) fn is_work(&self) -> bool {
         matches!(
             self.action,
-            Action::Call | Action::Answer(_) | Action::Compute(_) | Action::Shutdown
+            Action::Call
+                | Action::Answer(_)
+                | Action::Compute(_)
+                | Action::Defer(_)
+                | Action::Shutdown
         )
     }
 

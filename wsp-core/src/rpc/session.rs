@@ -1,36 +1,57 @@
 //! One client's conversation: from each of its messages to the replies.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
+
 use super::connection::Connection;
-use super::dialect::{Dialect, ProgressEncoder};
-use super::envelope::{Incoming, too_large, write_reply};
+use super::dialect::Dialect;
+use super::envelope::{Incoming, invalid_request, too_large, write_reply};
 use super::request::{Action, Request};
-use super::scheduler::{Admission, MessageKey, QueueGuard, Work};
+use super::responder::Responder;
+use super::scheduler::{Admission, MessageKey, QueueGuard, RequestKey, Work};
 use crate::error::Error;
+use crate::method::Method;
 use crate::method::context::Context;
-use crate::runtime::registry::Registry;
 use crate::sys::memory;
 use crate::task::cancel::Cancel;
-use crate::util::sync::lock;
+use crate::util::extensions::Extensions;
 
+/// A session at one version of the methods that it serves. A request stays with the one that read it.
 pub(crate) struct Session<P> {
     dialect: P,
-    registry: Registry,
     /// What each call's own is made from.
     context: Context,
-    connection: Arc<Connection>,
+    link: Link,
+}
+
+/// What a transport gives a session.
+#[derive(Clone)]
+pub(crate) struct Link {
+    pub(crate) connection: Arc<Connection>,
+    /// What every call's context carries.
+    pub(crate) extensions: Extensions,
+    pub(crate) gate: Option<Arc<dyn Gate>>,
     /// Whether each message waits for the replies to those before it.
-    is_sequential: bool,
-    is_shut_down: AtomicBool,
+    pub(crate) is_sequential: bool,
+}
+
+/// Stands around each call that a client makes, to refuse it or to take note of it.
+pub(crate) trait Gate: Send + Sync {
+    fn call(
+        &self,
+        method: &Method,
+        proceed: &mut dyn FnMut() -> Result<(), Error>,
+    ) -> Result<(), Error>;
 }
 
 /// A message, as a transport has it.
 pub(crate) enum Input<'a> {
     Message(&'a [u8]),
+    /// The params of a call of the named method, which is answered under the id 0.
+    Bare(&'a str, &'a [u8]),
     /// One that was too large to keep, and its id if that could be seen.
     TooLarge(Option<String>),
 }
@@ -50,6 +71,8 @@ pub(crate) enum Served {
     Done,
     /// It is waiting for its turn.
     Queued,
+    /// It held nothing to do or to answer.
+    Noted,
     /// The client has asked the server to exit.
     Exit,
 }
@@ -58,18 +81,33 @@ pub(crate) enum Served {
 pub(crate) trait AnySession: Send + Sync {
     /// Serves one message. A reply is made at the end of `out`, and left there if it is returned.
     fn serve(&self, input: Input<'_>, delivery: Delivery<'_>, out: &mut Vec<u8>) -> Served;
-    fn connection(&self) -> &Arc<Connection>;
-    /// Whether a request to shut down has been granted.
-    fn is_shut_down(&self) -> bool;
+}
+
+/// A session that goes over to newer methods as soon as there are any.
+impl<P: Dialect> AnySession for ArcSwap<Session<P>> {
+    #[inline]
+    fn serve(&self, input: Input<'_>, delivery: Delivery<'_>, out: &mut Vec<u8>) -> Served {
+        let mut session = self.load();
+        if let Some(dialect) = session.dialect.updated() {
+            self.store(Session::new(dialect, session.link.clone()));
+            session = self.load();
+        }
+        session.serve(input, delivery, out)
+    }
 }
 
 impl<P: Dialect> AnySession for Arc<Session<P>> {
     fn serve(&self, input: Input<'_>, delivery: Delivery<'_>, out: &mut Vec<u8>) -> Served {
-        let (mut incoming, mut bytes, limits) = (Incoming::default(), 0, self.registry.limits());
+        let (mut incoming, mut bytes) = (Incoming::default(), 0);
+        let limits = self.dialect.registry().limits();
         match input {
             Input::Message(message) => {
                 bytes = message.len();
                 incoming.read(message, &self.dialect, limits);
+            }
+            Input::Bare(method, params) => {
+                bytes = params.len();
+                incoming.read_bare(method, params, &self.dialect, limits);
             }
             Input::TooLarge(id) => incoming.refuse_one::<P>(id, too_large(limits)),
         }
@@ -79,9 +117,9 @@ impl<P: Dialect> AnySession for Arc<Session<P>> {
             is_batch,
             is_returned,
             needs_slot: is_batch,
-            is_barrier: self.is_sequential,
+            is_barrier: self.link.is_sequential,
         };
-        let (mut has_work, mut served) = (false, Served::Done);
+        let (mut has_work, mut is_exit) = (false, false);
         for request in requests.iter_mut() {
             if matches!(request.action, Action::Undecided) {
                 request.action = self.dialect.admit(request);
@@ -89,54 +127,39 @@ impl<P: Dialect> AnySession for Arc<Session<P>> {
             has_work |= request.is_work();
             match request.action {
                 Action::Call | Action::Compute(_) => admission.needs_slot = true,
-                Action::Answer(_) => {}
+                Action::Defer(_) if is_batch || !self.link.connection.is_heard() => {
+                    let mistake =
+                        "this is answered later, so it needs a message and a stream of its own";
+                    request.action = invalid_request(mistake).into();
+                }
+                Action::Answer(_) | Action::Defer(_) => {}
                 Action::Shutdown => admission.is_barrier = true,
-                _ => served = if self.obey(request) { Served::Exit } else { served },
+                _ => is_exit |= self.obey(request),
             }
         }
-        if has_work
-            && !self.schedule(requests, admission, bytes, delivery, out)
-            && served == Served::Done
-        {
-            return Served::Queued;
+        let is_queued = has_work && !self.schedule(requests, admission, bytes, delivery, out);
+        match (is_exit, has_work, is_queued) {
+            (true, ..) => Served::Exit,
+            (_, false, _) => Served::Noted,
+            (.., true) => Served::Queued,
+            _ => Served::Done,
         }
-        served
-    }
-
-    fn connection(&self) -> &Arc<Connection> {
-        &self.connection
-    }
-
-    fn is_shut_down(&self) -> bool {
-        self.is_shut_down.load(Relaxed)
     }
 }
 
 impl<P: Dialect> Session<P> {
-    /// `context` is that of a handler that this client has reached.
-    pub(crate) fn new(
-        dialect: P,
-        registry: Registry,
-        context: Context,
-        connection: Arc<Connection>,
-        is_sequential: bool,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            dialect,
-            registry,
-            context,
-            connection,
-            is_sequential,
-            is_shut_down: false.into(),
-        })
+    pub(crate) fn new(dialect: P, link: Link) -> Arc<Self> {
+        let mut context = dialect.registry().handler_context();
+        context.extensions = link.extensions.clone();
+        Arc::new(Self { dialect, context, link })
     }
 
     /// Acts on a word to the session itself, and says whether it was to exit.
     #[cold]
     fn obey(&self, request: &mut Request<'_, P::Details>) -> bool {
         match std::mem::replace(&mut request.action, Action::Ignore) {
-            Action::Cancel(id) => self.connection.cancel(&id, P::ANSWERS_CANCELLED),
-            Action::Response(id, outcome) => self.connection.resolve(id, outcome),
+            Action::Cancel(id) => self.link.connection.cancel(&id, P::ANSWERS_CANCELLED),
+            Action::Response(id, outcome) => self.link.connection.resolve(id, outcome),
             action => return matches!(action, Action::Exit),
         }
         false
@@ -152,11 +175,10 @@ impl<P: Dialect> Session<P> {
         delivery: Delivery<'_>,
         out: &mut Vec<u8>,
     ) -> bool {
-        let (scheduler, work) =
-            (&self.connection.scheduler, requests.iter().filter(|request| request.is_work()));
-        let mut queue = scheduler.lock();
-        let key =
-            queue.open(self.connection.key, admission, work.map(|request| request.id.as_deref()));
+        let connection = &self.link.connection;
+        let (scheduler, work) = (connection.scheduler(), requests.iter().filter(|it| it.is_work()));
+        let (mut queue, ids) = (scheduler.lock(), work.map(|request| request.id.as_deref()));
+        let key = queue.open(connection.key(), admission, connection.own_sink(), ids);
         match (queue.try_start(key), delivery) {
             (true, Delivery::Return) => {}
             (true, Delivery::Sink(before_running)) => {
@@ -169,7 +191,7 @@ impl<P: Dialect> Session<P> {
                 );
             }
             (false, Delivery::Return) => {
-                queue.enqueue(key, bytes, None);
+                queue.enqueue(key, bytes, None, P::BUSY);
                 drop(queue);
                 scheduler.wait_until(Duration::MAX, |queue| !queue.is_waiting(key));
                 queue = scheduler.lock();
@@ -177,8 +199,8 @@ impl<P: Dialect> Session<P> {
             (false, Delivery::Sink(_)) => {
                 // Dropping params that no handler took runs the author's code.
                 drop(queue);
-                let work = self.defer(key, requests, bytes);
-                scheduler.lock().enqueue(key, bytes, Some(work));
+                let work = self.postpone(key, requests, bytes);
+                scheduler.lock().enqueue(key, bytes, Some(work), P::BUSY);
                 return false;
             }
         }
@@ -187,7 +209,7 @@ impl<P: Dialect> Session<P> {
     }
 
     #[inline(never)]
-    fn defer(
+    fn postpone(
         self: &Arc<Self>,
         key: MessageKey,
         requests: &mut [Request<'_, P::Details>],
@@ -198,10 +220,10 @@ impl<P: Dialect> Session<P> {
         Box::new(move || {
             let (mut requests, mut out) =
                 (Vec::from_iter(requests.into_iter().map(Request::from)), Vec::new());
-            this.run(this.connection.scheduler.lock(), key, &mut requests, &mut out);
+            this.run(this.link.connection.scheduler().lock(), key, &mut requests, &mut out);
             let size = bytes.max(out.capacity());
             drop((requests, out));
-            this.connection.flush();
+            this.link.connection.flush();
             memory::release_after(size);
         })
     }
@@ -215,28 +237,46 @@ impl<P: Dialect> Session<P> {
         requests: &mut [Request<'_, P::Details>],
         out: &mut Vec<u8>,
     ) {
-        if self.connection.is_closed() {
+        if self.link.connection.is_closed() {
             queue.fail(key, &Error::cancelled());
         }
         for request in requests.iter_mut().filter(|request| request.is_work()) {
-            let Some(cancel) = queue.begin(key).cloned() else { break };
+            let Some((request_key, cancel)) = queue.begin(key) else { break };
+            if let Action::Defer(_) = request.action {
+                queue.defer(key);
+                drop(queue);
+                return self.hand_over(request, request_key, cancel);
+            }
             drop(queue);
             let start = out.len();
-            self.perform(request, cancel, out);
-            queue = self.connection.scheduler.lock();
+            self.perform(request, request_key, cancel, out);
+            queue = self.link.connection.scheduler().lock();
             queue.answer(key, out, start);
         }
         queue.close(key, out);
     }
 
+    #[cold]
+    fn hand_over(&self, request: &mut Request<'_, P::Details>, key: RequestKey, cancel: Cancel) {
+        if let Action::Defer(take) = std::mem::take(&mut request.action) {
+            take(Responder { connection: self.link.connection.clone(), key, cancel });
+        }
+    }
+
     /// Does a request's work, and appends its reply.
-    fn perform(&self, request: &mut Request<'_, P::Details>, cancel: Cancel, out: &mut Vec<u8>) {
+    fn perform(
+        &self,
+        request: &mut Request<'_, P::Details>,
+        key: RequestKey,
+        cancel: Cancel,
+        out: &mut Vec<u8>,
+    ) {
         let id = request.id.take();
         write_reply(id.as_deref().unwrap_or_default(), out, |out| {
             let perform = || match std::mem::take(&mut request.action) {
                 _ if cancel.is_cancelled() => Err(Error::cancelled()),
-                Action::Call => self.call(request, id.as_deref(), cancel, out),
-                action => self.answer(action, out),
+                Action::Call => self.call(request, id.as_deref(), key, cancel, out),
+                action => self.answer(action, cancel, out),
             };
             // Making a schema runs the author's code, as a handler does.
             catch_unwind(AssertUnwindSafe(perform))
@@ -249,57 +289,45 @@ impl<P: Dialect> Session<P> {
         &self,
         request: &mut Request<'_, P::Details>,
         id: Option<&str>,
+        key: RequestKey,
         cancel: Cancel,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
-        let (mut context, start) = (self.context.for_call(cancel), out.len());
-        let _progress = self
-            .dialect
-            .progress_encoder(id, &mut request.details)
-            .map(|encoder| self.report_progress(encoder, &mut context));
-        let call = request.call.as_ref().expect("a dialect admits only a call that it has read");
-        let method = &self.registry.methods()[call.method];
-        let job = request
-            .job
-            .take()
-            .unwrap_or_else(|| method.prepare_text(&call.params, self.registry.limits()));
-        let outcome = self.registry.run(method, &call.params, job, &context, out);
+        let Request { call, job, details, .. } = request;
+        let call = call.as_ref().expect("a dialect admits only a call that it has read");
+        let (registry, start) = (self.dialect.registry(), out.len());
+        let (method, mut own) = (&registry.methods()[call.method], None);
+        if registry.uses_context(method) {
+            let context = own.insert(self.context.for_call(cancel.clone()));
+            let responder = || Responder { connection: self.link.connection.clone(), key, cancel };
+            self.dialect.configure(call, id, details, context, responder);
+        }
+        let mut proceed = || {
+            let job =
+                job.take().unwrap_or_else(|| method.prepare_text(&call.params, registry.limits()));
+            registry.run(method, &call.params, job, own.as_ref().unwrap_or(&self.context), out)
+        };
+        let outcome = match &self.link.gate {
+            Some(gate) => gate.call(method, &mut proceed),
+            None => proceed(),
+        };
         if let Err(error) = &outcome {
             log::debug!("{} failed: {:?}", method.name(), error.message());
         }
-        self.dialect.present(call.method, &request.details, outcome, out, start)
+        self.dialect.present(call.method, details, outcome, out, start)
     }
 
     #[inline(never)]
-    fn answer(&self, action: Action, out: &mut Vec<u8>) -> Result<(), Error> {
+    fn answer(&self, action: Action, cancel: Cancel, out: &mut Vec<u8>) -> Result<(), Error> {
         let result = match action {
             Action::Answer(outcome) => outcome?,
-            Action::Compute(compute) => compute()?,
+            Action::Compute(compute) => compute(&self.context.for_call(cancel))?,
             _ => {
-                self.is_shut_down.store(true, Relaxed);
+                self.link.connection.shut_down();
                 "null".into()
             }
         };
         out.extend_from_slice(result.as_bytes());
         Ok(())
-    }
-
-    /// Sends the progress of `context` until the result is dropped. A thread that the handler has
-    /// left behind must not report after the reply.
-    #[inline(never)]
-    fn report_progress(
-        &self,
-        encoder: ProgressEncoder,
-        context: &mut Context,
-    ) -> impl Sized + use<P> {
-        let (encoder, connection, ended) =
-            (Mutex::new(encoder), self.connection.clone(), context.cancel.child());
-        let guard = ended.clone().cancel_on_drop();
-        *context = context.with_progress(move |progress| {
-            // Held until it is sent, so that notifications go out in the order they were counted.
-            let mut encode = lock(&encoder);
-            encode(progress).map(|message| connection.send(&message, &ended));
-        });
-        guard
     }
 }

@@ -261,6 +261,12 @@ impl Registry {
         self.0.position(name, false)
     }
 
+    /// Whether anything can look at the context of a call of `method`.
+    #[inline]
+    pub(crate) fn uses_context(&self, method: &Method) -> bool {
+        method.takes_context() || !self.0.middleware.is_empty()
+    }
+
     /// Takes a prepared call through the middleware and its handler.
     #[inline]
     pub(crate) fn run(

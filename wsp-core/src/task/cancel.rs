@@ -48,17 +48,22 @@ impl Cancel {
     /// A token that is cancelled with this one, and can also be cancelled alone.
     #[must_use]
     pub fn child(&self) -> Self {
-        struct Child(std::sync::Weak<Token>);
+        let child = Self::new();
+        child.0.parent.get_or_init(|| child.follow(self));
+        child
+    }
 
-        impl Wake for Child {
+    /// Has this token cancelled with `other`, for as long as the result lives.
+    pub(crate) fn follow(&self, other: &Self) -> Watch {
+        struct Follower(std::sync::Weak<Token>);
+
+        impl Wake for Follower {
             fn wake(self: Arc<Self>) {
                 self.0.upgrade().map(Cancel).inspect(Cancel::cancel);
             }
         }
 
-        let child = Self::new();
-        child.0.parent.get_or_init(|| self.watch(Arc::new(Child(Arc::downgrade(&child.0))).into()));
-        child
+        other.watch(Arc::new(Follower(Arc::downgrade(&self.0))).into())
     }
 
     /// Blocks until it is cancelled, or `timeout` has passed. Says whether it is cancelled.

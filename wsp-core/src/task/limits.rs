@@ -26,6 +26,18 @@ pub struct Limits {
     pub waiting_bytes: usize,
     /// Violations listed in one error. Default: 100.
     pub violations: usize,
+    /// MCP calls waiting for an answer from their clients. Each is also a job. Default: 100.
+    pub questions: usize,
+    /// How long such a call waits. Default: 600.
+    pub answer_seconds: u64,
+    /// MCP tasks, running or kept for their results. Default: 1,000.
+    pub tasks: usize,
+    /// MCP sessions over HTTP, and also open subscriptions. Default: 10,000.
+    pub sessions: usize,
+    /// Connections to an HTTP server. Default: 10,000.
+    pub connections: usize,
+    /// Calls by one caller of a server, which may all come at once. Default: no limit.
+    pub calls_per_minute: Option<u32>,
 }
 
 impl Default for Limits {
@@ -38,6 +50,12 @@ impl Default for Limits {
             waiting_requests: 10_000,
             waiting_bytes: 256 << 20,
             violations: 100,
+            questions: 100,
+            answer_seconds: 600,
+            tasks: 1000,
+            sessions: 10_000,
+            connections: 10_000,
+            calls_per_minute: None,
         }
     }
 }

@@ -19,12 +19,13 @@ const MAX_IDLE_TICKS: u32 = 10;
 const MIN_TURNS_PER_TICK: u32 = 8;
 /// A call that takes less than this is not worth a change of thread.
 const QUICK_CALL: Duration = Duration::from_micros(50);
+const SLOW_FLAGS: usize = 1024;
 
 pub(super) struct Handoff<R> {
     state: Mutex<State<R>>,
     supervisor: Waker,
-    /// For each method, whether its last call was slow.
-    is_slow: Vec<AtomicBool>,
+    /// By a method's position, whether its last call was slow. A few may share one.
+    is_slow: [AtomicBool; SLOW_FLAGS],
 }
 
 struct State<R> {
@@ -53,9 +54,9 @@ pub(super) enum Tick<R> {
 }
 
 impl<R> Handoff<R> {
-    pub(super) fn new(methods: usize, supervisor: Waker) -> Self {
+    pub(super) fn new(supervisor: Waker) -> Self {
         let state = Mutex::new(State { parked: None, turns: 0, idle_ticks: 0 });
-        Self { state, supervisor, is_slow: (0..methods).map(|_| false.into()).collect() }
+        Self { state, supervisor, is_slow: std::array::from_fn(|_| false.into()) }
     }
 
     #[inline]
@@ -80,7 +81,7 @@ impl<R> Handoff<R> {
             turns == 0 || (parked.has_backlog && turns < MIN_TURNS_PER_TICK)
         };
         if let Some(Parked { reader, method, .. }) = state.parked.take_if(is_held_up) {
-            method.inspect(|&method| self.is_slow[method].store(true, Relaxed));
+            method.inspect(|&method| self.is_slow[method % SLOW_FLAGS].store(true, Relaxed));
             return Tick::TakeOver(reader);
         }
         state.idle_ticks = state.idle_ticks.saturating_add((turns == 0).into());
@@ -91,11 +92,11 @@ impl<R> Handoff<R> {
     /// for each such request ahead of a quick one.
     #[inline]
     pub(super) fn is_slow(&self, method: usize) -> bool {
-        self.is_slow[method].load(Relaxed)
+        self.is_slow[method % SLOW_FLAGS].load(Relaxed)
     }
 
     /// Notes how long a call of a method that was slow has taken.
     pub(super) fn record(&self, method: usize, time: Duration) {
-        self.is_slow[method].store(time > QUICK_CALL, Relaxed);
+        self.is_slow[method % SLOW_FLAGS].store(time > QUICK_CALL, Relaxed);
     }
 }

@@ -2,6 +2,7 @@
 
 mod handoff;
 mod outbox;
+mod rate;
 mod server;
 mod session;
 mod stream;

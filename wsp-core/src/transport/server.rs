@@ -3,25 +3,30 @@
 use std::io::{Read, Write};
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
+
 use super::handoff::Handoff;
 use super::outbox::Outbox;
-use super::session::{Callback, Session};
+use super::rate::RateLimit;
+use super::session::{Callback, Session, Unheard};
 use super::stream::Stream;
 use super::supervisor::{Sleeper, Supervisor};
 use crate::error::Error;
 use crate::method::peer::Peer;
 use crate::process::{Signals, kill_commands};
-use crate::protocol::mcp::Mcp;
+use crate::protocol::mcp::{self, Mcp};
+use crate::protocol::service::{Info, ServerHandle, Service, View};
 use crate::protocol::wsp::{self, Wsp};
 use crate::rpc::connection::{Connection, Sink};
 use crate::rpc::framing::{FrameReader, Framing};
 use crate::rpc::scheduler::Scheduler;
-use crate::rpc::session::{self, AnySession};
+use crate::rpc::session::{self, AnySession, Link};
 use crate::runtime::registry::Registry;
 use crate::sys::resources::allow_open_files;
 use crate::sys::stdio::{GrowingPipe, HangupWatch, Stdio};
 use crate::task::cancel::Cancel;
 use crate::task::parker::Parker;
+use crate::util::extensions::Extensions;
 
 /// The files that a job may need in order to run a command, and those that the rest of a server may.
 const FILES_PER_JOB: usize = 8;
@@ -36,7 +41,7 @@ pub enum Protocol {
     Wsp,
     /// WSP for scripts: one message per line, no handshake needed, and one request at a time.
     Lines,
-    /// The Model Context Protocol, with each method as a tool.
+    /// The Model Context Protocol, with each method as a tool, a resource or a prompt.
     Mcp,
 }
 
@@ -55,19 +60,25 @@ pub enum Protocol {
 #[derive(Clone)]
 #[must_use]
 pub struct Server {
-    registry: Registry,
-    scheduler: Arc<Scheduler>,
+    pub(super) service: Arc<Service>,
+    pub(super) scheduler: Arc<Scheduler>,
+    pub(super) info: Arc<Info>,
+    pub(super) rate_limit: Option<Arc<RateLimit>>,
     protocol: Protocol,
-    name: String,
-    version: String,
 }
 
 impl Server {
     /// A WSP server of the methods of `registry` that are not internal.
     pub fn new(registry: Registry) -> Self {
-        let (name, version) = ("wsp".into(), env!("CARGO_PKG_VERSION").into());
-        let scheduler = Arc::new(Scheduler::new(registry.limits()));
-        Self { registry, scheduler, protocol: Protocol::Wsp, name, version }
+        let limits = registry.limits();
+        let server = Self {
+            scheduler: Arc::new(Scheduler::new(limits)),
+            rate_limit: limits.calls_per_minute.map(|limit| Arc::new(RateLimit::new(limit))),
+            service: Service::new(registry),
+            info: Arc::default(),
+            protocol: Protocol::Wsp,
+        };
+        server.identity("wsp", env!("CARGO_PKG_VERSION"))
     }
 
     /// Chooses the protocol.
@@ -77,7 +88,28 @@ impl Server {
 
     /// Sets the name and version that `rpc.discover` and MCP report.
     pub fn identity(self, name: impl Into<String>, version: impl Into<String>) -> Self {
-        Self { name: name.into(), version: version.into(), ..self }
+        self.describe(|info| info.rename(name.into(), version.into()))
+    }
+
+    /// Sets what MCP clients are told about using the server as a whole.
+    pub fn instructions(self, text: impl Into<String>) -> Self {
+        self.describe(|info| info.instructions = Some(text.into()))
+    }
+
+    /// Lists three tools to MCP clients in place of all: `search_tools`, and `call_read_only_tool`
+    /// and `call_tool` for what it finds. A model then reads only the schemas that it needs.
+    pub fn search(self, search: bool) -> Self {
+        self.describe(|info| info.has_search = search)
+    }
+
+    pub(super) fn describe(mut self, change: impl FnOnce(&mut Info)) -> Self {
+        change(Arc::make_mut(&mut self.info));
+        self
+    }
+
+    /// The means to change the server while it runs.
+    pub fn handle(&self) -> ServerHandle {
+        ServerHandle(self.service.clone())
     }
 
     /// Whether a server has a use of its own for a name, so that no method may have it.
@@ -87,7 +119,8 @@ impl Server {
 
     /// Checks everything that serving would need, every schema included.
     pub fn check(&self) -> Result<(), Error> {
-        self.registry.check().and_then(|()| self.session().map(drop))
+        let is_mcp = self.protocol == Protocol::Mcp;
+        self.handle().registry().check().and_then(|()| self.checked_view(is_mcp).map(drop))
     }
 
     /// Serves stdin and stdout until the client leaves, and gives the status to exit with.
@@ -97,10 +130,7 @@ impl Server {
     pub fn serve_stdio(self) -> Result<u8, Error> {
         let interrupt = Cancel::new();
         let _signals = Signals::catch(interrupt.clone());
-        let files = allow_open_files(
-            self.scheduler.jobs().saturating_mul(FILES_PER_JOB).saturating_add(RESERVED_FILES),
-        );
-        self.scheduler.limit_jobs(files.saturating_sub(RESERVED_FILES) / FILES_PER_JOB);
+        self.fit_jobs_to_files(0);
         let stdio = Stdio::take()?;
         let sleeper = Sleeper::Stdio(HangupWatch::new(&stdio)?);
         let (input, output) = (GrowingPipe::new(stdio.input), GrowingPipe::new(stdio.output));
@@ -125,40 +155,55 @@ impl Server {
     }
 
     /// A session whose messages the program carries itself. `send` gets each message for the client
-    /// that is not a reply: progress, and whatever a handler sends to its [`Peer`].
+    /// that [`Session::handle`] does not return: progress, questions and the like.
     pub fn connect(&self, send: impl FnMut(&[u8]) + Send + 'static) -> Result<Session, Error> {
-        self.open(Arc::new(Callback::new(send)), true, false).map(Session)
+        self.open(Arc::new(Callback::new(send)), false)
     }
 
     /// As [`connect`](Self::connect), for a client that can be sent nothing but replies.
     pub fn session(&self) -> Result<Session, Error> {
-        self.open(Arc::new(Callback::new(|_: &[u8]| ())), false, false).map(Session)
+        self.open(Arc::new(Unheard), false)
     }
 
-    fn open(
-        &self,
-        sink: Arc<dyn Sink>,
-        has_peer: bool,
-        is_sequential: bool,
-    ) -> Result<Box<dyn AnySession>, Error> {
-        self.registry.check_names(Self::is_reserved)?;
-        self.registry.check_before_serving()?;
-        let (registry, name, version) = (self.registry.clone(), &self.name, &self.version);
-        let (connection, mut context) =
-            (Connection::new(&self.scheduler, sink), registry.handler_context());
-        if has_peer {
-            context.extensions.insert(Peer(connection.clone()));
+    /// Raises the limit on open files to fit the jobs and `sockets`, or else lowers their numbers.
+    /// Gives how many sockets fit.
+    pub(super) fn fit_jobs_to_files(&self, sockets: usize) -> usize {
+        let for_jobs = self.scheduler.jobs().saturating_mul(FILES_PER_JOB);
+        let wanted = for_jobs.saturating_add(sockets).saturating_add(RESERVED_FILES);
+        let files = allow_open_files(wanted).saturating_sub(RESERVED_FILES);
+        let sockets = sockets.min(files.saturating_sub(for_jobs).max(files / 2));
+        self.scheduler.limit_jobs((files - sockets) / FILES_PER_JOB);
+        sockets
+    }
+
+    pub(super) fn checked_view(&self, for_mcp: bool) -> Result<Arc<View>, Error> {
+        let view = self.service.view(&self.info);
+        view.catalog.check(for_mcp)?;
+        if for_mcp { view.check_search().map(|()| view) } else { Ok(view) }
+    }
+
+    fn open(&self, sink: Arc<dyn Sink>, is_sequential: bool) -> Result<Session, Error> {
+        let view = self.checked_view(self.protocol == Protocol::Mcp)?;
+        let (connection, mut extensions) =
+            (Connection::new(&self.scheduler, sink), Extensions::default());
+        extensions.insert(self.handle());
+        if connection.is_heard() {
+            extensions.insert(Peer(connection.clone()));
         }
-        Ok(match self.protocol {
+        let gate = self.rate_limit.clone().map(|limit| limit as _);
+        let link = Link { connection: connection.clone(), extensions, gate, is_sequential };
+        let session: Box<dyn AnySession> = match self.protocol {
             Protocol::Mcp => {
-                let mcp = Mcp::new(registry.clone(), name, version)?;
-                Box::new(session::Session::new(mcp, registry, context, connection, is_sequential))
+                let client = Some(Arc::new(mcp::Client::new(&connection)));
+                let mcp = Mcp { view, client, caller: None, headers: None };
+                Box::new(ArcSwap::new(session::Session::new(mcp, link)))
             }
             protocol => {
-                let wsp = Wsp::new(registry.clone(), name, version, protocol == Protocol::Wsp);
-                Box::new(session::Session::new(wsp, registry, context, connection, is_sequential))
+                let wsp = Wsp::new(view, &connection, protocol == Protocol::Wsp);
+                Box::new(ArcSwap::new(session::Session::new(wsp, link)))
             }
-        })
+        };
+        Ok(Session { session, connection })
     }
 
     fn serve_streams(
@@ -170,17 +215,15 @@ impl Server {
     ) -> Result<u8, Error> {
         let framing =
             if self.protocol == Protocol::Wsp { Framing::Headers } else { Framing::Lines };
-        let (limits, is_paced) = (self.registry.limits().clone(), self.protocol == Protocol::Lines);
+        let (limits, is_paced) =
+            (self.handle().registry().limits().clone(), self.protocol == Protocol::Lines);
         let reader = Box::new(FrameReader::new(input, framing, limits.message_bytes));
         let (outbox, supervisor) = (Arc::new(Outbox::new(output, framing)), sleeper.waker());
         let (is_flush_due, is_input_closed, read_ahead, ending) = Default::default();
+        let is_sequential = is_paced && limits.jobs.is_none_or(|jobs| jobs == 1);
         let stream = Stream {
-            session: self.open(
-                outbox.clone(),
-                true,
-                is_paced && limits.jobs.is_none_or(|jobs| jobs == 1),
-            )?,
-            handoff: Handoff::new(self.registry.methods().len(), supervisor.clone()),
+            session: self.open(outbox.clone(), is_sequential)?,
+            handoff: Handoff::new(supervisor.clone()),
             outbox,
             limits,
             is_paced,

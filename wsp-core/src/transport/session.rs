@@ -1,10 +1,10 @@
 //! A session whose messages the program carries itself.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use crate::rpc::connection::Sink;
-use crate::rpc::session::{AnySession, Delivery, Input};
+use crate::rpc::connection::{Connection, Sink};
+use crate::rpc::session::{AnySession, Delivery, Input, Served};
 use crate::util::sync::lock;
 
 /// One client's conversation, a whole message at a time. It has the protocol's lifecycle, checks,
@@ -20,22 +20,36 @@ use crate::util::sync::lock;
 /// assert_eq!(reply, br#"{"jsonrpc":"2.0","id":1,"result":{"methods":[]}}"#);
 /// # Ok::<(), wsp_core::Error>(())
 /// ```
-pub struct Session(pub(super) Box<dyn AnySession>);
+pub struct Session {
+    pub(super) session: Box<dyn AnySession>,
+    pub(super) connection: Arc<Connection>,
+}
 
 impl Session {
     /// Serves `message` on this thread, once it is its turn, and appends to `reply` what it is owed:
-    /// nothing, for a notification.
+    /// nothing, for a notification. A reply that does not wait for a handler to return, such as an
+    /// MCP task or question, goes to the function that [`connect`](crate::Server::connect) was given.
     ///
     /// Call it from several threads to run requests at once, or to pass on a cancel or an answer
     /// while a request runs.
     #[inline]
     pub fn handle(&self, message: &[u8], reply: &mut Vec<u8>) {
-        self.0.serve(Input::Message(message), Delivery::Return, reply);
+        self.serve(Input::Message(message), Delivery::Return, reply);
+    }
+
+    #[inline]
+    pub(super) fn serve(
+        &self,
+        input: Input<'_>,
+        delivery: Delivery<'_>,
+        out: &mut Vec<u8>,
+    ) -> Served {
+        self.session.serve(input, delivery, out)
     }
 
     /// Cancels every request, now and from now on. Dropping the session does the same.
     pub fn close(&self) {
-        self.0.connection().close();
+        self.connection.close();
     }
 }
 
@@ -48,6 +62,17 @@ impl Drop for Session {
 impl std::fmt::Debug for Session {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Session").finish_non_exhaustive()
+    }
+}
+
+/// For a client that can be sent nothing.
+pub(super) struct Unheard;
+
+impl Sink for Unheard {
+    fn send(&self, _: &[u8]) {}
+
+    fn is_heard(&self) -> bool {
+        false
     }
 }
 

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use super::handoff::{Handoff, Parked, TICK};
 use super::outbox::{FULL_BYTES, Outbox, recycle};
+use super::session::Session;
 use crate::rpc::connection::Sink;
 use crate::rpc::framing::{Frame, FrameReader};
-use crate::rpc::session::{AnySession, Delivery, Input, Served};
+use crate::rpc::session::{Delivery, Input, Served};
 use crate::sys::memory;
 use crate::task::limits::Limits;
 use crate::util::sync::lock;
@@ -25,7 +26,7 @@ const READ_AHEAD_MESSAGES: usize = 5000;
 pub(super) type Reader = Box<FrameReader<Box<dyn Read + Send>>>;
 
 pub(super) struct Stream {
-    pub(super) session: Box<dyn AnySession>,
+    pub(super) session: Session,
     pub(super) outbox: Arc<Outbox>,
     pub(super) handoff: Handoff<Reader>,
     pub(super) limits: Limits,
@@ -52,7 +53,7 @@ impl Stream {
     /// Has another thread go on reading.
     pub(super) fn spawn_reader(self: &Arc<Self>, reader: Reader) {
         let this = self.clone();
-        self.session.connection().scheduler().spawn(move || this.read(reader));
+        self.session.connection.scheduler().spawn(move || this.read(reader));
     }
 
     /// Reads and serves until another thread takes the reader or the input ends.
@@ -72,7 +73,7 @@ impl Stream {
                 self.read_ahead.store(0, Relaxed);
             }
             held = match reader.buffered() {
-                _ if self.session.connection().is_closed() => None,
+                _ if self.session.connection.is_closed() => None,
                 Some(frame) => self.serve(frame, reader, &mut out),
                 None if self.outbox.needs_flush() => self.flush(reader),
                 None => match reader.fill() {
@@ -82,13 +83,13 @@ impl Stream {
                 },
             };
         }
-        self.session.connection().flush();
+        self.session.connection.flush();
     }
 
     fn flush(&self, reader: Reader) -> Option<Reader> {
         self.is_flush_due.store(false, Relaxed);
         self.handoff.park(Parked { has_backlog: reader.has_backlog(), reader, method: None });
-        self.session.connection().flush();
+        self.session.connection.flush();
         self.handoff.take()
     }
 
@@ -96,7 +97,7 @@ impl Stream {
     /// of input must still be heard, so some more is read, and its requests wait.
     #[cold]
     fn wait_for_client(&self, read_ahead: usize) {
-        let connection = self.session.connection();
+        let connection = &self.session.connection;
         while self.outbox.is_full()
             && !self.is_input_closed.load(Relaxed)
             && !connection.is_closed()
@@ -143,13 +144,13 @@ impl Stream {
         match served {
             Served::Exit => return self.end(Ending::Exit),
             Served::Queued if self.is_paced => {
-                self.session.connection().flush_soon();
-                self.session.connection().wait_until_started();
+                self.session.connection.flush_soon();
+                self.session.connection.wait_until_started();
             }
             // A large call outlasts a tick, so its thread has nothing else to do now.
             _ if reader.is_none() => {
                 *out = Vec::new();
-                self.session.connection().flush();
+                self.session.connection.flush();
                 memory::release_after(size);
             }
             _ => {}
@@ -159,7 +160,7 @@ impl Stream {
 
     #[cold]
     fn end(&self, ending: Ending) -> Option<Reader> {
-        self.session.connection().end_input();
+        self.session.connection.end_input();
         lock(&self.ending).get_or_insert(ending);
         self.supervisor.wake_by_ref();
         None

@@ -64,7 +64,7 @@ impl Supervisor {
             (_, Some(Ending::ReadFailed(error))) if !has_left(error.kind()) => {
                 failed("read from", error)
             }
-            (_, Some(Ending::Exit)) => Ok((!stream.session.is_shut_down()).into()),
+            (_, Some(Ending::Exit)) => Ok((!stream.session.connection.is_shut_down()).into()),
             _ => Ok(0),
         }
     }
@@ -94,7 +94,7 @@ impl Supervisor {
 
     /// Lets requests run on for `patience`, and then cancels those that are left.
     fn finish_requests(&mut self, patience: Duration) {
-        let (connection, start) = (self.stream.session.connection().clone(), Instant::now());
+        let (connection, start) = (self.stream.session.connection.clone(), Instant::now());
         while !self.is_abandoned()
             && start.elapsed() < patience
             && !connection.wait_until_idle(MOMENT.min(patience.saturating_sub(start.elapsed())))
@@ -110,7 +110,7 @@ impl Supervisor {
         let (stream, start) = (self.stream.clone(), Instant::now());
         while !stream.outbox.is_empty() {
             if stream.outbox.needs_flush() {
-                stream.session.connection().flush_soon();
+                stream.session.connection.flush_soon();
             } else if stream.outbox.stalled_for()
                 > if self.is_abandoned() { MOMENT } else { patience }
             {

@@ -49,6 +49,10 @@ impl Names {
         }
     }
 
+    pub(crate) fn get(&self, position: usize) -> &str {
+        &self.entries[position].1
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|(_, name)| &**name)
     }

@@ -3,58 +3,53 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde::ser::{SerializeMap, Serializer};
+use serde_json::{Value, json};
 
+use super::capabilities::TASKS_EXTENSION;
+use super::meta::VERSIONS;
+use crate::protocol::service::Info;
 use crate::schema::Raw;
 
+/// A result, with what the stateless generation adds to it.
 #[derive(Serialize)]
-pub(super) struct Implementation<'a> {
-    pub(super) name: &'a str,
-    pub(super) version: &'a str,
-}
-
-#[derive(Default, Serialize)]
-pub(super) struct Empty {}
-
-#[derive(Default, Serialize)]
-pub(super) struct ServerCapabilities {
-    tools: Empty,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct InitializeResult<'a> {
-    pub(super) protocol_version: &'a str,
-    pub(super) capabilities: ServerCapabilities,
-    pub(super) server_info: Implementation<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct DiscoverResult<'a> {
-    pub(super) supported_versions: &'a [&'a str],
-    pub(super) capabilities: ServerCapabilities,
+pub(super) struct Reply<'a, T> {
     #[serde(flatten)]
-    pub(super) caching: Caching,
+    pub(super) result: T,
     #[serde(flatten)]
-    pub(super) complete: Complete<'a>,
+    pub(super) caching: Option<Caching>,
+    #[serde(flatten)]
+    pub(super) complete: Option<Complete<'a>>,
 }
 
-/// What every result has in the generation without a handshake.
+/// What every result has in the stateless generation.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Complete<'a> {
-    pub(super) result_type: &'a str,
-    /// A [`ResultMeta`].
+    result_type: &'a str,
     #[serde(rename = "_meta")]
-    pub(super) meta: Raw<'a>,
+    meta: Raw<'a>,
 }
 
-#[derive(Serialize)]
-pub(super) struct ResultMeta<'a> {
-    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
-    pub(super) server_info: Implementation<'a>,
+impl<'a> Complete<'a> {
+    #[inline]
+    pub(super) fn new(info: &'a Info, is_stateless: bool) -> Option<Self> {
+        is_stateless.then(|| Self::of_type(info, "complete"))
+    }
+
+    #[inline]
+    pub(super) fn of_type(info: &'a Info, result_type: &'a str) -> Self {
+        let meta = || json!({ SERVER_INFO_KEY: Implementation::new(info) }).to_string();
+        Self { result_type, meta: Raw(info.result_meta.get_or_init(meta)) }
+    }
+
+    /// `result`, with this added.
+    pub(super) fn with<T>(self, result: T) -> Reply<'a, T> {
+        Reply { result, caching: None, complete: Some(self) }
+    }
 }
+
+pub(super) const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
 /// How long a client may keep a result, and for whom.
 #[derive(Serialize)]
@@ -65,24 +60,105 @@ pub(super) struct Caching {
 }
 
 impl Caching {
-    /// Tools may differ the next time the server starts.
+    /// Methods may differ the next time the server starts, and results from caller to caller.
     pub(super) const NONE: Self = Self { ttl_ms: 0, cache_scope: "private" };
 }
 
 #[derive(Serialize)]
-pub(super) struct ListToolsResult<'a> {
-    /// A list of [`Tool`]s.
-    pub(super) tools: Raw<'a>,
-    #[serde(flatten)]
-    pub(super) caching: Option<Caching>,
-    #[serde(flatten)]
-    pub(super) complete: Option<Complete<'a>>,
+pub(super) struct Implementation<'a> {
+    name: &'a str,
+    version: &'a str,
+}
+
+impl<'a> Implementation<'a> {
+    pub(super) fn new(info: &'a Info) -> Self {
+        Self { name: &info.name, version: &info.version }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Empty {}
+
+/// All are declared whatever the methods are, since those can change while the server runs.
+fn server_capabilities(is_stateless: bool) -> Value {
+    let mut capabilities = json!({
+        "tools": { "listChanged": true },
+        "prompts": { "listChanged": true },
+        "resources": { "listChanged": true, "subscribe": true },
+        "completions": {},
+        "logging": {},
+    });
+    if is_stateless {
+        capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
+    }
+    capabilities
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct InitializeResult<'a> {
+    protocol_version: &'a str,
+    capabilities: Value,
+    server_info: Implementation<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+}
+
+impl<'a> InitializeResult<'a> {
+    pub(super) fn new(info: &'a Info, protocol_version: &'a str) -> Self {
+        Self {
+            protocol_version,
+            capabilities: server_capabilities(false),
+            server_info: Implementation::new(info),
+            instructions: info.instructions.as_deref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DiscoverResult<'a> {
+    supported_versions: &'a [&'a str],
+    capabilities: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+}
+
+impl<'a> DiscoverResult<'a> {
+    pub(super) fn new(info: &'a Info) -> Self {
+        Self {
+            supported_versions: &VERSIONS,
+            capabilities: server_capabilities(true),
+            instructions: info.instructions.as_deref(),
+        }
+    }
+}
+
+/// A part of one of the four lists.
+pub(super) struct Page<'a> {
+    pub(super) key: &'a str,
+    /// An array, as JSON text.
+    pub(super) items: &'a str,
+    pub(super) next_cursor: Option<String>,
+}
+
+impl Serialize for Page<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry(self.key, &Raw(self.items))?;
+        if let Some(cursor) = &self.next_cursor {
+            map.serialize_entry("nextCursor", cursor)?;
+        }
+        map.end()
+    }
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Tool<'a> {
     pub(super) name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) title: Option<&'a str>,
     pub(super) description: String,
     pub(super) input_schema: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,16 +166,21 @@ pub(super) struct Tool<'a> {
     pub(super) annotations: ToolAnnotations,
 }
 
-#[derive(Serialize)]
+/// A hint that is left out means the worst: destructive, and not idempotent.
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ToolAnnotations {
     pub(super) read_only_hint: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) destructive_hint: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) idempotent_hint: bool,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct CallToolResult<'a> {
-    pub(super) content: [TextContent<'a>; 1],
+pub(super) struct CallToolResult<'a, C> {
+    pub(super) content: C,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) structured_content: Option<StructuredContent<'a>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

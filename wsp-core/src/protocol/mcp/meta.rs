@@ -2,21 +2,34 @@
 
 use serde_json::json;
 
+use super::capabilities::Capabilities;
+use super::logging::LogLevel;
 use crate::error::{Error, clip, code};
 use crate::json::{Reader, Syntax};
 use crate::rpc::envelope::read_id;
 
 /// Newest first. Only the first has no handshake.
-pub(super) const VERSIONS: [&str; 5] =
+pub(crate) const VERSIONS: [&str; 5] =
     ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const UNSUPPORTED_VERSION: i32 = -32022;
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
+
+/// MCP's own error codes.
+pub(crate) mod codes {
+    /// Only with a handshake.
+    pub(crate) const RESOURCE_NOT_FOUND: i32 = -32002;
+    pub(crate) const HEADER_MISMATCH: i32 = -32020;
+    pub(crate) const MISSING_CAPABILITY: i32 = -32021;
+    pub(crate) const UNSUPPORTED_VERSION: i32 = -32022;
+}
 
 #[derive(Default)]
-pub(crate) struct Meta {
+pub(super) struct Meta {
     version: Version,
-    has_capabilities: bool,
+    pub(super) capabilities: Option<Capabilities>,
+    pub(super) log_level: Option<LogLevel>,
+    has_unknown_log_level: bool,
     /// As JSON text.
     pub(super) progress_token: Option<Box<str>>,
 }
@@ -25,8 +38,8 @@ pub(crate) struct Meta {
 enum Version {
     #[default]
     Absent,
-    Stateless,
-    Handshake,
+    /// A position among [`VERSIONS`].
+    Known(u8),
     Unknown(Box<str>),
 }
 
@@ -42,7 +55,12 @@ impl Meta {
                         .string_or_skip()?
                         .map_or(Version::Absent, |name| Version::named(&name))
                 }
-                CAPABILITIES_KEY => self.has_capabilities = reader.raw()?.starts_with('{'),
+                CAPABILITIES_KEY => self.capabilities = Capabilities::read(reader)?,
+                LOG_LEVEL_KEY => {
+                    let level = reader.raw()?;
+                    self.log_level = serde_json::from_str(level).ok();
+                    self.has_unknown_log_level = self.log_level.is_none() && level != "null";
+                }
                 "progressToken" => {
                     self.progress_token =
                         read_id(reader)?.filter(|token| *token != "null").map(Into::into)
@@ -56,33 +74,49 @@ impl Meta {
     /// Whether the request belongs to the generation without a handshake.
     #[inline]
     pub(super) fn is_stateless(&self) -> bool {
-        matches!(self.version, Version::Stateless)
+        matches!(self.version, Version::Known(0))
     }
 
-    /// Checks that we have the request's version. If it `needs_version`, it must name one.
-    #[inline]
-    pub(super) fn check(&self, needs_version: bool) -> Result<(), Error> {
-        let lacks = |key| {
-            let message = format!("'_meta' lacks '{key}'; add it, or send 'initialize' first");
-            Err(Error::new(code::INVALID_PARAMS, message))
-        };
+    pub(super) fn version(&self) -> Option<&str> {
         match &self.version {
-            Version::Stateless if !self.has_capabilities => lacks(CAPABILITIES_KEY),
-            Version::Absent if needs_version => lacks(VERSION_KEY),
-            Version::Unknown(version) => {
-                let data = json!({ "supported": VERSIONS, "requested": version });
-                Err(Error::new(UNSUPPORTED_VERSION, "Unsupported protocol version").with_data(data))
-            }
+            Version::Absent => None,
+            Version::Known(position) => Some(VERSIONS[usize::from(*position)]),
+            Version::Unknown(name) => Some(name),
+        }
+    }
+
+    /// Checks that nothing is missing. If the request `needs_version`, it must name one.
+    #[inline]
+    pub(super) fn check_complete(&self, needs_version: bool) -> Result<(), Error> {
+        let invalid = |message| Err(Error::new(code::INVALID_PARAMS, message));
+        let lacks = |key| format!("'_meta' lacks '{key}'; add it, or send 'initialize' first");
+        match &self.version {
+            Version::Known(0) if self.capabilities.is_none() => invalid(lacks(CAPABILITIES_KEY)),
+            Version::Absent if needs_version => invalid(lacks(VERSION_KEY)),
+            _ if self.has_unknown_log_level => invalid(format!("'{LOG_LEVEL_KEY}' names no level")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that we have the version that the request names.
+    #[inline]
+    pub(super) fn check_version(&self) -> Result<(), Error> {
+        match &self.version {
+            Version::Unknown(version) => Err(unsupported_version(version)),
             _ => Ok(()),
         }
     }
 }
 
+pub(super) fn unsupported_version(version: &str) -> Error {
+    let data = json!({ "supported": VERSIONS, "requested": clip(version) });
+    Error::new(codes::UNSUPPORTED_VERSION, "Unsupported protocol version").with_data(data)
+}
+
 impl Version {
     fn named(name: &str) -> Self {
         match VERSIONS.iter().position(|known| *known == name) {
-            Some(0) => Self::Stateless,
-            Some(_) => Self::Handshake,
+            Some(position) => Self::Known(position as u8),
             None => Self::Unknown(clip(name).into()),
         }
     }

@@ -1,199 +1,225 @@
-//! The Model Context Protocol, tools only, in both its generations.
+//! The Model Context Protocol, in both its generations: with a handshake, and stateless.
 
+mod call;
+mod capabilities;
+mod completion;
+mod handshake;
+mod headers;
+mod input;
+mod lasting;
+mod lists;
+mod logging;
 mod messages;
 mod meta;
+mod params;
+mod prompts;
+mod resources;
 mod schemas;
+mod search;
+mod subscriptions;
+mod tasks;
 mod tools;
+mod uri_template;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use self::messages::{
-    Caching, Complete, DiscoverResult, Empty, Implementation, InitializeResult, ListToolsResult,
-    ProgressParams, ResultMeta,
-};
-use self::meta::{Meta, VERSIONS};
-use self::tools::Tools;
-use crate::error::Error;
+use self::call::McpCall;
+pub(crate) use self::handshake::Client;
+pub(crate) use self::headers::Headers;
+pub use self::input::{InputRequest, Root};
+pub(crate) use self::lasting::LastingCalls;
+use self::lists::ListKind;
+pub(super) use self::lists::Lists;
+pub use self::logging::LogLevel;
+use self::messages::{Caching, Complete, DiscoverResult, Empty, Reply};
+pub(crate) use self::meta::{VERSIONS, codes};
+use self::params::{Details, Target};
+pub use self::prompts::PromptMessage;
+use super::caller::Caller;
+use super::service::View;
+use crate::error::{Error, code};
 use crate::json::{self, Reader, Syntax};
-use crate::rpc::dialect::{Dialect, ProgressEncoder};
-use crate::rpc::envelope::outgoing;
-use crate::rpc::request::{Action, Request};
+use crate::method::context::Context;
+use crate::rpc::dialect::Dialect;
+use crate::rpc::request::{Action, Call, Request};
+use crate::rpc::responder::Responder;
 use crate::runtime::registry::Registry;
-use crate::schema::Raw;
-use crate::task::progress::Progress;
 
+#[derive(Clone)]
 pub(crate) struct Mcp {
-    catalog: Arc<Catalog>,
-    is_initialized: AtomicBool,
-}
-
-/// What the server offers, which is the same for every client.
-struct Catalog {
-    tools: Tools,
-    name: String,
-    version: String,
-    /// A [`ResultMeta`], as JSON text.
-    result_meta: String,
-}
-
-impl Catalog {
-    fn server_info(&self) -> Implementation<'_> {
-        Implementation { name: &self.name, version: &self.version }
-    }
-
-    fn complete(&self) -> Complete<'_> {
-        Complete { result_type: "complete", meta: Raw(&self.result_meta) }
-    }
+    pub(crate) view: Arc<View>,
+    /// What a handshake has settled. Absent if there can be none.
+    pub(crate) client: Option<Arc<Client>>,
+    pub(crate) caller: Option<Caller>,
+    /// Those of the HTTP request that brought the message.
+    pub(crate) headers: Option<Arc<dyn Headers>>,
 }
 
 impl Mcp {
-    pub(crate) fn new(registry: Registry, name: &str, version: &str) -> Result<Self, Error> {
-        let result_meta =
-            json::result(&ResultMeta { server_info: Implementation { name, version } })?;
-        let catalog = Catalog {
-            tools: Tools::new(registry)?,
-            name: name.into(),
-            version: version.into(),
-            result_meta,
+    #[inline]
+    fn lists(&self) -> &Lists {
+        self.view.catalog.lists()
+    }
+
+    /// Checks a request's version, and over HTTP its headers.
+    #[inline]
+    fn check(&self, request: &Request<'_, Details>) -> Result<(), Error> {
+        let meta = &request.details.meta;
+        if let Some(headers) = &self.headers {
+            return self.check_headers(&**headers, request);
+        }
+        let is_initialized = self.client.as_ref().is_some_and(|client| client.is_initialized());
+        let needs_version = if is_initialized {
+            request.method == "server/discover"
+        } else {
+            request.method.contains('/')
         };
-        Ok(Self { catalog: Arc::new(catalog), is_initialized: false.into() })
+        meta.check_complete(needs_version).and_then(|()| meta.check_version())
     }
 
+    /// What to do about a request that calls no method.
     #[inline(never)]
-    fn admit_other(&self, request: &Request<'_, Meta>) -> Action {
-        let (catalog, is_stateless) = (&self.catalog, request.details.is_stateless());
-        Action::Answer(match &*request.method {
-            "tools/call" => Err(catalog.tools.unknown(request.param("name"))),
-            "tools/list" => {
-                let catalog = catalog.clone();
-                return Action::Compute(Box::new(move || {
-                    json::result(&ListToolsResult {
-                        tools: Raw(catalog.tools.listing(!is_stateless)?),
-                        caching: is_stateless.then_some(Caching::NONE),
-                        complete: is_stateless.then(|| catalog.complete()),
-                    })
-                }));
-            }
-            "initialize" => {
-                self.is_initialized.store(true, Relaxed);
-                let asked = request.param("protocolVersion").unwrap_or_default().trim_matches('"');
-                json::result(&InitializeResult {
-                    protocol_version: VERSIONS[1..]
-                        .iter()
-                        .find(|known| **known == asked)
-                        .unwrap_or(&VERSIONS[1]),
-                    capabilities: Default::default(),
-                    server_info: catalog.server_info(),
-                })
-            }
-            "ping" if !is_stateless => json::result(&Empty {}),
-            "server/discover" => json::result(&DiscoverResult {
-                supported_versions: &VERSIONS,
-                capabilities: Default::default(),
-                caching: Caching::NONE,
-                complete: catalog.complete(),
-            }),
-            method => Err(Error::unknown_method(method, [])),
-        })
-    }
-}
-
-impl Dialect for Mcp {
-    type Details = Meta;
-
-    const ANSWERS_CANCELLED: bool = false;
-    const UNKNOWN_ID: &str = "";
-
-    fn read<'a>(
-        &self,
-        request: &mut Request<'a, Meta>,
-        reader: &mut Reader<'a>,
-    ) -> Result<(), Syntax> {
-        if reader.peek() != b'{' {
-            return reader.skip();
+    fn admit_other(&self, request: &Request<'_, Details>) -> Result<Action, Error> {
+        let (method, is_stateless) = (&*request.method, request.details.meta.is_stateless());
+        let answer = |result| Ok(Action::Answer(result));
+        if let Some(kind) = ListKind::listed_by(method) {
+            return self.list(kind, request);
         }
-        let (tools, is_call) = (&self.catalog.tools, request.method == "tools/call");
-        let (mut tool, mut unread, mut names, mut arguments) = (None, None, 0, 0);
-        reader.members(|reader, key| {
-            match &*key {
-                "_meta" => request.details.read(reader)?,
-                "name" if is_call => {
-                    names += 1;
-                    tool = reader.string_or_skip()?.and_then(|name| tools.position(&name));
-                }
-                "arguments" => {
-                    arguments += 1;
-                    unread = (names == 0).then_some(*reader);
-                    tools.read_arguments(tool, request, reader)?;
-                }
-                _ => reader.skip()?,
+        match (method, self.client.as_ref().filter(|_| !is_stateless)) {
+            ("tools/call", _) => self.call_no_tool(request),
+            ("prompts/get", _) => Err(self.lists().prompts.unknown("prompt", request)),
+            ("resources/read", _) => Err(resources::unknown(&request.details)),
+            ("completion/complete", _) => self.complete(request),
+            ("server/discover", _) => answer(json::result(&Reply {
+                result: DiscoverResult::new(&self.view.info),
+                caching: Some(Caching::NONE),
+                complete: Complete::new(&self.view.info, true),
+            })),
+            ("subscriptions/listen", _) if is_stateless => self.listen(request),
+            ("tasks/get" | "tasks/update" | "tasks/cancel", _) if is_stateless => {
+                answer(self.serve_task(request))
             }
-            Ok(())
-        })?;
-        if names > 1 || arguments > 1 {
-            request.call = None;
-        } else if unread.is_some() || arguments == 0 {
-            tools.read_arguments(tool, request, &mut unread.unwrap_or(Reader::new("null", 0)))?;
+            ("initialize", Some(client)) => answer(client.initialize(&self.view, request)),
+            ("ping", Some(_)) => answer(json::result(&Empty {})),
+            ("logging/setLevel", Some(client)) => answer(client.set_log_level(request)),
+            ("resources/subscribe" | "resources/unsubscribe", Some(client)) => {
+                answer(self.subscribe(client, request))
+            }
+            _ => Err(Error::unknown_method(method, [])),
         }
-        Ok(())
     }
 
+    /// Turns a method's outcome into the result of what the client asked for.
     #[inline]
-    fn admit(&self, request: &mut Request<'_, Meta>) -> Action {
-        if request.id.is_none() {
-            let is_cancel = request.method == "notifications/cancelled";
-            return if is_cancel { request.cancel_action("requestId") } else { Action::Ignore };
-        }
-        match request
-            .details
-            .check(!self.is_initialized.load(Relaxed) && request.method.starts_with("tools/"))
-        {
-            Err(error) => error.into(),
-            Ok(()) if request.call.is_some() => Action::Call,
-            Ok(()) => self.admit_other(request),
-        }
-    }
-
-    #[inline]
-    fn progress_encoder(&self, _: Option<&str>, meta: &mut Meta) -> Option<ProgressEncoder> {
-        meta.progress_token.take().map(progress_encoder)
-    }
-
-    fn present(
+    fn write_result(
         &self,
-        method: usize,
-        meta: &Meta,
+        position: usize,
+        details: &Details,
         outcome: Result<(), Error>,
         out: &mut Vec<u8>,
         start: usize,
     ) -> Result<(), Error> {
-        let complete = meta.is_stateless().then(|| self.catalog.complete());
-        match outcome {
-            Ok(()) => self.catalog.tools.write_result(method, complete, out, start),
-            Err(error) => tools::write_failure(&error, complete, out),
+        let is_stateless = details.meta.is_stateless();
+        let complete = Complete::new(&self.view.info, is_stateless);
+        let (method, result) = (&self.registry().methods()[position], out.split_off(start));
+        let outcome = outcome.map(|()| json::as_text(&result));
+        match (&details.target, outcome) {
+            (Target::Tool(_), Ok(result)) => {
+                self.lists().tool(position).write_result(method, result, complete, out)
+            }
+            (Target::Tool(_), Err(error)) if !is_for_the_client(&error, details) => {
+                tools::write_failure(&error, complete, out)
+            }
+            (Target::Prompt, Ok(result)) => prompts::write_result(method, result, complete, out),
+            (Target::Resource(_), outcome) => {
+                resources::write_result(method, details, outcome, complete, out)
+            }
+            (_, outcome) => outcome.map(drop),
         }
     }
 }
 
-fn progress_encoder(token: Box<str>) -> ProgressEncoder {
-    let mut last: Option<f64> = None;
-    Box::new(move |progress| {
-        let (message, done, total) = match progress {
-            Progress::Step { message, done, total } => (message.into(), *done, *total),
-            Progress::Output { bytes, .. } => (String::from_utf8_lossy(bytes), None, None),
-        };
-        // The number must grow every time, also when there is only a message to give.
-        let progress = match (done.filter(|done| done.is_finite()), last) {
-            (done, None) => done.unwrap_or(0.0),
-            (done, Some(last)) => done.unwrap_or(last).max((last + 1e-6).next_up()),
-        };
-        last = Some(progress);
-        outgoing(
-            None,
-            "notifications/progress",
-            &ProgressParams { progress_token: Raw(&token), progress, total, message },
-        )
-        .ok()
-    })
+/// Whether a tool's error is one that the client must act on, as opposed to its model.
+fn is_for_the_client(error: &Error, details: &Details) -> bool {
+    match error.code() {
+        code::INSUFFICIENT_SCOPE | code::BUSY => true,
+        codes::MISSING_CAPABILITY => details.meta.is_stateless(),
+        code::INTERNAL_ERROR => details.call.as_ref().is_some_and(|call| call.is_task()),
+        _ => false,
+    }
+}
+
+impl Dialect for Mcp {
+    type Details = Details;
+
+    const ANSWERS_CANCELLED: bool = false;
+    const UNKNOWN_ID: &str = "";
+    const BUSY: i32 = code::BUSY;
+
+    #[inline]
+    fn registry(&self) -> &Registry {
+        self.view.registry()
+    }
+
+    #[inline]
+    fn updated(&self) -> Option<Self> {
+        Some(Self { view: self.view.updated()?, ..self.clone() })
+    }
+
+    fn allows_batches(&self) -> bool {
+        self.client.as_ref().is_some_and(|client| client.allows_batches())
+    }
+
+    #[inline]
+    fn read<'a>(
+        &self,
+        request: &mut Request<'a, Details>,
+        reader: &mut Reader<'a>,
+    ) -> Result<(), Syntax> {
+        self.read_params(request, reader)
+    }
+
+    #[inline]
+    fn admit(&self, request: &mut Request<'_, Details>) -> Action {
+        if request.id.is_none() {
+            let is_cancel = request.method == "notifications/cancelled";
+            return if is_cancel { request.cancel_action("requestId") } else { Action::Ignore };
+        }
+        let action = self.check(request).and_then(|()| match request.call {
+            Some(_) if request.details.has_input => self.admit_answers(request),
+            Some(_) => Ok(Action::Call),
+            None => self.admit_other(request),
+        });
+        action.unwrap_or_else(Action::from)
+    }
+
+    #[inline]
+    fn configure(
+        &self,
+        call: &Call<'_>,
+        _: Option<&str>,
+        details: &mut Details,
+        context: &mut Context,
+        responder: impl FnOnce() -> Responder,
+    ) {
+        details.call = Some(McpCall::attach(self, call, details, context, responder()));
+    }
+
+    #[inline]
+    fn present(
+        &self,
+        method: usize,
+        details: &Details,
+        outcome: Result<(), Error>,
+        out: &mut Vec<u8>,
+        start: usize,
+    ) -> Result<(), Error> {
+        // The result's shape depends on a schema, and making that runs the author's code.
+        let write = || self.write_result(method, details, outcome, out, start);
+        let outcome = self.registry().methods()[method].guard(write);
+        if let Some(call) = &details.call {
+            call.finish(outcome.as_ref().map(|()| &out[start..]));
+        }
+        outcome
+    }
 }

@@ -7,13 +7,15 @@ mod reply;
 mod tests;
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::task::Wake;
 use std::time::Duration;
 
 use pool::Pool;
 pub(crate) use pool::Work;
-pub(crate) use queue::{Admission, MessageKey, Queue, SessionKey};
+pub(crate) use queue::{Admission, MessageKey, Queue, RequestKey, SessionKey};
 
+use crate::task::cancel::{Cancel, Watch};
 use crate::task::limits::Limits;
 use crate::util::sync::lock;
 
@@ -55,6 +57,24 @@ impl Scheduler {
     /// Runs `work` on another thread, at once. It does not count as a job.
     pub(crate) fn spawn(&self, work: impl FnOnce() + Send + 'static) {
         self.pool.spawn([Box::new(work) as Work]);
+    }
+
+    /// Runs `work` on another thread if `token` is cancelled while the result lives. A cancel may
+    /// come with the queue locked, so its own thread can do next to nothing.
+    pub(crate) fn when(
+        self: &Arc<Self>,
+        token: &Cancel,
+        work: impl FnOnce() + Send + 'static,
+    ) -> Watch {
+        struct Trigger(Arc<Scheduler>, Mutex<Option<Work>>);
+
+        impl Wake for Trigger {
+            fn wake(self: Arc<Self>) {
+                self.0.pool.spawn(lock(&self.1).take());
+            }
+        }
+
+        token.watch(Arc::new(Trigger(self.clone(), Mutex::new(Some(Box::new(work))))).into())
     }
 
     /// How many messages may run at once.

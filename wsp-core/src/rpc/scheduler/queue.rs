@@ -44,6 +44,10 @@ pub(crate) struct MessageKey {
     serial: u64,
 }
 
+/// One request of a message.
+#[derive(Clone, Copy)]
+pub(crate) struct RequestKey(MessageKey, usize);
+
 /// How a message is to be scheduled and answered.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Admission {
@@ -80,6 +84,10 @@ struct Message {
     admission: Admission,
     has_started: bool,
     has_slot: bool,
+    /// Whether no thread is running it, so that it closes as soon as it is answered.
+    is_deferred: bool,
+    /// Where its reply goes, if not to the session's sink.
+    sink: Option<Arc<dyn Sink>>,
     reply: PendingReply,
 }
 
@@ -129,6 +137,7 @@ impl Queue {
         &mut self,
         session: SessionKey,
         admission: Admission,
+        sink: Option<Arc<dyn Sink>>,
         ids: impl Iterator<Item = Option<&'a str>>,
     ) -> MessageKey {
         let index = self.closed.pop().unwrap_or_else(|| {
@@ -139,7 +148,8 @@ impl Queue {
         let message = &mut self.messages[index];
         (message.serial, message.session, message.admission) =
             (self.last_serial, session.0, admission);
-        (message.has_started, message.has_slot) = (false, false);
+        (message.has_started, message.has_slot, message.is_deferred) = (false, false, false);
+        message.sink = sink;
         message.reply.reset(admission.is_batch, admission.is_returned, ids);
         MessageKey { index, serial: self.last_serial }
     }
@@ -168,15 +178,15 @@ impl Queue {
         self.sessions[message.session].unanswered += usize::from(!message.reply.is_answered());
     }
 
-    /// Makes a message of `bytes` bytes wait. If too much waits already, it is refused instead, and
-    /// starts at once with nothing left to answer.
-    pub(crate) fn enqueue(&mut self, key: MessageKey, bytes: usize, work: Option<Work>) {
+    /// Makes a message of `bytes` bytes wait. If too much waits already, it is refused instead with
+    /// the code `busy`, and starts at once with nothing left to answer.
+    pub(crate) fn enqueue(&mut self, key: MessageKey, bytes: usize, work: Option<Work>, busy: i32) {
         let Message { session, ref reply, .. } = self.messages[key.index];
         let (requests, limits) = (self.waiting_requests + reply.len(), &self.limits);
         let refusal = if requests > limits.waiting_requests {
-            too_many("waiting-requests", limits.waiting_requests)
+            too_many(busy, "waiting-requests", limits.waiting_requests)
         } else if self.waiting_bytes + bytes > limits.waiting_bytes {
-            too_many("waiting-bytes", limits.waiting_bytes)
+            too_many(busy, "waiting-bytes", limits.waiting_bytes)
         } else {
             (self.waiting_requests, self.waiting_bytes) = (requests, self.waiting_bytes + bytes);
             self.sessions[session].waiting_bytes += bytes;
@@ -229,10 +239,37 @@ impl Queue {
         self.started.extend(work);
     }
 
-    /// The token to run a started message's next request under, unless that has been answered.
+    /// A started message's next request and the token to run it under, unless none is left.
     #[inline]
-    pub(crate) fn begin(&mut self, key: MessageKey) -> Option<&Cancel> {
-        self.messages[key.index].reply.begin()
+    pub(crate) fn begin(&mut self, key: MessageKey) -> Option<(RequestKey, Cancel)> {
+        let reply = &mut self.messages[key.index].reply;
+        Some((RequestKey(key, reply.next()), reply.begin()?.clone()))
+    }
+
+    /// Leaves a started message to be answered by [`answer_apart`](Self::answer_apart) or a cancel,
+    /// which then close it.
+    pub(crate) fn defer(&mut self, key: MessageKey) {
+        let message = &mut self.messages[key.index];
+        message.is_deferred = true;
+        message.reply.redirect();
+    }
+
+    /// Whether a request that has begun has yet to be answered.
+    pub(crate) fn is_current(&self, RequestKey(key, position): RequestKey) -> bool {
+        !self.is_answered(key) && self.messages[key.index].reply.next() == position
+    }
+
+    /// Answers a request on its sink, and says whether it could: only if it
+    /// [is current](Self::is_current), and not part of a batch.
+    pub(crate) fn answer_apart(&mut self, key: RequestKey, outcome: Result<&str, &Error>) -> bool {
+        let is_open = self.is_current(key) && !self.messages[key.0.index].reply.is_batch();
+        if is_open {
+            self.settle(key.0, |reply, sink| {
+                reply.redirect();
+                reply.answer_with(outcome, sink);
+            });
+        }
+        is_open
     }
 
     /// Takes the reply at `out[start..]`, unless one has been given in its place.
@@ -244,24 +281,36 @@ impl Queue {
     /// Answers what is left of a started message with `error`, if it is still open.
     pub(crate) fn fail(&mut self, key: MessageKey, error: &Error) {
         if !self.is_answered(key) {
-            self.change_reply(key, |reply, sink| reply.fail(error, sink));
-            self.advance(SessionKey(self.messages[key.index].session));
+            self.settle(key, |reply, sink| reply.fail(error, sink));
         }
+    }
+
+    /// Changes a reply from outside the thread that runs its message.
+    fn settle(&mut self, key: MessageKey, change: impl FnOnce(&mut PendingReply, &dyn Sink)) {
+        self.change_reply(key, change);
+        let Message { session, is_deferred, .. } = self.messages[key.index];
+        if is_deferred {
+            self.close(key, &mut Vec::new());
+        }
+        self.advance(SessionKey(session));
     }
 
     #[inline]
     fn change_reply(&mut self, key: MessageKey, change: impl FnOnce(&mut PendingReply, &dyn Sink)) {
-        let Message { session, reply, .. } = &mut self.messages[key.index];
+        let Message { session, reply, sink, .. } = &mut self.messages[key.index];
         let (session, was_answered) = (&mut self.sessions[*session], reply.is_answered());
-        change(reply, &*session.sink);
-        session.unanswered -= usize::from(reply.is_answered() && !was_answered);
+        change(reply, &**sink.as_ref().unwrap_or(&session.sink));
+        if reply.is_answered() && !was_answered {
+            session.unanswered -= 1;
+            sink.as_ref().unwrap_or(&session.sink).answered();
+        }
     }
 
     /// Frees a message's slot, and appends to `out` what is still to be returned of its reply.
     #[inline]
     pub(crate) fn close(&mut self, key: MessageKey, out: &mut Vec<u8>) {
         let message = &mut self.messages[key.index];
-        message.serial = 0;
+        (message.serial, message.sink) = (0, None);
         message.reply.close(out);
         self.slots_taken -= usize::from(message.has_slot);
         let session = SessionKey(message.session);
@@ -326,6 +375,11 @@ impl Queue {
     pub(crate) fn is_answered(&self, key: MessageKey) -> bool {
         let message = &self.messages[key.index];
         message.serial != key.serial || message.reply.is_answered()
+    }
+
+    /// Whether no session has a job running or waiting.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.slots_taken == 0 && self.waiting_requests == 0
     }
 
     /// Whether a session has been given every reply that it is owed.

@@ -94,7 +94,7 @@ impl PendingReply {
         } else if is_owed && self.is_returned {
             return;
         } else if is_owed {
-            sink.send(&out[start..]);
+            sink.reply(&out[start..]);
         }
         out.truncate(start);
     }
@@ -108,20 +108,36 @@ impl PendingReply {
         if self.answered == self.requests.len() && !self.buffer.is_empty() {
             self.buffer.push(b']');
             if !self.is_returned {
-                sink.send(&std::mem::take(&mut self.buffer));
+                sink.reply(&std::mem::take(&mut self.buffer));
             }
         }
     }
 
+    /// The position of the request that is next to be answered.
+    pub(super) fn next(&self) -> usize {
+        self.answered
+    }
+
+    /// Sends what is left of the reply to the sink, though it was to be returned.
+    pub(super) fn redirect(&mut self) {
+        self.is_returned = false;
+    }
+
+    /// Answers the next request in its handler's stead.
+    pub(super) fn answer_with(&mut self, outcome: Result<&str, &Error>, sink: &dyn Sink) {
+        let id = self.requests[self.answered].id.clone().unwrap_or_default();
+        let mut reply = Vec::new();
+        write_reply(&self.ids[id], &mut reply, |out| {
+            outcome.map(|result| out.extend_from_slice(result.as_bytes())).map_err(Error::clone)
+        });
+        self.answer(&mut reply, 0, sink);
+        self.buffer.append(&mut reply);
+    }
+
     /// Answers every request that is left with `error`.
     pub(super) fn fail(&mut self, error: &Error, sink: &dyn Sink) {
-        while let Some(request) = self.requests.get(self.answered) {
-            let mut reply = Vec::new();
-            write_reply(&self.ids[request.id.clone().unwrap_or_default()], &mut reply, |_| {
-                Err(error.clone())
-            });
-            self.answer(&mut reply, 0, sink);
-            self.buffer.append(&mut reply);
+        while !self.is_answered() {
+            self.answer_with(Err(error), sink);
         }
     }
 

@@ -65,9 +65,9 @@ fn one_job() -> (Queue, [Client; 2]) {
 }
 
 fn send(queue: &mut Queue, client: &Client, admission: Admission, ids: &[&str]) -> MessageKey {
-    let key = queue.open(client.0, admission, ids.iter().map(|&id| Some(id)));
+    let key = queue.open(client.0, admission, None, ids.iter().map(|&id| Some(id)));
     if !queue.try_start(key) {
-        queue.enqueue(key, 10, None);
+        queue.enqueue(key, 10, None, crate::error::code::TOO_MANY_REQUESTS);
     }
     key
 }
@@ -78,7 +78,7 @@ fn finish(queue: &mut Queue, key: MessageKey, ids: &[&str]) -> String {
     let mut out = Vec::new();
     for id in ids {
         let (start, is_cancelled) =
-            (out.len(), queue.begin(key).is_some_and(|cancel| cancel.is_cancelled()));
+            (out.len(), queue.begin(key).is_some_and(|(_, cancel)| cancel.is_cancelled()));
         let result = |out: &mut Vec<u8>| {
             if is_cancelled {
                 Err(Error::cancelled())
@@ -127,7 +127,7 @@ fn sessions_share_the_limits_on_waiting() {
 fn a_cancel_reaches_only_its_own_sessions_request() {
     let (mut queue, [a, b]) = setup(|_| ());
     let [of_a, of_b] = [&a, &b].map(|client| send(&mut queue, client, CALL, &["1"]));
-    let tokens = [of_a, of_b].map(|key| queue.begin(key).unwrap().clone());
+    let tokens = [of_a, of_b].map(|key| queue.begin(key).unwrap().1);
     assert!(queue.cancel(b.0, "1", true).is_none());
     assert_eq!(tokens.map(|token| token.is_cancelled()), [false, true]);
     for key in [of_a, of_b] {
@@ -155,7 +155,7 @@ fn a_handler_that_ran_a_command_is_answered_when_it_returns_or_its_time_is_up() 
     let (mut queue, [a, _]) = setup(|_| ());
     let [prompt, late] = ["1", "2"].map(|id| send(&mut queue, &a, CALL, &[id]));
     for key in [prompt, late] {
-        queue.begin(key).unwrap().note_command();
+        queue.begin(key).unwrap().1.note_command();
     }
     assert!(queue.cancel_all(a.0) == [prompt, late]);
     assert_eq!(a.replies(), json!([]));
