@@ -231,3 +231,12 @@ fn options_that_cannot_hold_together_are_found_by_a_check() {
         [("a", "string", json!({ "conflicts_with": ["b"] })), ("b", "string", json!({}))];
     assert_contains(clash(&exclusive, &["b"]), "both must be optional");
 }
+
+#[test]
+fn a_hand_made_method_can_take_the_params_of_a_type() {
+    let method = Method::new("m", |params, context| context.block_on(async { params.len() }));
+    let registry = Registry::new().with_methods([method.with_params::<Pack>()]).unwrap();
+    assert!(registry.dispatch("m", json!({ "best": true, "level": 1 })).is_ok());
+    let error = registry.dispatch("m", json!({ "best": true })).unwrap_err();
+    assert_eq!(error.violations()[0].rule(), "requires");
+}

@@ -134,6 +134,11 @@ impl Context {
         Ok(json::into_text(out))
     }
 
+    /// Runs `future` on this thread, as an async handler is run. A cancel drops it.
+    pub fn block_on<F: Future>(&self, future: F) -> Result<F::Output, Error> {
+        executor::block_on(future, &self.cancel).ok_or_else(Error::cancelled)
+    }
+
     /// Whether [`call`](Self::call) would find a method called `name`.
     pub fn has_method(&self, name: &str) -> bool {
         self.host.has_method(name, self.depth > 0)

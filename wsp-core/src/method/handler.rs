@@ -12,7 +12,6 @@ use crate::json;
 use crate::method::context::Context;
 use crate::method::diagnostics::{Bare, BareValue, Named};
 use crate::schema::{self, ParamsReader, ReadError};
-use crate::task::executor;
 
 /// A handler with its params checked and in hand. Running it appends the result, as JSON.
 pub type PreparedCall<'de> = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + 'de>;
@@ -263,7 +262,7 @@ pub fn reply<T: HandlerOutput, E: HandlerError<Marker>, Marker>(
 
 /// Runs an async handler.
 pub fn block_on<F: Future>(future: F, context: &Context) -> Result<F::Output, Error> {
-    executor::block_on(future, &context.cancel).ok_or_else(Error::cancelled)
+    context.block_on(future)
 }
 
 /// What `#[param(default = …)]` accepts for a field of type `T`. `Marker` is as in [`HandlerError`].

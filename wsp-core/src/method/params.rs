@@ -41,6 +41,12 @@ impl Method {
         published.get_or_init(publish).as_ref().unwrap_or(hinted)
     }
 
+    /// Sets the schema of the params to that of `P`, with its `#[param]` options.
+    #[must_use]
+    pub fn with_params<P: schemars::JsonSchema + 'static>(self) -> Self {
+        self.with_input_schema(schema::hinted_input_schema::<P>)
+    }
+
     pub(super) fn make_input_schema(&self) -> Value {
         let mut schema = match (&self.input_schema, self.function()) {
             (Some(schema), None) => schema(),
