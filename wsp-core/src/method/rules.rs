@@ -230,7 +230,7 @@ impl Param {
         self.value(members).is_some_and(|value| match value {
             "null" | "false" => false,
             "0" => !self.options.count,
-            _ => !value.strip_prefix('[').is_some_and(|rest| rest.trim_start() == "]"),
+            _ => value.strip_prefix('[').is_none_or(|rest| rest.trim_start() != "]"),
         })
     }
 
