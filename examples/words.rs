@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo run --example words -- help
-//! cargo run --example words -- words/top --paths README.md --paths CHANGELOG.md --limit 3
+//! cargo run --example words -- words top README.md CHANGELOG.md -n 3
 //! cargo run --example words -- serve --mcp
 //! ```
 
@@ -17,6 +17,7 @@ use wsp_core::{Context, Progress, output, params, register};
 #[output]
 struct Count {
     /// A text file.
+    #[param(positional)]
     path: PathBuf,
     /// Leave out words with fewer letters.
     #[param(default = 1, min = 1)]
@@ -40,10 +41,10 @@ fn count(Count { path, shortest }: Count) -> anyhow::Result<BTreeMap<String, u64
 #[params]
 struct Top {
     /// Text files.
-    #[param(min = 1)]
+    #[param(positional, min = 1)]
     paths: Vec<PathBuf>,
     /// How many words to give.
-    #[param(default = 10, min = 1, max = 1000)]
+    #[param(short = 'n', default = 10, min = 1, max = 1000)]
     limit: usize,
 }
 

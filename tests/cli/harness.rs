@@ -24,6 +24,9 @@ pub fn command(program: &str, line: &str) -> Command {
     let mut command = Command::new(support::program(program));
     command.args(shlex::split(line).unwrap());
     command.env_remove("WSP_LOG").env_remove("CLICOLOR_FORCE");
+    for variable in ["NOTES_DIR", "NOTES_KEY", "FIND_DEPTH", "FIND_TOKEN"] {
+        command.env_remove(variable);
+    }
     command
 }
 

@@ -10,7 +10,7 @@ import termios
 
 pid, terminal = pty.fork()
 if pid == 0:
-    fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 100, 80, 0, 0))
     os.execvp(sys.argv[1], sys.argv[1:])
 
 try:

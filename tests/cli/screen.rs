@@ -1,5 +1,6 @@
 //! A program on a terminal, and what a person would see there.
 
+use std::cell::Cell;
 use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,7 @@ pub struct Screen {
     relay: Child,
     bytes: Arc<Mutex<Vec<u8>>>,
     reader: Option<JoinHandle<()>>,
+    cursor_reports: Cell<usize>,
 }
 
 impl Screen {
@@ -31,7 +33,7 @@ impl Screen {
                 seen.lock().unwrap().extend(&chunk[..count]);
             }
         });
-        Self { relay, bytes, reader: Some(reader) }
+        Self { relay, bytes, reader: Some(reader), cursor_reports: Cell::new(0) }
     }
 
     pub fn press(&mut self, keys: &str) {
@@ -50,14 +52,29 @@ impl Screen {
         let deadline = Instant::now() + Duration::from_secs(30);
         while !self.text().contains(text) {
             assert!(Instant::now() < deadline, "no {text:?} on:\n{}", self.text());
+            self.report_cursor();
             thread::sleep(Duration::from_millis(10));
         }
     }
 
+    /// PowerShell asks where the cursor is, and waits for the answer.
+    fn report_cursor(&self) {
+        let asked = self.written().matches("\x1b[6n").count();
+        for _ in self.cursor_reports.replace(asked)..asked {
+            let (row, column) = self.terminal().screen().cursor_position();
+            let report = format!("\x1b[{};{}R", row + 1, column + 1);
+            self.relay.stdin.as_ref().unwrap().write_all(report.as_bytes()).unwrap();
+        }
+    }
+
     pub fn text(&self) -> String {
+        self.terminal().screen().contents()
+    }
+
+    fn terminal(&self) -> vt100::Parser {
         let mut terminal = vt100::Parser::new(100, 80, 0);
         terminal.process(&self.bytes.lock().unwrap());
-        terminal.screen().contents()
+        terminal
     }
 
     /// Everything that was written, escapes included.

@@ -16,6 +16,7 @@ pages! {
     init: "../../docs/init.md",
     filters: "../../docs/filters.md",
     imports: "../../docs/imports.md",
+    tutorial: "../../docs/tutorial.md",
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use wsp_core::__private::schemars::JsonSchema;
 use wsp_core::{Method, Registry};
 
 use crate::program::Program;
@@ -97,8 +97,7 @@ impl Cli {
         F: Future<Output = anyhow::Result<Registry>>,
     {
         self.setup(|options, registry| {
-            let context = Registry::new().context();
-            wsp_core::__private::block_on(async { setup(options, registry).await }, &context)?
+            Registry::new().context().block_on(async { setup(options, registry).await })?
         })
     }
 
@@ -106,6 +105,13 @@ impl Cli {
     /// `tool PATTERN` and not `tool find PATTERN`.
     pub fn default_method(mut self, name: impl Into<String>) -> Self {
         self.program.default_method = Some(name.into());
+        self
+    }
+
+    /// Lets a later flag replace an earlier one, as in `--hidden --no-hidden`, so that users can
+    /// put flags in a shell alias. By default a param that is given twice is refused.
+    pub fn last_flag_wins(mut self) -> Self {
+        self.program.last_flag_wins = true;
         self
     }
 

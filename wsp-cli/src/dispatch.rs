@@ -176,6 +176,8 @@ impl Run<'_> {
                 Err(failure.see_help(&self.line.invocation(), &name))
             }
             Found::Nothing(name) => {
+                let options = self.line.syntax(Part::Options).into_command();
+                self.line.options.read_format(&options, &words);
                 let next = words.first().and_then(|word| word.to_str());
                 Err(see_help(unknown_method(&*target, &name, next), &self.line))
             }

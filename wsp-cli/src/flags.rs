@@ -161,6 +161,12 @@ impl<'a> Flag<'a> {
         matches!(self.form, List(_) | Map(_) | Rest(_) | Words { is_list: true, .. })
     }
 
+    /// Whether it is a list that takes every word up to `;`, as a command in `find -exec` does.
+    pub(crate) fn takes_many_words(&self) -> bool {
+        let has_dots = self.options.value_name.as_ref().is_some_and(|name| name.ends_with("..."));
+        has_dots && matches!(self.form, Form::List(_))
+    }
+
     /// The JSON that a required param has when the command line leaves it out, if there is any.
     pub(crate) fn when_absent(&self) -> Option<&'static str> {
         match self.form {

@@ -10,6 +10,7 @@ use wsp_core::{Error, JsonType, Subject, Violation};
 use crate::failure::{Failure, Result};
 use crate::flags::{self, Flag, Form};
 use crate::line::Owner;
+use crate::program::Program;
 use crate::stdin::Stdin;
 use crate::value::{self, quote};
 use crate::{advice, params_json};
@@ -19,6 +20,7 @@ use crate::{advice, params_json};
 pub(crate) struct Params<'a> {
     method: &'a str,
     owner: Owner,
+    last_flag_wins: bool,
     pub(crate) flags: &'a [Flag<'a>],
     given: BTreeMap<&'a str, Given>,
     /// Whether a word that is out of place could be a secret.
@@ -36,25 +38,47 @@ enum Given {
 }
 
 impl<'a> Params<'a> {
-    pub(crate) fn new(method: &'a str, owner: Owner, flags: &'a [Flag<'a>]) -> Self {
+    pub(crate) fn new(
+        program: &Program,
+        method: &'a str,
+        owner: Owner,
+        flags: &'a [Flag<'a>],
+    ) -> Self {
         let hides_words = flags.iter().any(|flag| flag.options.secret);
-        Self { method, owner, flags, given: BTreeMap::new(), hides_words }
+        Self {
+            method,
+            owner,
+            last_flag_wins: program.last_flag_wins,
+            flags,
+            given: BTreeMap::new(),
+            hides_words,
+        }
     }
 
     pub(crate) fn read_flags(&mut self, matches: &ArgMatches) -> Result<()> {
         for flag in self.flags {
-            let occurrences = matches.try_get_raw_occurrences(&self.owner.id(flag));
+            let id = self.owner.id(flag);
+            let occurrences = matches.try_get_raw_occurrences(&id);
             for words in occurrences.ok().flatten().into_iter().flatten() {
                 self.take(flag, &words.collect::<Vec<_>>())?;
             }
             if matches!(flag.form, Form::Switch) {
-                let times = matches.try_get_one::<u8>(&self.owner.opposite_id(flag));
-                for _ in 0..times.ok().flatten().copied().unwrap_or(0) {
-                    self.set(flag, Given::Single("false".into()))?;
-                }
+                self.read_opposite(flag, &id, matches)?;
             }
         }
         Ok(())
+    }
+
+    /// Reads `--no-flag`, after `--flag`, whose id is `id`.
+    fn read_opposite(&mut self, flag: &'a Flag, id: &str, matches: &ArgMatches) -> Result<()> {
+        let opposite = self.owner.opposite_id(flag);
+        let Ok(Some(&times @ 1..)) = matches.try_get_one::<u8>(&opposite) else { return Ok(()) };
+        let last =
+            |id| matches.try_contains_id(id).ok().and_then(|_| matches.indices_of(id)?.max());
+        if self.last_flag_wins && last(id) > last(&opposite) {
+            return Ok(());
+        }
+        (0..times).try_for_each(|_| self.set(flag, Given::Single("false".into())))
     }
 
     /// Shares out the `words` of `line` that follow no flag, among the params that have no value.
@@ -191,8 +215,8 @@ impl<'a> Params<'a> {
 
     fn set(&mut self, flag: &'a Flag, value: Given) -> Result<()> {
         match self.given.insert(flag.param.name, value) {
-            None => Ok(()),
-            Some(_) => Err(self.twice(flag)),
+            Some(_) if !self.last_flag_wins => Err(self.twice(flag)),
+            _ => Ok(()),
         }
     }
 

@@ -12,6 +12,8 @@ pub(crate) struct Program {
     pub(crate) adapters: Option<Vec<String>>,
     /// The method that is called when the line names none.
     pub(crate) default_method: Option<String>,
+    /// Whether a flag may be given again, in place of its earlier value.
+    pub(crate) last_flag_wins: bool,
     /// The commands that the program adds to the built-in ones.
     pub(crate) commands: Vec<wsp_core::Method>,
 }

@@ -2,10 +2,9 @@
 
 use std::sync::mpsc::{self, Receiver};
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use wsp_core::__private::HandlerParams;
-use wsp_core::__private::schemars::JsonSchema;
 use wsp_core::{Error, Method, Registry, code};
 
 use crate::failure::{Failure, Result};
@@ -25,7 +24,7 @@ impl Setup {
     ) -> Self {
         let (send, checked) = mpsc::channel();
         let reader = Method::new("options", move |options, _| Ok(send.send(options).is_ok()))
-            .with_input_schema(<O as HandlerParams>::schema)
+            .with_params::<O>()
             .with_location("Cli::setup");
         let finish = Box::new(move |options, registry| {
             let invalid =

@@ -127,6 +127,9 @@ fn param(parsed: &Arg, flag: &Flag, heading: Option<&str>) -> Arg {
         Form::Count => arg.action(ArgAction::Count),
         Form::Words { .. } => arg.value_names(value.split(' ').map(String::from)),
         Form::Rest(_) => arg.value_name(value).num_args(1..),
+        _ if flag.takes_many_words() => {
+            arg.value_name(value.trim_end_matches('.').to_owned()).num_args(1..)
+        }
         _ if parsed.is_require_equals_set() => {
             arg.value_name(value).num_args(0..=1).require_equals(true)
         }

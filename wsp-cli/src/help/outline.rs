@@ -60,6 +60,7 @@ pub(super) fn rows(flag: &Flag) -> Vec<Row> {
         Form::Single if placeholder(schema) == "JSON" => facts.insert(0, type_name(schema, 0)),
         Form::Words { is_list: false, .. } => facts.retain(|fact| !fact.starts_with("exactly")),
         Form::Words { .. } => facts = vec!["may be repeated".into()],
+        _ if flag.takes_many_words() => facts.push("takes the words up to ';'".into()),
         Form::List(_) | Form::Map(_) if !flag.is_positional() => {
             facts.push("may be repeated".into());
         }

@@ -103,6 +103,10 @@ pub(super) fn check_forgotten_values(command: &Command, words: &[OsString]) -> R
     let mut words = words.iter().map(|word| word.to_str().unwrap_or_default());
     while let Some(flag) = words.next().filter(|&word| word != "--") {
         let Some(arg) = find(flag).filter(|arg| arg.is_allow_hyphen_values_set()) else { continue };
+        if arg.get_value_terminator().is_some() {
+            words.find(|&word| word == ";");
+            continue;
+        }
         let count = arg.get_num_args().map_or(1, |range| range.min_values());
         if count == 0 {
             break;

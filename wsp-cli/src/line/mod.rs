@@ -37,7 +37,7 @@ pub(crate) enum Part<'a> {
 
 impl<'a> Line<'a> {
     pub(crate) fn new(program: &'a Program, own: &'a [Flag<'a>]) -> Self {
-        let own = Params::new(&program.name, Owner::Tool, own);
+        let own = Params::new(program, &program.name, Owner::Tool, own);
         Self { program, options: Options::default(), own }
     }
 
@@ -100,9 +100,9 @@ impl<'a> Line<'a> {
             detach_rest(&rest.name, &mut words);
         }
         let mut syntax = self.syntax(Part::Method(flags));
-        syntax.add_positionals(flags);
+        syntax.add_positionals(flags, &words);
         let matches = self.parse(syntax.into_command(), &words, flags)?;
-        let mut params = Params::new(method, Owner::Method, flags);
+        let mut params = Params::new(self.program, method, Owner::Method, flags);
         if !self.options.help {
             params.hides_words = params.hides_words || self.own.hides_words;
             params.read_flags(&matches)?;
@@ -126,6 +126,9 @@ impl<'a> Line<'a> {
             }
             None => 0,
         });
+        if parsed.is_err() {
+            self.options.read_format(&command, words);
+        }
         mistakes::check_forgotten_values(&command, &words[..words.len() - foreign])?;
         let matches =
             parsed.map_err(|error| mistakes::explain(&error, &command, flags, self.own.flags))?;

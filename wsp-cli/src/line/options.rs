@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use wsp_core::environment;
 
 use super::{switch, valued};
@@ -69,7 +69,20 @@ pub(super) fn shared(program: &Program) -> Vec<Arg> {
     args
 }
 
+const FORMATS: [(&str, Format); 2] = [("json", Format::Json), ("text", Format::Text)];
+
 impl Options {
+    /// Finds how to write the error about `words`, which cannot be parsed as `command`.
+    pub(crate) fn read_format(&mut self, command: &Command, words: &[OsString]) {
+        for (flag, format) in FORMATS {
+            if command.get_arguments().any(|arg| arg.get_id() == flag)
+                && words.iter().any(|word| *word == *format!("--{flag}"))
+            {
+                self.format.get_or_insert(format);
+            }
+        }
+    }
+
     /// Adds those of one part of the line.
     pub(super) fn read(&mut self, matches: &ArgMatches) -> Result<()> {
         let is_set = |id| matches!(matches.try_get_one(id), Ok(Some(true)));
@@ -92,7 +105,7 @@ impl Options {
                 return Err(Failure::repeated("--params-json"));
             }
         }
-        for (flag, format) in [("json", Format::Json), ("text", Format::Text)] {
+        for (flag, format) in FORMATS {
             if is_set(flag) && self.format.replace(format).is_some_and(|other| other != format) {
                 return Err(Failure::usage("give only one of --json and --text"));
             }

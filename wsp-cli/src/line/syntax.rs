@@ -1,5 +1,7 @@
 //! The flags of one part of the line, as clap knows them.
 
+use std::ffi::OsString;
+
 use clap::builder::ValueParser;
 use clap::{Arg, ArgAction, Command};
 
@@ -94,12 +96,21 @@ impl Syntax {
         self.args.push(all.trailing_var_arg(before_rest.is_some()));
     }
 
-    /// As [`Self::add_words`], for a method with these flags.
-    pub(crate) fn add_positionals(&mut self, flags: &[Flag]) {
-        let positionals = flags::positionals(flags);
-        let has_rest = flags.iter().any(|flag| flag.options.rest)
-            && !positionals.iter().any(|flag| flag.is_repeated());
-        self.add_words(has_rest.then_some(positionals.len()), true);
+    /// As [`Self::add_words`], for a method with these flags, whose part of the line is `words`.
+    pub(crate) fn add_positionals(&mut self, flags: &[Flag], words: &[OsString]) {
+        let mut open = flags::positionals(flags);
+        if !flags.iter().any(|flag| flag.options.rest) || open.iter().any(|f| f.is_repeated()) {
+            return self.add_words(None, true);
+        }
+        // A positional that is given by its flag lets the rest begin one word sooner.
+        let mut leading = Self { args: self.args.clone() };
+        leading.add_words(Some(0), true);
+        if let Ok(matches) = leading.into_command().try_get_matches_from(words) {
+            open.retain(|flag| {
+                !matches!(matches.try_contains_id(&Owner::Method.id(flag)), Ok(true))
+            });
+        }
+        self.add_words(Some(open.len()), true);
     }
 
     /// The flag that `--long` stands for.
@@ -133,6 +144,9 @@ fn param(owner: Owner, flag: &Flag) -> Arg {
         (Form::Count, _) => optional(arg, "1"),
         (Form::Rest(_), _) => arg.num_args(0..).allow_hyphen_values(true),
         (Form::Words { parts, .. }, _) => arg.num_args(parts.len()).allow_hyphen_values(true),
+        _ if flag.takes_many_words() => {
+            arg.num_args(1..).value_terminator(";").allow_hyphen_values(true)
+        }
         (_, Some(value)) => optional(arg, value),
         _ => arg.allow_hyphen_values(true),
     }

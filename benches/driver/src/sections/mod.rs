@@ -1,6 +1,7 @@
 //! The tables, one to a module.
 
 mod build;
+mod cli;
 mod config;
 mod environments;
 mod headline;
@@ -14,6 +15,7 @@ pub fn all() -> Vec<Section> {
     vec![
         headline::section(),
         start::section(),
+        cli::section(),
         memory::section(),
         config::section(),
         environments::section(),
