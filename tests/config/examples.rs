@@ -8,7 +8,7 @@ use wsp_core::{Error, code};
 use crate::support::ROOT;
 use crate::{Folder, answer, assert_contains};
 
-fn isolate<'a>(command: &'a mut Command, folder: &Folder) -> &'a mut Command {
+pub(crate) fn isolate<'a>(command: &'a mut Command, folder: &Folder) -> &'a mut Command {
     for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_AUTHOR_NAME", "RUSTFLAGS"] {
         command.env_remove(name);
     }
@@ -28,13 +28,13 @@ fn call(folder: &Folder, args: &[&str]) -> Result<Value, Error> {
     )
 }
 
-fn git(folder: &Folder, args: &[&str]) -> String {
+pub(crate) fn git(folder: &Folder, args: &[&str]) -> String {
     let output = isolate(&mut Command::new("git"), folder).args(args).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
-fn repository() -> Folder {
+pub(crate) fn repository() -> Folder {
     let folder = Folder::new();
     git(&folder, &["init", "--initial-branch=trunk"]);
     git(&folder, &["config", "user.name", "Test Author"]);
@@ -103,7 +103,7 @@ fn git_log_takes_its_optional_flags_and_refuses_an_option_as_a_revision() {
     assert!(!folder.path("x").exists());
 }
 
-fn package(code: &str) -> Folder {
+pub(crate) fn package(code: &str) -> Folder {
     let folder = Folder::new();
     folder.write("Cargo.toml", "[package]\nname = 'sample'\nversion = '1.2.3'\nedition = '2021'\n[features]\nbroken = []\n[workspace]");
     folder.write("src/lib.rs", code);

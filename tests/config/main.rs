@@ -15,6 +15,7 @@ mod home;
 mod imports;
 mod isolation;
 mod jq;
+mod mcp_examples;
 mod mistakes;
 mod not_installed;
 mod numbers;

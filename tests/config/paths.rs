@@ -63,6 +63,7 @@ fn a_path_inside_is_passed_absolute_whether_or_not_it_exists() {
         ("-rf", "data/-rf"),
         ("@list", "data/@list"),
         ("~/x", "data/~/x"),
+        ("sub/[id].tsx", "data/sub/[id].tsx"),
         ("..x", "data/..x"),
         // The link itself, so that `rm` does not remove what it leads to.
         ("a-link", "data/a-link"),
@@ -100,6 +101,8 @@ fn whatever_leads_outside_is_refused() {
         "dangling",
         "dangling/deeper",
         "chain",
+        "key[0]",
+        "k*",
         "loop",
         "a\0b",
         "",

@@ -23,7 +23,7 @@ fn the_published_schema_is_current() {
 #[test]
 fn the_schema_accepts_the_examples() {
     let validator = jsonschema::draft202012::new(&Config::json_schema()).unwrap();
-    for example in ["hatch", "git", "cargo"] {
+    for example in ["hatch", "git", "cargo", "ripgrep", "sqlite", "imagemagick"] {
         let text = fs::read_to_string(format!("{ROOT}/examples/{example}/wsp.toml")).unwrap();
         validator.validate(&toml::from_str::<Value>(&text).unwrap()).unwrap();
     }

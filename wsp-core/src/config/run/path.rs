@@ -31,6 +31,13 @@ impl Root {
         if !target.starts_with(&self.0) {
             return Err(format!("must be inside '{}', once links are followed", self.0.display()));
         }
+        // ImageMagick, for one, expands `*.png` itself, and reads `a.png[0]` as a frame of `a.png`.
+        let is_pattern = name.to_string_lossy().contains(['*', '?', '[', '{']) && !target.exists();
+        if is_pattern && self.has_way_out(&parent) {
+            return Err(
+                "names no file, and as a pattern it could match a link that leads outside".into()
+            );
+        }
         let is_named_inside = parent.starts_with(&self.0) && !name.as_os_str().is_empty();
         let admitted = if is_named_inside { parent.join(name) } else { target };
         let mut admitted = (admitted.into_os_string().into_string())
@@ -40,6 +47,13 @@ impl Root {
             admitted.push(MAIN_SEPARATOR);
         }
         Ok(admitted)
+    }
+
+    fn has_way_out(&self, folder: &Path) -> bool {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        let mut targets = links.flat_map(|link| resolve(folder.into(), link.file_name().as_ref()));
+        targets.any(|target| !target.starts_with(&self.0))
     }
 }
 
