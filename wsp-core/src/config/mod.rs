@@ -15,9 +15,9 @@ use std::{fmt, fs, io};
 
 use serde_json::Value;
 
+use self::parse::format;
 use self::parse::source::{Report, Source};
-use self::parse::{document, format};
-use self::resolve::{Parser, ResolvedFile};
+use self::resolve::{ResolvedFile, Syntax};
 use self::run::link::LinkedFile;
 use crate::runtime::registry::Registry;
 
@@ -57,32 +57,32 @@ impl Config {
             }
             _ => unreadable(&error),
         })?;
-        let parse = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("toml") => document::toml,
-            Some("json") => document::json,
+        let syntax = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("toml") => Syntax::Toml,
+            Some("json") => Syntax::Json,
             _ => return Err(unreadable(&"a config's name must end in .toml or .json")),
         };
         let path = std::path::absolute(path).map_err(|error| unreadable(&error))?;
-        Self::new(&label, &text, parse, path.parent().unwrap_or(&path))
+        Self::new(&label, &text, syntax, path.parent().unwrap_or(&path))
     }
 
     /// As [`load`](Self::load), for TOML text. `label` names it in errors, and `{config_dir}` is the
     /// working directory.
     pub fn from_toml(label: &str, text: &str) -> Result<Self, ConfigError> {
-        Self::new(label, text, document::toml, Path::new("."))
+        Self::new(label, text, Syntax::Toml, Path::new("."))
     }
 
     /// As [`from_toml`](Self::from_toml), for JSON text.
     pub fn from_json(label: &str, text: &str) -> Result<Self, ConfigError> {
-        Self::new(label, text, document::json, Path::new("."))
+        Self::new(label, text, Syntax::Json, Path::new("."))
     }
 
-    fn new(label: &str, text: &str, parse: Parser, folder: &Path) -> Result<Self, ConfigError> {
+    fn new(label: &str, text: &str, syntax: Syntax, folder: &Path) -> Result<Self, ConfigError> {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
         let mut report = Report::default();
         let file = Arc::new(ResolvedFile::new(
             Source::new(label, text),
-            parse,
+            syntax,
             folder.to_string_lossy().into(),
             &mut report,
         ));

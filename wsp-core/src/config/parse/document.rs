@@ -8,6 +8,7 @@ use serde_json::Number;
 use toml::Spanned as TomlSpanned;
 use toml::de::{DeTable, DeValue};
 
+use super::plain_toml;
 use super::source::{Report, Span};
 use crate::json::{Reader, Syntax};
 
@@ -57,17 +58,10 @@ impl NodeKind<'_> {
 }
 
 pub(crate) fn toml<'a>(text: &'a str, report: &mut Report) -> Option<Node<'a>> {
-    if let Some(node) = toml_in_chunks(text) {
-        return Some(node);
-    }
-    let (table, mut errors) = DeTable::parse_recoverable(text);
-    if errors.is_empty() {
-        return Some(from_toml(
-            TomlSpanned::new(0..0, DeValue::Table(table.into_inner())),
-            text,
-            0,
-        ));
-    }
+    let mut errors = match toml_from(text, 0) {
+        Ok(node) => return Some(node),
+        Err(errors) => errors,
+    };
     // Later errors on a line follow from the first.
     let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
     errors.sort_by_key(start);
@@ -80,37 +74,18 @@ pub(crate) fn toml<'a>(text: &'a str, report: &mut Report) -> Option<Node<'a>> {
     None
 }
 
-/// Parses a long file a few entries at a time. The parser needs fifty times its input's size, and
-/// getting that memory from the system takes longer than the parsing; this way it is reused.
-///
-/// Gives `None` unless each chunk is valid alone and holds only entries of its own. A cut inside a
-/// string or an array leaves a chunk that is not.
-fn toml_in_chunks(text: &str) -> Option<Node<'_>> {
-    const CHUNK_BYTES: usize = 8192;
-    const HEADER: &str = "\n[handlers.";
-    let begins_entry = |at: &usize| {
-        let key = text[at + HEADER.len()..].split([']', '\n']).next().unwrap_or_default();
-        !key.rsplit(['"', '\'']).next().unwrap_or_default().contains('.')
-    };
-    let mut cuts = memchr::memmem::find_iter(text.as_bytes(), HEADER).filter(begins_entry);
-    let (mut entries, mut names, mut start) = (Vec::new(), HashSet::new(), 0);
-    while start < text.len() && text.len() > CHUNK_BYTES {
-        let end = cuts.find(|&cut| cut > start + CHUNK_BYTES).unwrap_or(text.len());
-        for (key, value) in DeTable::parse(&text[start..end]).ok()?.into_inner() {
-            let ("handlers", NodeKind::Table(members)) =
-                (&**key.get_ref(), from_toml(value, text, start).kind)
-            else {
-                return None;
-            };
-            members.iter().all(|member| names.insert(member.key.clone())).then_some(())?;
-            entries.extend(members);
-        }
-        start = end;
+/// Parses `text[start..]`.
+pub(crate) fn toml_from(text: &str, start: usize) -> Result<Node<'_>, Vec<toml::de::Error>> {
+    match plain_toml::parse(text, start) {
+        Some(members) => Ok(Node { span: Span::default(), kind: NodeKind::Table(members) }),
+        None => any_toml(text, start),
     }
-    let table = |members| Node { span: Span::default(), kind: NodeKind::Table(members) };
-    (!entries.is_empty()).then(|| {
-        table(vec![Member { key: "handlers".into(), span: Span::default(), value: table(entries) }])
-    })
+}
+
+pub(super) fn any_toml(text: &str, start: usize) -> Result<Node<'_>, Vec<toml::de::Error>> {
+    let (table, errors) = DeTable::parse_recoverable(&text[start..]);
+    let table = TomlSpanned::new(0..0, DeValue::Table(table.into_inner()));
+    if errors.is_empty() { Ok(from_toml(table, text, start)) } else { Err(errors) }
 }
 
 /// `offset` is where in `text` the parser began.
@@ -140,7 +115,9 @@ fn from_toml<'a>(value: TomlSpanned<DeValue<'a>>, text: &str, offset: usize) -> 
                 key: key.into_inner(),
                 value: from_toml(value, text, offset),
             });
-            NodeKind::Table(members.collect())
+            let mut members: Vec<_> = members.collect();
+            members.sort_by_key(|member| member.span);
+            NodeKind::Table(members)
         }
     };
     Node { span, kind }

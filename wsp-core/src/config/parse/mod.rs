@@ -2,6 +2,7 @@
 
 pub(crate) mod document;
 pub(crate) mod format;
+mod plain_toml;
 pub(crate) mod read;
 pub(crate) mod source;
 pub(crate) mod values;

@@ -172,6 +172,10 @@ impl GivenKeys {
         self.get(key).is_some()
     }
 
+    pub(crate) fn has_only(&self, key: &str) -> bool {
+        self.given.iter().all(|(given, _)| *given == key)
+    }
+
     /// The place of `key`, or else of the table.
     pub(crate) fn span_of(&self, key: &str) -> Span {
         self.get(key).unwrap_or(self.span)
@@ -222,6 +226,7 @@ pub(crate) fn read_table<T: Table>(node: Node<'_>, report: &mut Report) -> Optio
     let NodeKind::Table(members) = node.kind else { return expected("a table", &node, report) };
     let (mut table, mut keys) =
         (T::default(), GivenKeys { span: node.span, ..GivenKeys::default() });
+    keys.given.reserve_exact(members.len());
     for member in members {
         let span = member.span;
         match table.set(member, report) {

@@ -1,5 +1,6 @@
 //! A config's text, places in it, and the report of what is wrong at them.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -17,10 +18,10 @@ pub(crate) struct Source {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Span {
-    start: usize,
-    end: usize,
+    start: u32,
+    end: u32,
     /// Where a string's content starts, if it is written with no escape.
-    content: Option<usize>,
+    content: Option<NonZeroU32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +52,7 @@ impl Source {
     }
 
     fn line_number(&self, span: Span) -> usize {
-        self.line_starts.partition_point(|&start| start <= span.start)
+        self.line_starts.partition_point(|&start| start <= span.start())
     }
 
     /// The mistakes in the file's order, each with its line.
@@ -82,7 +83,8 @@ impl Source {
             let start = self.line_starts[number - 1];
             let line = self.text[start..].split('\n').next().unwrap_or_default();
             let column = |offset: usize| line.floor_char_boundary(offset.saturating_sub(start));
-            let mark = AnnotationKind::Primary.span(column(span.start)..column(span.end));
+            let mark =
+                AnnotationKind::Primary.span(column(span.start())..column(span.end as usize));
             let snippet = Snippet::source(line).line_start(number).path(&self.label);
             group = group.element(snippet.annotation(mark));
         }
@@ -95,18 +97,26 @@ impl Source {
 
 impl Span {
     pub(crate) fn new(range: Range<usize>) -> Self {
-        Self { start: range.start, end: range.end, content: None }
+        let [start, end] = [range.start, range.end].map(|at| at.try_into().unwrap_or(u32::MAX));
+        Self { start, end, content: None }
+    }
+
+    pub(crate) fn start(self) -> usize {
+        self.start as usize
     }
 
     /// Notes where `content` lies, if the parser borrowed it from `text`.
     pub(crate) fn with_content(self, content: &str, text: &str) -> Self {
         let offset = content.as_ptr().addr().checked_sub(text.as_ptr().addr());
-        Self { content: offset.filter(|offset| (self.start..self.end).contains(offset)), ..self }
+        let offset = offset.and_then(|offset| u32::try_from(offset).ok());
+        let content = offset.filter(|offset| (self.start..self.end).contains(offset));
+        Self { content: content.and_then(NonZeroU32::new), ..self }
     }
 
     /// The place of `range` of a string's content, or failing that of the string.
     pub(crate) fn part(self, range: Range<usize>) -> Self {
-        self.content.map_or(self, |start| Self::new(start + range.start..start + range.end))
+        let start = self.content.map(|start| start.get() as usize);
+        start.map_or(self, |start| Self::new(start + range.start..start + range.end))
     }
 }
 

@@ -7,7 +7,7 @@ use super::resolver::{Accepts, IfAbsent, Resolver};
 use super::step::{CommandTemplate, EntryStep, MethodCall, Reshape, StepKind};
 use super::template::{JsonTemplate, Template};
 use crate::config::parse::format::{DefaultsTable, EntryTable, MetadataKeys, ResultMode};
-use crate::config::parse::read::{GivenKeys, Spanned};
+use crate::config::parse::read::{GivenKeys, Members, Spanned};
 use crate::config::parse::source::Report;
 use crate::config::parse::values::{JsonSchema, Size};
 use crate::environment::presets::{self, Preset};
@@ -42,7 +42,22 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn new(
+    #[expect(clippy::vec_box, reason = "as in the file")]
+    pub(super) fn all(
+        handlers: Option<Members<EntryTable>>,
+        defaults: &DefaultsTable,
+        config_dir: &str,
+        report: &mut Report,
+    ) -> Vec<Box<Self>> {
+        let tables = handlers.map_or(Vec::new(), |table| table.0).into_iter();
+        let mut entries = Vec::with_capacity(tables.len());
+        entries.extend(
+            tables.map(|(name, table)| Self::new(name, table, defaults, config_dir, report).into()),
+        );
+        entries
+    }
+
+    fn new(
         name: Spanned<String>,
         mut table: EntryTable,
         defaults: &DefaultsTable,

@@ -2,6 +2,7 @@
 
 mod args;
 mod body;
+mod chunks;
 pub(crate) mod entry;
 mod param_schema;
 pub(crate) mod params;
@@ -11,16 +12,19 @@ mod roots;
 pub(crate) mod step;
 pub(crate) mod template;
 
-use std::collections::HashMap;
-
 use self::entry::Entry;
-use super::parse::document::Node;
-use super::parse::format::{FileTable, ResultMode, ServerTable};
+use super::parse::document;
+use super::parse::format::{DefaultsTable, FileTable, ResultMode, ServerTable};
 use super::parse::read::FromNode;
 use super::parse::source::{Report, Source};
 use super::parse::values::Size;
+use crate::util::names::Names;
 
-pub(crate) type Parser = for<'a> fn(&'a str, &mut Report) -> Option<Node<'a>>;
+#[derive(Clone, Copy)]
+pub(crate) enum Syntax {
+    Toml,
+    Json,
+}
 
 pub(crate) struct ResolvedFile {
     pub(crate) source: Source,
@@ -29,40 +33,68 @@ pub(crate) struct ResolvedFile {
     pub(crate) server: ServerTable,
     /// That of `[defaults]`.
     pub(crate) max_output: Option<Size>,
-    pub(crate) entries: Vec<Entry>,
-    positions: HashMap<String, usize>,
+    #[expect(clippy::vec_box, reason = "a long file's entries are not copied to a second place")]
+    pub(crate) entries: Vec<Box<Entry>>,
+    names: Names,
 }
 
-impl ResolvedFile {
-    /// Keeps whatever could be read, so that later checks can still look at it.
-    pub(crate) fn new(source: Source, parse: Parser, folder: String, report: &mut Report) -> Self {
-        let file = parse(&source.text, report).and_then(|node| FileTable::read(node, report));
+/// What a file, or the first part of one, holds.
+struct Contents {
+    server: ServerTable,
+    max_output: Option<Size>,
+    #[expect(clippy::vec_box, reason = "as in the file")]
+    entries: Vec<Box<Entry>>,
+}
+
+impl Contents {
+    fn new(file: FileTable, folder: &str, report: &mut Report) -> (Self, DefaultsTable) {
+        let defaults = file.defaults.unwrap_or_default();
+        if defaults.result == Some(ResultMode::Template) {
+            let why = "needs a 'template', so it belongs on an entry";
+            defaults.keys.forbid(&["result"], why, report);
+        }
+        let entries = Entry::all(file.handlers, &defaults, folder, report);
+        let server = file.server.unwrap_or_default();
+        (Self { server, max_output: defaults.max_output, entries }, defaults)
+    }
+
+    fn of_whole(text: &str, syntax: Syntax, folder: &str, report: &mut Report) -> Self {
+        let node = match syntax {
+            Syntax::Toml => document::toml(text, report),
+            Syntax::Json => document::json(text, report),
+        };
+        let file = node.and_then(|node| FileTable::read(node, report));
         if let Some(file) = file.as_ref().filter(|file| !file.keys.has("handlers")) {
             file.keys
                 .report_missing("there is no 'handlers' table; begin with [handlers.NAME]", report);
         }
-        let FileTable { server, defaults, handlers, .. } = file.unwrap_or_default();
-        let (server, defaults) = (server.unwrap_or_default(), defaults.unwrap_or_default());
-        if defaults.result == Some(ResultMode::Template) {
-            defaults.keys.forbid(
-                &["result"],
-                "needs a 'template', so it belongs on an entry",
-                report,
+        Self::new(file.unwrap_or_default(), folder, report).0
+    }
+
+    fn with_names(self) -> (Self, Names) {
+        let names = Names::new(self.entries.iter().map(|entry| entry.name.value.as_str()));
+        (self, names)
+    }
+}
+
+impl ResolvedFile {
+    /// Keeps whatever could be read, so that later checks can still look at it.
+    pub(crate) fn new(source: Source, syntax: Syntax, folder: String, report: &mut Report) -> Self {
+        let is_distinct = |(_, names): &(_, Names)| {
+            names.iter().enumerate().all(|(position, name)| names.find(name) == Some(position))
+        };
+        let chunked = matches!(syntax, Syntax::Toml).then(|| chunks::load(&source.text, &folder));
+        let (Contents { server, max_output, entries }, names) =
+            (chunked.flatten().map(Contents::with_names).filter(is_distinct)).unwrap_or_else(
+                || Contents::of_whole(&source.text, syntax, &folder, report).with_names(),
             );
-        }
-        let handlers = handlers.into_iter().flat_map(|table| table.0);
-        let entries: Vec<_> = handlers
-            .map(|(name, table)| Entry::new(name, table, &defaults, &folder, report))
-            .collect();
-        let positions = entries.iter().map(|entry| entry.name.value.clone()).zip(0..).collect();
-        let file =
-            Self { source, folder, server, max_output: defaults.max_output, entries, positions };
+        let file = Self { source, folder, server, max_output, entries, names };
         file.find_cycles(report);
         file
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.positions.get(name).copied()
+        self.names.find(name)
     }
 
     /// Whether the file has `entry` confirmed, or holds its result to a size or a schema.

@@ -75,7 +75,7 @@ impl Resolver<'_> {
                 Token::Literal(literal) => template.push_literal(literal),
                 Token::Placeholder(CONFIG_DIR) => template.push_literal(self.config_dir),
                 Token::Placeholder(path) => {
-                    template.0.push(Part::Reference(self.reference(path, span, absent, accepts)));
+                    template.push(Part::Reference(self.reference(path, span, absent, accepts)));
                 }
                 Token::Invalid => {
                     let help =

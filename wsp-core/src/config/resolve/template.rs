@@ -70,8 +70,14 @@ impl Template {
     pub(crate) fn push_literal(&mut self, text: &str) {
         match self.0.last_mut() {
             Some(Part::Literal(last)) => *last += text,
-            _ => self.0.push(Part::Literal(text.into())),
+            _ => self.push(Part::Literal(text.into())),
         }
+    }
+
+    pub(crate) fn push(&mut self, part: Part) {
+        // Most have one part, and `push` would make room for four.
+        self.0.reserve_exact(usize::from(self.0.is_empty()));
+        self.0.push(part);
     }
 
     pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
