@@ -19,6 +19,7 @@ mod mcp_examples;
 mod mistakes;
 mod not_installed;
 mod numbers;
+mod options;
 mod output;
 mod paths;
 mod python;

@@ -63,21 +63,21 @@ impl Config {
             _ => return Err(unreadable(&"a config's name must end in .toml or .json")),
         };
         let path = std::path::absolute(path).map_err(|error| unreadable(&error))?;
-        Self::new(&label, &text, syntax, path.parent().unwrap_or(&path))
+        Self::new(&label, text, syntax, path.parent().unwrap_or(&path))
     }
 
     /// As [`load`](Self::load), for TOML text. `label` names it in errors, and `{config_dir}` is the
     /// working directory.
     pub fn from_toml(label: &str, text: &str) -> Result<Self, ConfigError> {
-        Self::new(label, text, Syntax::Toml, Path::new("."))
+        Self::new(label, text.into(), Syntax::Toml, Path::new("."))
     }
 
     /// As [`from_toml`](Self::from_toml), for JSON text.
     pub fn from_json(label: &str, text: &str) -> Result<Self, ConfigError> {
-        Self::new(label, text, Syntax::Json, Path::new("."))
+        Self::new(label, text.into(), Syntax::Json, Path::new("."))
     }
 
-    fn new(label: &str, text: &str, syntax: Syntax, folder: &Path) -> Result<Self, ConfigError> {
+    fn new(label: &str, text: String, syntax: Syntax, folder: &Path) -> Result<Self, ConfigError> {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
         let mut report = Report::default();
         let file = Arc::new(ResolvedFile::new(
@@ -165,7 +165,7 @@ impl ConfigError {
             // A program may mean to withdraw its own method where the file binds that name.
             let others = registry.clone().retain(|method| file.position(method.name()).is_none());
             let linked = LinkedFile::new(file.clone(), &others, &mut self.report);
-            for position in 0..file.entries.len() {
+            for position in 0..file.listings.len() {
                 linked.at(position).check_into(&registry.check_context(), &mut self.report);
             }
         }
@@ -175,7 +175,7 @@ impl ConfigError {
 
 impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let nowhere = Source::new("", "");
+        let nowhere = Source::new("", String::new());
         f.write_str(&self.file.as_ref().map_or(&nowhere, |file| &file.source).render(&self.report))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::error::secrets::Secrets;
+
 /// The most bytes of text that a caller wants in a config entry's result, where the entry sets no
 /// `max_output`. It is read from a context's extensions.
 #[cfg(feature = "config")]
@@ -17,7 +19,12 @@ impl TextCap {
 
 /// `text`, or at most `cap` bytes of it around a notice, which is a line of its own. `dropped`
 /// bytes are already gone from its middle, beyond the first and before the last `cap`.
-pub(crate) fn cut(text: &str, cap: usize, dropped: usize) -> Cow<'_, str> {
+pub(crate) fn cut<'a>(
+    text: &'a str,
+    cap: usize,
+    dropped: usize,
+    secrets: &Secrets,
+) -> Cow<'a, str> {
     let body = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text);
     if body.len() <= cap && dropped == 0 {
         return text.into();
@@ -33,6 +40,10 @@ pub(crate) fn cut(text: &str, cap: usize, dropped: usize) -> Cow<'_, str> {
     {
         tail = &tail[end + 1..];
     }
+    // Half of a secret would not be recognised, if the text went on into an error.
+    let before_any_secret = |at: usize| secrets.settled(&body.as_bytes()[..at]);
+    head = &body[..before_any_secret(head.len())];
+    tail = &body[before_any_secret(body.len() - tail.len()).max(head.len())..];
     let count = dropped + body.len() - head.len() - tail.len();
     let (head_end, tail_end) = (if head.ends_with('\n') { "" } else { "\n" }, &text[body.len()..]);
     format!(

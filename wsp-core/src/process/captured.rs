@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::ansi::AnsiStripper;
 use super::cap::{cut, drop_middle, kept_bytes};
+use crate::error::secrets::Secrets;
 use crate::task::progress::{Progress, Stream};
 
 /// Is shown all of a capped output, in runs of whole lines, before any is dropped.
@@ -18,6 +19,8 @@ pub(crate) struct Shaping {
     /// Longer output keeps only its head and tail, and so may be of any length.
     pub(crate) cap: Option<usize>,
     pub(crate) inspector: Option<Inspector>,
+    /// Those of the call, which no cut may split.
+    pub(crate) secrets: Secrets,
 }
 
 pub(super) struct Captured {
@@ -92,7 +95,7 @@ impl Captured {
         }
         let text = String::from_utf8(self.bytes)
             .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
-        match self.shaping.cap.map(|cap| cut(&text, cap, self.dropped)) {
+        match self.shaping.cap.map(|cap| cut(&text, cap, self.dropped, &self.shaping.secrets)) {
             Some(Cow::Owned(shorter)) => shorter,
             _ => text,
         }

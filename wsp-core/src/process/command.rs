@@ -155,6 +155,7 @@ impl Command {
                 ("output-too-large", format!("wrote more than the limit 'output-bytes' of {limit}"))
             }
         };
+        let output = output.masked(&self.settings.shaping[1].secrets);
         Err(output.failure(&program, reason, format!("'{program}' {what}, and was stopped")))
     }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::error::secrets::Secrets;
 
 /// How much of a failed command's stdout, and of its stderr, goes into the error.
 pub(crate) const TAIL_BYTES: usize = 4096;
@@ -20,6 +21,12 @@ pub struct Output {
 }
 
 impl Output {
+    /// For an error, which takes only the tails: half of a secret would not be recognised there.
+    pub(crate) fn masked(&self, secrets: &Secrets) -> Self {
+        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|text| secrets.redact(text).into());
+        Self { exit_code: self.exit_code, stdout, stderr }
+    }
+
     /// The error for a `program` that gave this output. Its arguments may be secret and stay out.
     pub(crate) fn failure(&self, program: &str, reason: &str, message: impl Into<String>) -> Error {
         let error = Error::failed(reason, message).with_field("program", program);

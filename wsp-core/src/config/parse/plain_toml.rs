@@ -56,6 +56,7 @@ impl<'a> Parser<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
+    #[inline(always)]
     fn eat(&mut self, token: &str) -> bool {
         let is_next = self.rest().starts_with(token.as_bytes());
         self.at += if is_next { token.len() } else { 0 };

@@ -38,10 +38,12 @@ pub(crate) struct Diagnostic {
 pub(crate) struct Report(Vec<Diagnostic>);
 
 impl Source {
-    pub(crate) fn new(label: &str, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
+    pub(crate) fn new(label: &str, mut text: String) -> Self {
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
         // Else a multi-line string's meaning would depend on the editor that saved it.
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() };
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+            text = text.replace("\r\n", "\n");
+        }
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
         Self { label: label.into(), line_starts: [0].into_iter().chain(ends).collect(), text }
     }

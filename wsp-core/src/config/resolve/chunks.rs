@@ -1,15 +1,18 @@
 //! Loads a long TOML file a few entries at a time, on two threads.
 //!
-//! A file's tree and tables are many times its size, and getting that memory from the system takes
-//! longer than filling it. This way it is reused.
+//! A file's tree, tables and entries are many times its size, and getting that memory from the
+//! system takes longer than filling it. So a plain entry is checked and let go, and its chunk is read
+//! again when it is first used.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use super::Contents;
 use super::entry::Entry;
+use super::listing::Listing;
 use crate::config::parse::document::toml_from;
-use crate::config::parse::format::{DefaultsTable, FileTable};
+use crate::config::parse::format::FileTable;
 use crate::config::parse::read::FromNode;
 use crate::config::parse::source::Report;
 
@@ -24,38 +27,33 @@ const CHUNKS_FOR_A_THREAD: usize = 8;
 pub(super) fn load(text: &str, folder: &str) -> Option<Contents> {
     let cuts = cuts(text);
     let count = Some(cuts.len() - 1).filter(|&count| count > 1)?;
-    let read = |index: usize, report: &mut Report| {
-        FileTable::read(toml_from(&text[..cuts[index + 1]], cuts[index]).ok()?, report)
-    };
     let mut report = Report::default();
-    let (mut contents, defaults) = Contents::new(read(0, &mut report)?, folder, &mut report);
+    let mut contents = Contents::new(read(text, 0..cuts[1], &mut report)?, folder, &mut report);
     report.is_empty().then_some(())?;
 
-    let next = AtomicUsize::new(1);
-    let work = |defaults: &DefaultsTable| {
-        let (mut done, mut report) = (Vec::new(), Report::default());
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            if index >= count {
-                return Some(done);
-            }
-            let file = read(index, &mut report).filter(|file| file.keys.has_only("handlers"))?;
+    let (next, defaults) = (AtomicUsize::new(1), &contents.defaults);
+    let work = || {
+        let (mut listings, mut report) = (Vec::new(), Report::default());
+        while let Some(&[start, end, ..]) = cuts.get(next.fetch_add(1, Ordering::Relaxed)..) {
+            let file = read(text, start..end, &mut report)?;
             let entries = Entry::all(file.handlers, defaults, folder, &mut report);
-            done.push((index, report.is_empty().then_some(entries)?));
+            listings.extend(entries.map(|entry| Listing::new(entry, Some(start..end))));
+            (report.is_empty() && file.keys.has_only("handlers")).then_some(())?;
         }
+        Some(listings)
     };
-    let mut chunks = thread::scope(|scope| {
-        let spawn = || thread::Builder::new().spawn_scoped(scope, || work(&defaults)).ok();
+    let (own, helped) = thread::scope(|scope| {
+        let spawn = || thread::Builder::new().spawn_scoped(scope, work).ok();
         let helper = (count >= CHUNKS_FOR_A_THREAD).then(spawn).flatten();
-        let mut chunks = work(&defaults)?;
-        if let Some(helper) = helper {
-            chunks.extend(helper.join().ok()??);
-        }
-        Some(chunks)
-    })?;
-    chunks.sort_by_key(|(index, _)| *index);
-    contents.entries.extend(chunks.into_iter().flat_map(|(_, entries)| entries));
+        (work(), helper.map_or(Some(Vec::new()), |helper| helper.join().ok()?))
+    });
+    contents.listings.extend(own?.into_iter().chain(helped?));
+    contents.listings.sort_unstable_by_key(|listing| listing.name.span);
     Some(contents)
+}
+
+pub(super) fn read(text: &str, chunk: Range<usize>, report: &mut Report) -> Option<FileTable> {
+    FileTable::read(toml_from(&text[..chunk.end], chunk.start).ok()?, report)
 }
 
 /// Where each chunk begins, which after the first is at the header of an entry, and then the end.

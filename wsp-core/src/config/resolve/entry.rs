@@ -42,19 +42,14 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    #[expect(clippy::vec_box, reason = "as in the file")]
     pub(super) fn all(
         handlers: Option<Members<EntryTable>>,
         defaults: &DefaultsTable,
         config_dir: &str,
         report: &mut Report,
-    ) -> Vec<Box<Self>> {
+    ) -> impl Iterator<Item = Self> {
         let tables = handlers.map_or(Vec::new(), |table| table.0).into_iter();
-        let mut entries = Vec::with_capacity(tables.len());
-        entries.extend(
-            tables.map(|(name, table)| Self::new(name, table, defaults, config_dir, report).into()),
-        );
-        entries
+        tables.map(move |(name, table)| Self::new(name, table, defaults, config_dir, report))
     }
 
     fn new(

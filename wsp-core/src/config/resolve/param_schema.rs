@@ -8,7 +8,7 @@ use crate::config::parse::read::{OneOrMany, Spanned};
 use crate::config::parse::source::Report;
 use crate::schema::options::{ORDER, ParamOptions};
 use crate::schema::view::JsonType;
-use crate::schema::{Checker, pattern};
+use crate::schema::{Checker, clashes, pattern};
 
 impl ParamSet {
     pub(crate) fn schema(&self) -> Value {
@@ -36,6 +36,12 @@ impl ParamSet {
 
     /// The checks that compile something.
     pub(crate) fn check(&self, report: &mut Report) {
+        if self.by_name.values().any(|param| param.declared.options.is_some()) {
+            for clash in clashes(&self.schema()) {
+                let span = self.by_name.get(&clash.param).map(|param| param.declared.keys.span);
+                report.add(span, format!("the param {clash}"));
+            }
+        }
         for (name, param) in &self.by_name {
             let ParamTable { pattern: source, default, keys, .. } = &param.declared;
             if let Some(Spanned { value, span }) = source

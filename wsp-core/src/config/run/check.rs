@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering;
 use serde_json::Value;
 
 use super::link::LinkedEntry;
+use super::method::with_metadata;
 use crate::config::parse::read::Spanned;
 use crate::config::parse::source::{Report, Source, Span};
 use crate::config::python::{ImportError, is_dotted_path};
 use crate::config::resolve::entry::Entry;
 use crate::config::resolve::step::{MethodCall, StepKind};
 use crate::error::Error;
+use crate::method::Method;
 use crate::method::context::Context;
 use crate::schema::view::{Field, SchemaView};
 
@@ -18,8 +20,12 @@ impl<'a> LinkedEntry<'a> {
     /// Adds the entry's mistakes, then what it needs and is not installed, and gives the number of
     /// the first kind. It runs no configured command.
     pub(crate) fn check_into(self, context: &Context, report: &mut Report) -> usize {
+        let before = report.len();
         self.compile(report);
         self.entry.params.check(report);
+        if report.len() == before {
+            self.check_metadata(report);
+        }
         for call in self.entry.calls() {
             if let Some(schema) = self.file.input_schema(&call.method.value) {
                 check_with(call, &schema, report);
@@ -89,6 +95,19 @@ impl<'a> LinkedEntry<'a> {
         match report.is_empty() && !self.state.has_failed_check.load(Ordering::Relaxed) {
             true => Ok(()),
             false => self.check(context, Source::summarize),
+        }
+    }
+
+    /// Holds its metadata to the rules that a Rust function's has.
+    fn check_metadata(self, report: &mut Report) {
+        let Some(keys) = &self.entry.metadata else { return };
+        let (Spanned { value: name, span }, schema) = (&self.entry.name, self.input_schema());
+        let method = with_metadata(Method::new(name, |_, _| Ok(())), keys)
+            .with_read_only(self.entry.read_only == Some(true))
+            .with_input_schema(move || schema.clone())
+            .with_location(self.location());
+        if let Err(error) = method.check_metadata().and_then(|()| method.check_params()) {
+            report.add(*span, error.message());
         }
     }
 

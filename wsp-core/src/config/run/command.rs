@@ -15,6 +15,7 @@ use super::scope::{Scope, as_text, to_json};
 use crate::config::parse::format::ResultMode;
 use crate::config::resolve::step::{CommandTemplate, ErrorRule};
 use crate::environment::presets::with_error_data;
+use crate::error::secrets::Secrets;
 use crate::error::{Error, Violation};
 use crate::method::content::Content;
 use crate::method::context::Context;
@@ -92,7 +93,10 @@ impl<'a> RenderedCommand<'a> {
         let cap = scope.text_cap().filter(|_| is_result && mode.is_output());
         let search = cap.and_then(|_| Search::new(errors));
         let inspector = search.clone().map(Search::into_inspector);
-        let command = command.shaping(Shaping { strip_ansi: settings.strip_ansi, cap, inspector });
+        let (strip_ansi, secrets) =
+            (settings.strip_ansi, Secrets::kept().and(context.extensions.get()));
+        let command =
+            command.shaping(Shaping { strip_ansi, cap, inspector, secrets: secrets.clone() });
         let is_exec = *mode == ResultMode::Exec;
         let mime = scope.entry.mime().filter(|_| *mode == ResultMode::Content);
         let (output, bytes) = match mime {
@@ -104,20 +108,20 @@ impl<'a> RenderedCommand<'a> {
         if let Some((_, rule)) =
             errors.iter().enumerate().find(|(at, rule)| rule.matches(&output, found(*at)))
         {
-            return Err(rule.error(&output, &program, scope));
+            return Err(rule.error(&output.masked(&secrets), &program, scope));
         }
         let status = output.exit_code;
         if !ok_exit.as_ref().map_or(status == 0 || is_exec, |ok| ok.contains(&status)) {
-            return Err(output.bad_exit(&program));
+            return Err(output.masked(&secrets).bad_exit(&program));
         }
         if let Some(mime) = mime.filter(|mime| !is_text(mime)) {
             if bytes.is_empty() {
                 let message = format!("'{program}' printed nothing, where {mime} was expected");
-                return Err(output.failure(&program, "empty-output", message));
+                return Err(output.masked(&secrets).failure(&program, "empty-output", message));
             }
             return scope.media(bytes, mime, is_result);
         }
-        result(output, &program, *mode, context.limits().nesting)
+        result(output, &program, *mode, context.limits().nesting, &secrets)
     }
 }
 
@@ -222,6 +226,7 @@ fn result(
     program: &str,
     mode: ResultMode,
     nesting: usize,
+    secrets: &Secrets,
 ) -> Result<String, Error> {
     let stdout = &output.stdout;
     Ok(match mode {
@@ -230,7 +235,7 @@ fn result(
                 let message = format!(
                     "'{program}' did not print JSON ({why}); for other output, set 'result'"
                 );
-                output.failure(program, "invalid-json-output", message)
+                output.masked(secrets).failure(program, "invalid-json-output", message)
             })?,
         ResultMode::Lines => to_json(&Lines(stdout)),
         ResultMode::Text => {

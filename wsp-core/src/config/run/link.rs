@@ -28,7 +28,7 @@ pub(crate) struct LinkedFile {
 #[derive(Default)]
 pub(crate) struct EntryState {
     /// The Rust function that the entry imports.
-    pub(crate) function: Option<Method>,
+    pub(crate) function: Option<Box<Method>>,
     /// Success is final, but what is missing may yet be installed.
     pub(crate) has_passed_check: AtomicBool,
     pub(crate) has_failed_check: AtomicBool,
@@ -49,10 +49,12 @@ impl LinkedFile {
         let program = LazyCell::new(|| Registry::linked().unwrap_or_default());
         let functions = LazyCell::new(|| functions(&program, registry));
         let taken: BTreeMap<_, _> = registry.methods().iter().map(|it| (it.name(), it)).collect();
-        let (mut states, mut external) = (Vec::with_capacity(file.entries.len()), HashMap::new());
-        for entry in &file.entries {
-            let function = entry.import().and_then(|path| import(entry, path, &functions, report));
-            let Spanned { value: name, span } = &entry.name;
+        let (mut states, mut external) = (Vec::with_capacity(file.listings.len()), HashMap::new());
+        for listing in &file.listings {
+            let entry = listing.kept();
+            let function =
+                entry.and_then(|entry| import(entry, entry.import()?, &functions, report));
+            let Spanned { value: name, span } = &listing.name;
             let is_imported =
                 |taken: &&Method| function.iter().any(|own| own.rust_path() == taken.rust_path());
             if let Some(place) = taken
@@ -64,7 +66,8 @@ impl LinkedFile {
                 let message = format!("the method '{name}' is already defined, at {place}");
                 report.add(*span, message).help("rename one of them");
             }
-            for Spanned { value: callee, span } in entry.calls().map(|call| &call.method) {
+            let calls = entry.into_iter().flat_map(Entry::calls);
+            for Spanned { value: callee, span } in calls.map(|call| &call.method) {
                 if file.position(callee).is_some() {
                     continue;
                 }
@@ -77,14 +80,14 @@ impl LinkedFile {
                         .suggest(callee, known);
                 }
             }
-            states.push(EntryState { function, ..EntryState::default() });
+            states.push(EntryState { function: function.map(Box::new), ..EntryState::default() });
         }
         let python = Python::new(&file.folder);
         Self { resolved: file, states, external, python }
     }
 
     pub(crate) fn at(&self, position: usize) -> LinkedEntry<'_> {
-        let (entry, state) = (&self.resolved.entries[position], &self.states[position]);
+        let (entry, state) = (self.resolved.entry(position), &self.states[position]);
         LinkedEntry { file: self, entry, state }
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::link::{LinkedEntry, LinkedFile};
 use super::scope::Scope;
 use crate::config::parse::format::{MetadataKeys, ResultMode};
@@ -14,23 +16,36 @@ use crate::schema::output_schema;
 
 impl LinkedFile {
     pub(crate) fn methods(self: &Arc<Self>) -> impl Iterator<Item = Method> {
-        (0..self.resolved.entries.len()).map(|position| method(self, position))
+        (0..self.resolved.listings.len()).map(|position| method(self, position))
     }
 }
 
 fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
+    let listing = &linked.resolved.listings[position];
+    let mut method = match listing.kept() {
+        Some(_) => full_method(linked, position),
+        None => with_mode_schema(entry_method(linked, position), listing.final_mode),
+    };
+    if let Some(description) = &listing.description {
+        method = method.with_description(description.trim());
+    }
+    if let Some(read_only) = listing.read_only {
+        method = method.with_read_only(read_only);
+    }
+    let location = linked.resolved.source.location(listing.name.span);
+    method.with_internal(listing.is_internal).with_location(location)
+}
+
+/// The method, with all that its listing does not say.
+fn full_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let LinkedEntry { entry, state, .. } = linked.at(position);
-    let function = state.function.as_ref();
+    let function = state.function.as_deref();
+    let is_bare =
+        || entry.params.is_inferred && entry.is_verbatim() && !linked.resolved.adds_checks(entry);
     let mut method = match function {
         // Nothing to add to the function, so its calls stay as fast as a registered one's.
-        Some(function)
-            if entry.params.is_inferred
-                && entry.is_verbatim()
-                && !linked.resolved.adds_checks(entry) =>
-        {
-            function.clone().with_name(&entry.name.value)
-        }
-        _ => entry_method(linked, position),
+        Some(function) if is_bare() => function.clone().with_name(&entry.name.value),
+        _ => with_output_schema(entry_method(linked, position), linked.at(position)),
     };
     if let Some(function) = function {
         method = with_metadata(method, &metadata_of(function))
@@ -49,20 +64,11 @@ fn method(linked: &Arc<LinkedFile>, position: usize) -> Method {
             .with_kind(Kind::Workflow)
             .with_steps(entry.steps.iter().map(|step| step.label.clone()).collect());
     }
-    if let Some(description) = &entry.description {
-        method = method.with_description(description.trim());
-    }
-    if let Some(read_only) = entry.read_only {
-        method = method.with_read_only(read_only);
-    }
-    if let Some(metadata) = &entry.metadata {
-        method = with_metadata(method, metadata);
-    }
-    method.with_internal(entry.is_internal).with_location(linked.at(position).location())
+    entry.metadata.iter().fold(method, |method, keys| with_metadata(method, keys))
 }
 
 /// Sets what the entry says, and leaves the rest as it is.
-fn with_metadata(method: Method, keys: &MetadataKeys) -> Method {
+pub(super) fn with_metadata(method: Method, keys: &MetadataKeys) -> Method {
     fn set<T>(method: Method, value: Option<T>, with: impl Fn(Method, T) -> Method) -> Method {
         value.into_iter().fold(method, with)
     }
@@ -92,8 +98,9 @@ fn metadata_of(function: &Method) -> MetadataKeys {
 
 fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
     let [for_call, for_input, for_check] = [linked; 3].map(Arc::clone);
-    let method =
-        Method::writing(&linked.at(position).entry.name.value, move |params, context, out| {
+    let method = Method::writing(
+        &linked.resolved.listings[position].name.value,
+        move |params, context, out| {
             let json = Scope::new(for_call.at(position), params, context)?.run()?.into_bytes();
             if out.is_empty() && out.capacity() < json.len() {
                 *out = json;
@@ -101,13 +108,13 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
                 out.extend(json);
             }
             Ok(())
-        });
+        },
+    );
     // The line end leaves a blank line where the registry joins several entries' reports.
     let describe = |source: &Source, report: &Report| source.render(report) + "\n";
-    let method = method
+    method
         .with_input_schema(move || for_input.at(position).input_schema())
-        .with_check(move |context| for_check.at(position).check(context, describe));
-    with_output_schema(method, linked.at(position))
+        .with_check(move |context| for_check.at(position).check(context, describe))
 }
 
 /// Publishes the result's schema, where one can be promised.
@@ -121,13 +128,20 @@ fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEn
         _ if entry.is_verbatim() => return method,
         _ => entry.preset.info().and_then(|wsp| wsp.output_schema),
     };
-    match (known, entry.final_mode()) {
-        (Some(schema), _) => method.with_output_schema(move || schema.clone()),
-        (_, Some(ResultMode::Text)) => method.with_output_schema(output_schema::<String>),
-        (_, Some(ResultMode::Lines)) => method.with_output_schema(output_schema::<Vec<String>>),
-        (_, Some(ResultMode::Exec)) => method.with_output_schema(output_schema::<Output>),
-        (_, Some(ResultMode::Content)) => method.with_output_schema(output_schema::<Content>),
-        (_, Some(ResultMode::None)) => method.with_output_schema(output_schema::<()>),
-        _ => method,
+    match known {
+        Some(schema) => method.with_output_schema(move || schema.clone()),
+        None => with_mode_schema(method, entry.final_mode()),
     }
+}
+
+fn with_mode_schema(method: Method, mode: Option<ResultMode>) -> Method {
+    let schema: fn() -> Value = match mode {
+        Some(ResultMode::Text) => output_schema::<String>,
+        Some(ResultMode::Lines) => output_schema::<Vec<String>>,
+        Some(ResultMode::Exec) => output_schema::<Output>,
+        Some(ResultMode::Content) => output_schema::<Content>,
+        Some(ResultMode::None) => output_schema::<()>,
+        _ => return method,
+    };
+    method.with_output_schema(schema)
 }

@@ -6,6 +6,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::link::LinkedEntry;
 use super::scope::{Scope, as_text, to_json};
+use crate::error::secrets::Secrets;
 use crate::error::{Error, Subject};
 use crate::method::content::Content;
 use crate::process::{TextCap, cut};
@@ -36,7 +37,7 @@ impl Scope<'_> {
 
     /// The cap that the file sets for this call. The inner `None` is `"none"`.
     fn configured_cap(&self) -> Option<Option<usize>> {
-        let default = self.linked.file.resolved.max_output.filter(|_| self.is_outermost());
+        let default = self.linked.file.resolved.defaults.max_output.filter(|_| self.is_outermost());
         self.entry.max_output.or(default).map(|size| size.0)
     }
 
@@ -50,7 +51,7 @@ impl Scope<'_> {
     pub(super) fn cap(&self, json: String) -> Result<String, Error> {
         let Some(cap) = self.text_cap().filter(|&cap| json.len() > cap) else { return Ok(json) };
         match as_text(&json).filter(|_| json.starts_with('"')) {
-            Some(text) => match cut(&text, cap, 0) {
+            Some(text) => match cut(&text, cap, 0, &Secrets::default()) {
                 Cow::Owned(shorter) => Ok(to_json(&shorter)),
                 Cow::Borrowed(_) => Ok(json),
             },
