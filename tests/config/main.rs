@@ -24,6 +24,7 @@ mod output;
 mod paths;
 mod python;
 mod schema;
+mod serving;
 mod templates;
 mod transforms;
 mod warm_imports;

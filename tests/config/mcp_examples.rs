@@ -95,7 +95,7 @@ fn git_works_and_keeps_to_its_folder() {
     let (outside, mut client) = (outside(&folder), Client::new("git", &folder));
     assert_eq!(client.writing_tools(), ["git_commit"]);
     folder.write("a.txt", "one\n");
-    folder.write("b.txt", "");
+    folder.write("notes/b.txt", "");
     let commit = client.json("git_commit", json!({ "message": "First", "paths": ["a.txt"] }));
     assert_eq!(commit["commit"], git(&folder, &["rev-parse", "HEAD"]));
     assert_contains(client.text("git_show", json!({})), "+one");
@@ -106,7 +106,7 @@ fn git_works_and_keeps_to_its_folder() {
     assert_contains(patch, "bytes were cut here");
     assert_eq!(client.text("git_diff", json!({ "staged": true })), "");
 
-    for pattern in [":(top)b.txt", "b.*", "--all"] {
+    for pattern in [":(top)notes", "notes/b.*", "--all"] {
         assert_eq!(client.json("git_status", json!({ "paths": [pattern] })), json!([]));
     }
     let (key, written) = (outside.path("key"), outside.path("written"));

@@ -146,10 +146,10 @@ impl Cli {
     pub fn sources(
         mut self,
         adapter_names: &[&str],
-        sources: impl Fn(crate::Source) -> anyhow::Result<Registry> + 'static,
+        sources: impl Fn(crate::Source) -> anyhow::Result<Registry> + Send + Sync + 'static,
     ) -> Self {
         self.program.adapters = Some(adapter_names.iter().map(|&name| name.into()).collect());
-        self.sources.chooser = Some(Box::new(sources));
+        self.sources.chooser = Some(std::sync::Arc::new(sources));
         self
     }
 

@@ -147,14 +147,26 @@ impl Run<'_> {
     fn serve(&mut self, flags: &clap::ArgMatches) -> Result<u8> {
         // A server's stderr is read by a person, even through a pipe.
         self.line.options.format = Some(Format::Text);
-        let mut target = self.open(true)?;
+        let (mut target, program) = (self.open(true)?, self.line.program);
+        #[cfg(feature = "config")]
+        let program = &self.sources.describe(program);
+        // What `setup` makes of the methods cannot be made again.
+        #[cfg(feature = "config")]
+        let reloader = self.setup.is_none().then(|| crate::reload::Reloader::new(self.sources));
         // Stdin is the client's, so no option may read it.
         let options = self.line.own.to_json(None, &mut Stdin::taken_by("serve"))?;
         if let Some(registry) = target.local_mut() {
             setup::prepare(self.setup.take(), &self.line, &options, registry)?;
         }
         let registry = target.local_mut().map(std::mem::take);
-        serve::run(self.line.program, registry.map_or_else(|| target.registry(), Ok)?, flags)
+        let registry = registry.map_or_else(|| target.registry(), Ok)?;
+        serve::run(
+            program,
+            registry,
+            flags,
+            #[cfg(feature = "config")]
+            reloader.flatten(),
+        )
     }
 
     fn method(&mut self, mut words: Vec<OsString>) -> Result<u8> {

@@ -74,6 +74,8 @@ mod program;
 mod progress;
 mod questions;
 mod raw;
+#[cfg(feature = "config")]
+mod reload;
 #[cfg(feature = "client")]
 mod remote;
 mod serve;

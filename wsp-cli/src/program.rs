@@ -1,7 +1,7 @@
 //! What the tool says of itself.
 
 /// The program that the command line belongs to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Program {
     pub(crate) name: String,
     pub(crate) version: String,

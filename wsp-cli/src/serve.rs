@@ -34,7 +34,12 @@ fn flags() -> Vec<Arg> {
 }
 
 /// Returns the exit status.
-pub(crate) fn run(program: &Program, mut registry: Registry, flags: &ArgMatches) -> Result<u8> {
+pub(crate) fn run(
+    program: &Program,
+    mut registry: Registry,
+    flags: &ArgMatches,
+    #[cfg(feature = "config")] reloader: Option<crate::reload::Reloader>,
+) -> Result<u8> {
     if let Some(jobs) = flags.get_one::<String>("jobs") {
         let mut changes = limits::Changes::default();
         changes.add("jobs", jobs)?;
@@ -52,6 +57,8 @@ pub(crate) fn run(program: &Program, mut registry: Registry, flags: &ArgMatches)
     if !program.instructions.is_empty() {
         server = server.instructions(&program.instructions);
     }
+    #[cfg(feature = "config")]
+    let _watching = reloader.map(|reloader| reloader.start(server.handle(), flags, served));
     if !flags.get_flag("check") {
         return Ok(server.serve_stdio()?);
     }

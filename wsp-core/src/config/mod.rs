@@ -38,7 +38,10 @@ use crate::runtime::registry::Registry;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Config(Arc<ResolvedFile>);
+pub struct Config {
+    file: Arc<ResolvedFile>,
+    path: Option<Arc<Path>>,
+}
 
 impl Config {
     /// Reads a `.toml` or `.json` file and checks its structure. It compiles and runs nothing.
@@ -63,7 +66,8 @@ impl Config {
             _ => return Err(unreadable(&"a config's name must end in .toml or .json")),
         };
         let path = std::path::absolute(path).map_err(|error| unreadable(&error))?;
-        Self::new(&label, text, syntax, path.parent().unwrap_or(&path))
+        let config = Self::new(&label, text, syntax, path.parent().unwrap_or(&path))?;
+        Ok(Self { path: Some(path.into()), ..config })
     }
 
     /// As [`load`](Self::load), for TOML text. `label` names it in errors, and `{config_dir}` is the
@@ -87,7 +91,7 @@ impl Config {
             &mut report,
         ));
         if report.is_empty() {
-            Ok(Self(file))
+            Ok(Self { file, path: None })
         } else {
             Err(ConfigError { file: Some(file), report })
         }
@@ -95,22 +99,27 @@ impl Config {
 
     /// The names of its methods, internal ones too.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.names()
+        self.file.names()
+    }
+
+    /// The absolute path of its file, if it came from [`load`](Self::load).
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// The `name` in its `[server]` table.
     pub fn server_name(&self) -> Option<&str> {
-        self.0.server.name.as_deref()
+        self.file.server.name.as_deref()
     }
 
     /// The `version` in its `[server]` table.
     pub fn server_version(&self) -> Option<&str> {
-        self.0.server.version.as_deref()
+        self.file.server.version.as_deref()
     }
 
     /// The `instructions` in its `[server]` table.
     pub fn server_instructions(&self) -> Option<&str> {
-        self.0.server.instructions.as_deref().map(str::trim)
+        self.file.server.instructions.as_deref().map(str::trim)
     }
 
     /// The JSON Schema of the format, for editors.
@@ -121,7 +130,7 @@ impl Config {
 
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Config").field(&self.0.source.label).finish()
+        f.debug_tuple("Config").field(&self.file.source.label).finish()
     }
 }
 
@@ -130,7 +139,7 @@ impl Registry {
     ///
     /// Fails if a name is taken, or a called method or an imported Rust function does not exist.
     /// Filters, programs and Python imports are left for [`check`](Self::check).
-    pub fn with_config(self, Config(file): Config) -> Result<Self, ConfigError> {
+    pub fn with_config(self, Config { file, .. }: Config) -> Result<Self, ConfigError> {
         let mut report = Report::default();
         let linked = Arc::new(LinkedFile::new(file.clone(), &self, &mut report));
         if !report.is_empty() {

@@ -13,7 +13,6 @@ pub(crate) struct TextCap(pub(crate) usize);
 #[cfg(feature = "config")]
 impl TextCap {
     /// Clients refuse a tool's result from about 25,000 tokens, and a token may be two bytes.
-    #[allow(dead_code)]
     pub(crate) const MCP: Self = Self(48 << 10);
 }
 

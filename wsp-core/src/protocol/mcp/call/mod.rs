@@ -117,6 +117,10 @@ impl McpCall {
             progress: Mutex::default(),
         });
         context.extensions.insert(this.clone());
+        #[cfg(feature = "config")]
+        if this.is_tool {
+            context.extensions.insert(crate::process::TextCap::MCP);
+        }
         *context = context.with_answerer(elicit);
         if wants_progress {
             let call = this.clone();
