@@ -157,7 +157,11 @@ impl Cli {
     ///
     /// Calling or serving a method takes over stdio for the rest of the process: from then on,
     /// prints go to stderr and stdin is empty.
+    ///
+    /// It takes `WSP_TOKEN` out of the environment, so call it before starting any thread of your own.
     pub fn run(self) -> ExitCode {
+        #[cfg(feature = "http")]
+        crate::serve::http::token();
         self.run_with(std::env::args_os().skip(1))
     }
 

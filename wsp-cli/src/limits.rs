@@ -6,7 +6,7 @@ use crate::failure::{Failure, Result};
 
 type Setter = fn(&mut Limits, usize);
 
-static LIMITS: [(&str, Setter); 13] = [
+static LIMITS: [(&str, Setter); 15] = [
     ("message-bytes", |limits, value| limits.message_bytes = value),
     ("nesting", |limits, value| limits.nesting = value),
     ("output-bytes", |limits, value| limits.output_bytes = value),
@@ -18,6 +18,8 @@ static LIMITS: [(&str, Setter); 13] = [
     ("answer-seconds", |limits, value| limits.answer_seconds = value as u64),
     ("tasks", |limits, value| limits.tasks = value),
     ("sessions", |limits, value| limits.sessions = value),
+    ("session-seconds", |limits, value| limits.session_seconds = value as u64),
+    ("stall-seconds", |limits, value| limits.stall_seconds = value as u64),
     ("connections", |limits, value| limits.connections = value),
     ("calls-per-minute", |limits, value| limits.calls_per_minute = value.try_into().ok()),
 ];

@@ -1,6 +1,9 @@
 #![doc = include_str!("front.md")]
-// Some internals serve only the client or the config loader.
-#![cfg_attr(not(all(feature = "client", feature = "config")), allow(dead_code, unused_imports))]
+// Some internals serve only the client, the config loader or HTTP.
+#![cfg_attr(
+    not(all(feature = "client", feature = "config", feature = "http")),
+    allow(dead_code, unused_imports)
+)]
 
 #[cfg(feature = "client")]
 mod client;
@@ -50,6 +53,8 @@ pub use sys::stdio::Stdio;
 pub use task::cancel::Cancel;
 pub use task::limits::Limits;
 pub use task::progress::{Progress, Stream};
+#[cfg(feature = "http")]
+pub use transport::{Http, HttpBody, HttpListener, HttpService};
 pub use transport::{Protocol, Server, Session};
 pub use util::suggest::nearest as nearest_name;
 

@@ -150,7 +150,7 @@ impl Secrets {
         error
     }
 
-    fn redact_value(&self, value: &mut Value) {
+    pub(crate) fn redact_value(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.redact(text).into_owned(),
             Value::Number(number) => {

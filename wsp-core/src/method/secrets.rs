@@ -11,7 +11,7 @@ use crate::util::sync::lock;
 impl Context {
     /// Those of this call, of the calls that led to it, and of the process.
     #[inline]
-    pub(super) fn secrets(&self) -> Secrets {
+    pub(crate) fn secrets(&self) -> Secrets {
         Secrets::kept().and(self.extensions.get())
     }
 }

@@ -14,6 +14,8 @@ use crate::util::sync::lock;
 const IDLE_TIMEOUT: Duration = Duration::from_millis(500);
 
 static TO_CANCEL: Mutex<Option<Cancel>> = Mutex::new(None);
+/// What the first signal cancels instead, which ends nothing.
+static TO_STOP: Mutex<Option<Cancel>> = Mutex::new(None);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 
@@ -32,6 +34,14 @@ impl Signals {
         signal::unblock_all();
         Self(lock(&TO_CANCEL).replace(cancel))
     }
+
+    /// As [`catch`](Self::catch), but the first signal only cancels `stop`.
+    pub(crate) fn catch_after(stop: Cancel, cancel: Cancel) -> Self {
+        *lock(&TO_STOP) = Some(stop);
+        let this = Self::catch(cancel);
+        listen();
+        this
+    }
 }
 
 impl Drop for Signals {
@@ -39,6 +49,7 @@ impl Drop for Signals {
         match RECEIVED.load(Ordering::Acquire) {
             0 => {
                 *lock(&TO_CANCEL) = self.0.take();
+                *lock(&TO_STOP) = None;
                 reaper::stop_if_idle();
             }
             signal => die_of(signal),
@@ -59,7 +70,8 @@ pub(super) fn listen() {
     }
     LISTENING.call_once(|| {
         let listening = signal::catch().and_then(|mut next| {
-            thread::Builder::new().name("wsp-signals".into()).spawn(move || next().map(on_signal))
+            let work = move || std::iter::from_fn(&mut next).for_each(on_signal);
+            thread::Builder::new().name("wsp-signals".into()).spawn(work)
         });
         if let Err(error) = listening {
             log::warn!("cannot catch signals: {error}");
@@ -73,6 +85,9 @@ pub(crate) fn note_clean_up() {
 }
 
 fn on_signal(signal: i32) {
+    if let Some(stop) = lock(&TO_STOP).take() {
+        return stop.cancel();
+    }
     RECEIVED.store(signal, Ordering::Release);
     let cancel = lock(&TO_CANCEL).clone();
     if let Some(cancel) = cancel {

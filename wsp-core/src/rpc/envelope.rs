@@ -314,6 +314,22 @@ pub(crate) fn write_reply(
     out.push(b'}');
 }
 
+/// Where the result or the error lies in what [`write_reply`] has made, and the error if it is one.
+/// A batch has neither.
+pub(crate) fn split_reply(reply: &[u8]) -> (std::ops::Range<usize>, Option<Error>) {
+    let after_version = reply.strip_prefix(br#"{"jsonrpc":"2.0""#).unwrap_or_default();
+    // A quote inside an id is escaped, so neither key can be found there.
+    let keys = memchr::memchr_iter(b',', after_version).map(|at| &after_version[at..]);
+    let value = { keys }.find_map(|rest| {
+        let result = rest.strip_prefix(br#","result":"#).map(|value| (value, false));
+        result.or(rest.strip_prefix(br#","error":"#).map(|value| (value, true)))
+    });
+    let Some((value, is_error)) = value else { return (0..0, None) };
+    let range = reply.len() - value.len()..reply.len() - 1;
+    let error = is_error.then(|| from_json_lenient(json::as_text(&reply[range.clone()])).ok());
+    (range, error.flatten())
+}
+
 /// A request of ours, or without an `id` a notification.
 pub(crate) fn outgoing(
     id: Option<u64>,

@@ -34,6 +34,11 @@ pub struct Limits {
     pub tasks: usize,
     /// MCP sessions over HTTP, and also open subscriptions. Default: 10,000.
     pub sessions: usize,
+    /// How long an MCP session over HTTP lasts with no request or stream open. Default: 1,800.
+    pub session_seconds: u64,
+    /// How long an HTTP client may take over a request's head, over each 64 KiB of its body, and to
+    /// read anything of a response. Default: 30.
+    pub stall_seconds: u64,
     /// Connections to an HTTP server. Default: 10,000.
     pub connections: usize,
     /// Calls by one caller of a server, which may all come at once. Default: no limit.
@@ -54,6 +59,8 @@ impl Default for Limits {
             answer_seconds: 600,
             tasks: 1000,
             sessions: 10_000,
+            session_seconds: 1800,
+            stall_seconds: 30,
             connections: 10_000,
             calls_per_minute: None,
         }

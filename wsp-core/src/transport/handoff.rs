@@ -7,8 +7,9 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::Waker;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use crate::rpc::session::Delivery;
 use crate::util::sync::lock;
 
 /// How often the supervisor looks, while anything is going on.
@@ -88,15 +89,31 @@ impl<R> Handoff<R> {
         if state.idle_ticks >= MAX_IDLE_TICKS { Tick::Sleep } else { Tick::Continue }
     }
 
-    /// Whether the method's last call was slow. Waiting for the supervisor would then add a tick
-    /// for each such request ahead of a quick one.
+    /// Serves one message on this thread, and gives the reader back unless another has it by then.
+    ///
+    /// If the method's last call was slow and more is to be read, the reader goes to `pass_on` at
+    /// once. Waiting for the supervisor would add a tick for each such request ahead of a quick one.
     #[inline]
-    pub(super) fn is_slow(&self, method: usize) -> bool {
-        self.is_slow[method % SLOW_FLAGS].load(Relaxed)
-    }
-
-    /// Notes how long a call of a method that was slow has taken.
-    pub(super) fn record(&self, method: usize, time: Duration) {
-        self.is_slow[method % SLOW_FLAGS].store(time > QUICK_CALL, Relaxed);
+    pub(super) fn serve<T>(
+        &self,
+        reader: R,
+        has_backlog: impl Fn(&R) -> bool,
+        pass_on: impl Fn(R),
+        serve: impl FnOnce(Delivery<'_>) -> T,
+    ) -> (T, Option<R>) {
+        let (mut held, mut slow_call) = (Some(reader), None);
+        let output = serve(Delivery::Sink(&mut |method: Option<usize>| {
+            let Some(reader) = held.take() else { return };
+            let flag = method.map(|method| &self.is_slow[method % SLOW_FLAGS]);
+            slow_call = flag.filter(|flag| flag.load(Relaxed)).map(|flag| (flag, Instant::now()));
+            match has_backlog(&reader) {
+                true if slow_call.is_some() => pass_on(reader),
+                has_backlog => self.park(Parked { reader, method, has_backlog }),
+            }
+        }));
+        if let Some((flag, start)) = slow_call {
+            flag.store(start.elapsed() > QUICK_CALL, Relaxed);
+        }
+        (output, held.or_else(|| self.take()))
     }
 }

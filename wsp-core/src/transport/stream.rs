@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::handoff::{Handoff, Parked, TICK};
 use super::outbox::{FULL_BYTES, Outbox, recycle};
@@ -117,41 +117,33 @@ impl Stream {
     /// Serves one message, and gives the reader back unless another thread has it by then.
     #[inline]
     fn serve(self: &Arc<Self>, frame: Frame, reader: Reader, out: &mut Vec<u8>) -> Option<Reader> {
-        let (mut held, mut slow_call) = (Some(reader), None);
-        let mut before_running = |method: Option<usize>| {
-            let Some(reader) = held.take() else { return };
-            slow_call = method
-                .filter(|&method| self.handoff.is_slow(method))
-                .map(|method| (method, Instant::now()));
-            match reader.has_backlog() {
-                true if slow_call.is_some() => self.spawn_reader(reader),
-                has_backlog => self.handoff.park(Parked { reader, method, has_backlog }),
-            }
-        };
-        let delivery = Delivery::Sink(&mut before_running);
-        let (served, bytes) = match frame {
+        let serve = |delivery: Delivery<'_>| match &frame {
             Frame::Message(message) => {
-                (self.session.serve(Input::Message(&message), delivery, out), message.len())
+                (self.session.serve(Input::Message(message), delivery, out), message.len())
             }
-            Frame::TooLarge(id) => (self.session.serve(Input::TooLarge(id), delivery, out), 0),
+            Frame::TooLarge(id) => {
+                (self.session.serve(Input::TooLarge(id.clone()), delivery, out), 0)
+            }
         };
-        if let Some((method, start)) = slow_call {
-            self.handoff.record(method, start.elapsed());
-        }
+        let pass_on = |reader| self.spawn_reader(reader);
+        let ((served, bytes), reader) =
+            self.handoff.serve(reader, |reader| reader.has_backlog(), pass_on, serve);
         let size = bytes.max(out.capacity());
+        drop(frame);
         recycle(out);
-        let reader = held.or_else(|| self.handoff.take());
         match served {
             Served::Exit => return self.end(Ending::Exit),
             Served::Queued if self.is_paced => {
                 self.session.connection.flush_soon();
                 self.session.connection.wait_until_started();
             }
-            // A large call outlasts a tick, so its thread has nothing else to do now.
-            _ if reader.is_none() => {
+            // Giving memory back takes time, so another thread goes on reading.
+            _ if reader.is_none() || size >= memory::LARGE_BYTES => {
+                reader.into_iter().for_each(|reader| self.spawn_reader(reader));
                 *out = Vec::new();
                 self.session.connection.flush();
                 memory::release_after(size);
+                return None;
             }
             _ => {}
         }

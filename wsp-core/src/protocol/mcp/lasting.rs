@@ -83,11 +83,4 @@ impl LastingCalls {
         task.filter(|task| Caller::same(task.caller.as_ref(), caller) && !task.has_expired())
             .ok_or_else(|| invalid("Unknown task: it may have expired"))
     }
-
-    /// Cancels the tasks that are still running.
-    #[cfg(feature = "http")]
-    pub(crate) fn cancel_tasks(&self) {
-        let tasks: Vec<_> = lock(&self.tasks).values().cloned().collect();
-        tasks.iter().for_each(|task| task.cancel());
-    }
 }

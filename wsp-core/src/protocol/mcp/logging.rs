@@ -32,7 +32,8 @@ impl Context {
     /// Sends text or other JSON to the log of an MCP client, if it wants messages of that level.
     /// Anywhere else it goes to the `log` crate.
     pub fn log(&self, level: LogLevel, data: impl Into<Value>) {
-        let data = data.into();
+        let mut data = data.into();
+        self.secrets().redact_value(&mut data);
         if let Some(call) = McpCall::of(self) {
             return call.log(level, &data);
         }

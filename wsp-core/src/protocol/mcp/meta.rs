@@ -88,7 +88,9 @@ impl Meta {
     /// Checks that nothing is missing. If the request `needs_version`, it must name one.
     #[inline]
     pub(super) fn check_complete(&self, needs_version: bool) -> Result<(), Error> {
-        let invalid = |message| Err(Error::new(code::INVALID_PARAMS, message));
+        let invalid = |message| {
+            Err(Error::new(code::INVALID_PARAMS, message).with_field("reason", "invalid-meta"))
+        };
         let lacks = |key| format!("'_meta' lacks '{key}'; add it, or send 'initialize' first");
         match &self.version {
             Version::Known(0) if self.capabilities.is_none() => invalid(lacks(CAPABILITIES_KEY)),

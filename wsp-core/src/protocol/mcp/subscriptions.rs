@@ -138,7 +138,10 @@ impl Subscription {
         let (service, connection) = (&self.view.service, &self.responder.connection);
         let place = match service.calls.count_subscription(self.view.registry().limits()) {
             Ok(place) => place,
-            Err(error) => return drop(self.responder.reply(Err(&error))),
+            Err(error) => {
+                self.responder.reply(Err(&error));
+                return;
+            }
         };
         let mut held = lock(&self.held);
         let ends = [&self.responder.cancel, connection.input_ended(), &service.stopping];

@@ -344,6 +344,11 @@ impl Queue {
         keys.into_iter().filter_map(|key| self.answer_cancelled(key)).collect()
     }
 
+    /// Asks every handler to stop. Each answers for itself.
+    pub(crate) fn cancel_everything(&mut self) {
+        self.messages.iter_mut().for_each(|message| message.reply.cancel_all());
+    }
+
     /// A session's open messages: the started ones, and then the waiting ones in order.
     fn keys(&self, session: SessionKey) -> Vec<MessageKey> {
         let is_started = |(_, message): &(usize, &Message)| {

@@ -1,7 +1,7 @@
 //! Giving memory back. glibc would keep it for the life of the process.
 
 /// A call of this size may have left the allocator holding several times as much.
-const LARGE_BYTES: usize = 8 << 20;
+pub(crate) const LARGE_BYTES: usize = 8 << 20;
 
 /// Returns freed memory to the system, if this thread has just finished a call of `bytes` bytes
 /// and that is large. The allocator's settings are the program's own, and are left alone.

@@ -203,7 +203,7 @@ impl McpCall {
                 Ok(result) => Status::Completed(json::as_text(result).into()),
                 Err(error) => Status::Failed(error.clone()),
             }),
-            (Some(leg), _) => drop(leg.responder.reply(outcome.map(json::as_text))),
+            (Some(leg), _) => _ = leg.responder.reply(outcome.map(json::as_text)),
             _ => {}
         }
     }

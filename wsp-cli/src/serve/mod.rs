@@ -1,5 +1,10 @@
 //! `serve`.
 
+#[cfg(feature = "http")]
+pub(crate) mod call_log;
+#[cfg(feature = "http")]
+pub(crate) mod http;
+
 use std::io::{self, IsTerminal, Write};
 
 use clap::{Arg, ArgAction, ArgMatches};
@@ -15,12 +20,12 @@ use crate::program::Program;
 pub(crate) const COMMAND: Builtin = Builtin {
     name: "serve",
     operand: "",
-    about: "Serve the methods on stdio, over WSP or MCP.",
+    about: "Serve the methods over WSP or MCP, on stdio or HTTP.",
     flags,
 };
 
 fn flags() -> Vec<Arg> {
-    vec![
+    let flags = [
         switch("lines", "Speak WSP with one message per line and no handshake.")
             .conflicts_with("mcp"),
         switch("mcp", "Speak the Model Context Protocol."),
@@ -31,6 +36,10 @@ fn flags() -> Vec<Arg> {
         valued("jobs", "N", "Run at most this many requests at once."),
         switch("check", "Check everything that serving would need, and exit."),
     ]
+    .into_iter();
+    #[cfg(feature = "http")]
+    let flags = flags.chain(http::flags());
+    flags.collect()
 }
 
 /// Returns the exit status.
@@ -48,6 +57,7 @@ pub(crate) fn run(
     let protocol = match (flags.get_flag("lines"), flags.get_flag("mcp")) {
         (true, _) => Protocol::Lines,
         (_, true) => Protocol::Mcp,
+        _ if flags.try_contains_id("http").is_ok_and(|is_given| is_given) => Protocol::Mcp,
         _ => Protocol::Wsp,
     };
     let mut server = Server::new(served(registry, flags)?)
@@ -59,6 +69,10 @@ pub(crate) fn run(
     }
     #[cfg(feature = "config")]
     let _watching = reloader.map(|reloader| reloader.start(server.handle(), flags, served));
+    #[cfg(feature = "http")]
+    if flags.contains_id("http") && !flags.get_flag("check") {
+        return http::serve(server, flags);
+    }
     if !flags.get_flag("check") {
         return Ok(server.serve_stdio()?);
     }
