@@ -80,6 +80,15 @@ fn a_config_adds_to_the_linked_methods() {
 }
 
 #[test]
+fn a_source_flag_after_the_method_is_not_taken_from_its_param() {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = "[handlers.say]\ncommand = ['echo', '{config}']\n";
+    let config = quoted(write(folder.path(), "say.toml", entry));
+    tool(&format!("say --config {config}")).fails(2, "put it before the method's name");
+    run(&mut command("wsp", "environment/list --adapter uvv")).fails(1, "uvv");
+}
+
+#[test]
 fn words_reach_a_configs_command_as_they_were_typed() {
     let folder = tempfile::tempdir().unwrap();
     let entry = "[handlers.say]\nparams.w.type = 'list'\ncommand = ['echo', 'w', '--', '{w}']\nresult = 'text'";

@@ -115,7 +115,7 @@ fn usage(flags: &[Flag]) -> Vec<String> {
 
 fn label(flag: &Flag) -> String {
     let short = flag.options.short.map(|short| format!("-{short}, ")).unwrap_or_default();
-    let word = flag.is_positional().then(|| flag.value_name() + ", ").unwrap_or_default();
+    let word = if flag.is_positional() { flag.value_name() + ", " } else { String::new() };
     let value = match flag.form {
         Form::Switch | Form::Count => String::new(),
         Form::Rest(_) => format!(" {}...", value_name(flag)),
