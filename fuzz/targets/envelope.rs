@@ -31,6 +31,10 @@ pub fn fuzz(choice: u8, message: &[u8]) {
         assert_ne!(reply.get("result").is_some(), reply["error"]["message"].is_string());
     }
     assert_eq!(replies.iter().any(|reply| reply["error"]["code"] == -32700), parsed.is_err());
+    // Of MCP's versions, only one that is not agreed on here has batches.
+    if protocol == Protocol::Mcp && parsed.as_ref().is_ok_and(Value::is_array) {
+        return assert_eq!(replies.len(), 1);
+    }
     let Ok(requests) = parsed.map(entries) else { return };
     let owed = requests
         .iter()

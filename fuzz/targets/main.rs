@@ -11,6 +11,7 @@ mod checker;
 mod envelope;
 mod framing;
 mod template;
+mod uri;
 
 use std::sync::LazyLock;
 
@@ -20,7 +21,8 @@ static TARGET: LazyLock<fn(u8, &[u8])> =
         Ok("envelope") => envelope::fuzz,
         Ok("framing") => framing::fuzz,
         Ok("template") => template::fuzz,
-        _ => panic!("FUZZ_TARGET must be checker, envelope, framing or template"),
+        Ok("uri") => uri::fuzz,
+        _ => panic!("FUZZ_TARGET must be checker, envelope, framing, template or uri"),
     });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

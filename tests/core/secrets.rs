@@ -46,6 +46,10 @@ fn login(params: Login, context: &Context) -> Result<Value, Error> {
         "log" => Ok(redact(&format!("{key:?} at {:?}", params.address)).into()),
         "panic" => panic!("bad key {key}"),
         "ask" => context.confirm(format!("Use {key}?")).map(Value::from),
+        "long" => {
+            let script = r#"printf '%s%4090s' "$0" . >&2; exit 1"#;
+            context.command(["sh", "-c", script, key]).run().map(|_| Value::Null)
+        }
         "child" => {
             let script = r#"printf 'é %.5s' "$0"; sleep 0.1; printf '%s!' "${0#?????}"; echo "$0" >&2; exit 1"#;
             context.command(["sh", "-c", script, key]).run().map(|_| Value::Null)
@@ -84,6 +88,13 @@ fn a_secret_that_a_child_prints_in_two_pieces_is_hidden() {
         chunks.map(|chunk| chunk["text"].as_str().unwrap().to_owned()).collect::<String>()
     };
     assert_eq!([output("stdout"), output("stderr")], ["é ***!", "***\n"]);
+}
+
+#[test]
+fn the_tail_of_a_childs_output_does_not_begin_inside_a_secret() {
+    let error = wsp_core::dispatch("secrets/login", json!({ "key": SECRET, "action": "long" }))
+        .unwrap_err();
+    assert_eq!(error.data().unwrap()["stderr"].as_str().unwrap().replace(' ', ""), "***.");
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod framing;
 mod lifecycle;
 mod lines;
 mod mcp;
+mod mcp_features;
 mod messages;
 mod peer;
 mod processes;

@@ -154,6 +154,7 @@ impl Context {
         let argv = argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
         let listener = self.listener.clone().map(|listener| self.secrets().redacting(listener));
         Command::new(argv, self.limits().output_bytes, self.cancel.clone(), listener)
+            .secrets(self.secrets())
     }
 
     /// Tells the caller how the call is going, if it is listening.

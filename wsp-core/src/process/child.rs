@@ -5,6 +5,7 @@ use std::process::{self, ChildStderr, ChildStdin, ChildStdout};
 use std::time::{Duration, Instant};
 
 use super::{reaper, running, signals};
+use crate::error::secrets::redact;
 use crate::sys::group::{self, ProcessTree};
 use crate::sys::pipes::{ExitNotice, Pipes, WakePipe};
 use crate::task::cancel::CLEAN_UP_TIMEOUT;
@@ -35,9 +36,9 @@ impl Child {
     /// been started, nothing stops it if we are killed.
     pub(crate) fn spawn_brief(command: &mut process::Command) -> io::Result<Self> {
         log::debug!(
-            "running {:?} {:?}",
+            "running {:?} {}",
             command.get_program(),
-            command.get_args().collect::<Vec<_>>()
+            redact(&format!("{:?}", command.get_args().collect::<Vec<_>>()))
         );
         signals::listen();
         let process = group::spawn(command)?;

@@ -14,6 +14,7 @@ use super::child::Child;
 use super::output::Output;
 use super::running;
 use crate::error::Error;
+use crate::error::secrets::Secrets;
 use crate::sys::pipes::{Pipes, WakePipe};
 use crate::sys::{group, resources};
 use crate::task::cancel::Cancel;
@@ -54,6 +55,12 @@ impl Command {
         let settings =
             Settings { stdin, timeout, output_bytes, cancel, listener, is_result, shaping };
         Self { argv, env: Vec::new(), inherits_env: true, cwd: None, settings }
+    }
+
+    /// Keeps these out of its errors.
+    pub(crate) fn secrets(mut self, secrets: Secrets) -> Self {
+        self.settings.shaping.iter_mut().for_each(|shaping| shaping.secrets = secrets.clone());
+        self
     }
 
     /// Sets the child's folder. The program is still found from ours.

@@ -75,6 +75,8 @@ impl<'a, D: Default> Incoming<'a, D> {
         let mut reader = reader(message, limits)?;
         let count = match reader.peek() {
             b'[' if !dialect.allows_batches() => {
+                let read = reader.skip().and_then(|()| reader.end());
+                read.map_err(|fault| parse_error(reader.explain(fault, limits.nesting)))?;
                 return Err(invalid_request("this version of the protocol has no batches"));
             }
             b'[' => self.read_batch(&mut reader, dialect, limits),

@@ -8,6 +8,7 @@ use super::capabilities::Capability;
 use crate::error::Error;
 use crate::method::context::Context;
 use crate::method::question::{Answer, Question};
+use crate::schema::options::remove_annotations;
 
 /// Something to ask of an MCP client, with [`Context::request_input`].
 ///
@@ -45,7 +46,8 @@ impl InputRequest {
 
     /// A form for the user, given as a flat JSON Schema. The answer is not checked against it, as
     /// that of [`Context::ask`] is.
-    pub fn form(message: &str, schema: Value) -> Self {
+    pub fn form(message: &str, mut schema: Value) -> Self {
+        remove_annotations(&mut schema);
         Self::new(Capability::Forms, json!({ "message": message, "requestedSchema": schema }))
     }
 
