@@ -20,6 +20,8 @@ pages! {
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",
+    mcp: "../../docs/mcp.md",
+    http: "../../docs/http.md",
     mcp_schemas: "../../docs/mcp-schemas.md",
     clients: "../../docs/clients.md",
     performance: "../../docs/performance.md",

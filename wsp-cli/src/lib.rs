@@ -48,6 +48,7 @@
 //! | `completions` | yes | the `completions` command |
 //! | `config` | yes | `--config` and `Cli::config` |
 //! | `filters` | yes | jq filters in config files |
+//! | `http` | yes | `serve --http` |
 //! | `man` | yes | `help --format man` |
 //! | `program` | yes | the `wsp` program and its dependencies, which a tool of your own does not need |
 

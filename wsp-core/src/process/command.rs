@@ -102,9 +102,13 @@ impl Command {
 
     /// Runs the command, and fails unless its exit status is 0.
     pub fn run(self) -> Result<Output, Error> {
-        let program = self.program();
+        let (program, secrets) = (self.program(), self.settings.shaping[1].secrets.clone());
         let output = self.output()?;
-        if output.exit_code == 0 { Ok(output) } else { Err(output.bad_exit(&program)) }
+        if output.exit_code == 0 {
+            Ok(output)
+        } else {
+            Err(output.masked(&secrets).bad_exit(&program))
+        }
     }
 
     /// Runs the command, and gives its output whatever its exit status.
