@@ -1,6 +1,6 @@
 //! Any URI template is refused or served, and no URI gives a param that leads out of a folder.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use wsp_core::{Method, Protocol, Registry, Server};
 
 const TEMPLATES: [&str; 3] = ["a://{x}", "a:///{+x}", "a://{x}/b{?y}"];
@@ -12,13 +12,16 @@ pub fn fuzz(choice: u8, data: &[u8]) {
         None => (&*text, text.replace(['{', '}', '+'], "")),
     };
     let is_ours = choice % 4 < 3;
-    let handler = move |params: Value, _: &wsp_core::Context| {
-        let path = std::path::Path::new(params["x"].as_str().unwrap_or_default());
+    let handler = move |params: Map<String, Value>, _: &wsp_core::Context| {
+        let path =
+            std::path::Path::new(params.get("x").and_then(Value::as_str).unwrap_or_default());
         let leads_out = path.is_absolute() || path.iter().any(|part| part == "..");
         Ok(if is_ours && leads_out { "leads out" } else { "stays" })
     };
-    let registry =
-        Registry::new().with_methods([Method::new("m", handler).with_resource(template)]);
+    let schema = || json!({ "type": "object", "properties": { "x": { "type": "string" } } });
+    let registry = Registry::new().with_methods([Method::new("m", handler)
+        .with_resource(template)
+        .with_input_schema(schema)]);
     let Ok(session) = Server::new(registry.unwrap()).protocol(Protocol::Mcp).session() else {
         return;
     };

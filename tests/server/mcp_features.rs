@@ -270,7 +270,7 @@ fn a_long_list_comes_in_pages_and_a_false_cursor_is_refused() {
 #[test]
 fn a_uri_gives_typed_params_and_none_that_leads_out_of_a_folder() {
     let echo = |name, uri: &str, properties: Value| {
-        Method::new(name, |params: Value, _| Ok(params))
+        Method::new(name, |params, _| Ok(params))
             .with_resource(uri)
             .with_input_schema(move || json!({ "type": "object", "properties": properties }))
     };

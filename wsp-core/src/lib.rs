@@ -18,8 +18,7 @@ mod protocol;
 mod rpc;
 mod runtime;
 mod schema;
-#[doc(hidden)]
-pub mod sys;
+mod sys;
 mod task;
 mod transport;
 mod util;

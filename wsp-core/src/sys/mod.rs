@@ -3,7 +3,6 @@
 #[cfg(not(unix))]
 compile_error!("wsp runs on Unix only: its `sys` module has no port to this platform");
 
-pub mod link;
 mod unix;
 
 pub(crate) use unix::*;
