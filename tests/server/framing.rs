@@ -94,7 +94,7 @@ fn memory_is_given_back_after_a_huge_message() {
     let mut peer = Peer::ready();
     peer.send_text(echo("").replace(r#""""#, &format!("\"{}\"", "x".repeat(60 << 20))));
     assert_eq!(peer.receive()["result"]["text"].as_str().unwrap().len(), 60 << 20);
-    crate::support::eventually("the memory is back", || peer.status("VmRSS") < 40_000);
+    crate::support::eventually("the memory is back", || peer.status("RssAnon") < 30_000);
 }
 
 #[test]
@@ -104,5 +104,5 @@ fn memory_is_given_back_after_a_message_of_many_small_values() {
     // The first call raises the size above which the allocator gives memory back by itself.
     peer.call("echo", json!({ "text": "x".repeat(30 << 20) }));
     peer.call("echo", json!({ "text": "", "extra": vec!["small"; 1_500_000] }));
-    crate::support::eventually("the memory is back", || peer.status("VmRSS") < 40_000);
+    crate::support::eventually("the memory is back", || peer.status("RssAnon") < 30_000);
 }
