@@ -41,6 +41,7 @@ impl Child {
             redact(&format!("{:?}", command.get_args().collect::<Vec<_>>()))
         );
         signals::listen();
+        reaper::start_if_eager();
         let process = group::spawn(command)?;
         reaper::add(process.id());
         Ok(Self { process, exit_code: None })

@@ -30,6 +30,7 @@ pub use output::Output;
 pub(crate) use output::TAIL_BYTES;
 #[cfg(any(feature = "client", feature = "config"))]
 pub(crate) use output::describe_exit;
+pub(crate) use reaper::reap_eagerly;
 pub(crate) use running::kill_commands;
 pub use signals::Signals;
 pub(crate) use signals::{interrupt, note_clean_up};

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,8 @@ const READ_INTERVAL: Duration = Duration::from_millis(20);
 helper!(static HELPER = "wsp-reaper", main);
 
 static REAPER: Mutex<Reaper> = Mutex::new(Reaper { process: None, children: Vec::new() });
+
+static IS_EAGER: AtomicBool = AtomicBool::new(false);
 
 struct Reaper {
     process: Option<Child>,
@@ -40,6 +43,18 @@ impl Reaper {
         if let Some(mut process) = self.process.take() {
             let _ = (process.kill(), process.wait());
         }
+    }
+}
+
+/// Has the helper started before even the shortest command. Being killed is how many servers end,
+/// and they run commands often enough for the cost not to count.
+pub(crate) fn reap_eagerly() {
+    IS_EAGER.store(true, Relaxed);
+}
+
+pub(super) fn start_if_eager() {
+    if IS_EAGER.load(Relaxed) {
+        start();
     }
 }
 

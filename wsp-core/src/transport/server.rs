@@ -13,7 +13,7 @@ use super::stream::Stream;
 use super::supervisor::{Sleeper, Supervisor};
 use crate::error::Error;
 use crate::method::peer::Peer;
-use crate::process::{Signals, kill_commands};
+use crate::process::{Signals, kill_commands, reap_eagerly};
 use crate::protocol::mcp::{self, Mcp};
 use crate::protocol::service::{Info, ServerHandle, Service, View};
 use crate::protocol::wsp::{self, Wsp};
@@ -131,6 +131,7 @@ impl Server {
         let interrupt = Cancel::new();
         let _signals = Signals::catch(interrupt.clone());
         self.fit_jobs_to_files(0);
+        reap_eagerly();
         let stdio = Stdio::take()?;
         let sleeper = Sleeper::Stdio(HangupWatch::new(&stdio)?);
         let (input, output) = (GrowingPipe::new(stdio.input), GrowingPipe::new(stdio.output));

@@ -23,7 +23,7 @@ use super::response::Refusal;
 use super::routes::Routes;
 use super::{Http, misconfigured};
 use crate::error::{Error, code};
-use crate::process::{Signals, kill_commands};
+use crate::process::{Signals, kill_commands, reap_eagerly};
 use crate::task::cancel::Cancel;
 use crate::task::parker::Parker;
 use crate::transport::handoff::TICK;
@@ -107,6 +107,7 @@ impl HttpListener {
             move || scheduler.lock().cancel_everything()
         };
         let _watch = scheduler.when(&interrupt, cancel_all);
+        reap_eagerly();
         let outcome = self.serve_until(&stop);
         kill_commands();
         outcome
