@@ -123,7 +123,7 @@ impl List {
         let positions: Vec<_> = (0..methods.len()).filter(is_listed).collect();
         let name = |&at: &usize| match methods[at].resource() {
             Some(uri) => String::from(uri),
-            None => schemas::tool_name(methods[at].name()).into(),
+            None => schemas::tool_name(methods[at].name()),
         };
         let names = Names::new(positions.iter().map(name));
         Self { names, positions, first_page: Default::default() }

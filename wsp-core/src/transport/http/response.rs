@@ -115,7 +115,9 @@ pub(super) fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
 }
 
 /// Why a request got no further than HTTP.
-pub(super) struct Refusal(Box<(StatusCode, Error, Option<(HeaderName, HeaderValue)>)>);
+pub(super) struct Refusal(Box<(StatusCode, Error, Option<Header>)>);
+
+type Header = (HeaderName, HeaderValue);
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
