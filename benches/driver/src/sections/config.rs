@@ -1,4 +1,4 @@
-//! What a config file costs: a command, a filter, a Python import, and loading many entries.
+//! What a config file costs: a command, a filter, a Python import, many entries and a long output.
 
 use std::process::Command;
 use std::rc::Rc;
@@ -7,9 +7,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::call::{Call, Expect, Protocol};
+use crate::check::Checker;
 use crate::programs::Program;
+use crate::routes::server::Server;
 use crate::routes::{Route, System, contender, process};
-use crate::row::{Contender, Role, Row, Section, Target};
+use crate::row::{Contender, Role, Row, Section, Target, Unit};
+
+const CAP: usize = 1 << 20;
 
 pub fn section() -> Section {
     let run_true = Rc::new(|| {
@@ -24,15 +28,38 @@ pub fn section() -> Section {
         }),
     ];
     let load = vec![contender(System::Wsp, Route::Cli, Rc::new(|| among_entries(1000)))];
+    let capping = Contender::single("wsp", Role::Wsp, growth_while_capping);
+    // A cap's worth at each end, as much again between them, one read, and the reply.
+    let near_cap = Target::AtMost(8.0 * CAP as f64);
     let rows = vec![
-        Row::new("command-entry", Target::Within(1.15), command),
+        Row::new("command-entry", Target::Within(1.1), command),
         // The whole round trip, so the filter adds less than this.
         Row::new("filter/small", Target::AtMost(0.000_1), vec![served(|| filtering(3))]),
         Row::new("filter/10000-items", Target::AtMost(0.050), vec![served(|| filtering(10_000))]),
         Row::new("python-import", Target::Beats(50.0), vec![served(importing), starting_python()]),
-        Row::new("one-shot/1000-entries", Target::AtMost(0.020), load),
+        Row::new("one-shot/1000-entries", Target::AtMost(0.006), load),
+        Row { unit: Unit::Bytes, rounds: 1, ..Row::new("capping-1-GB", near_cap, vec![capping]) },
     ];
     Section::new("config", "Config files", rows)
+}
+
+/// How much a server's peak memory grows while it cuts 1 GB of output down to [`CAP`].
+fn growth_while_capping() -> Result<f64> {
+    let config = format!(
+        "[handlers.flood]
+        command = ['sh', '-c', 'yes a line of output | head -c 1000000000']
+        result = 'text'
+        max_output = {CAP}"
+    );
+    let is_capped = Expect::passes(|result| {
+        result.as_str().is_some_and(|text| text.len() < CAP + 100 && text.contains("[... 998"))
+    });
+    let call =
+        Call::new(Program::Tool, "flood", &json!({}), is_capped).with_config(&config, &[])?;
+    let mut server = Server::start(System::Wsp, Protocol::Wsp, &call)?;
+    let before = server.memory("VmHWM")?;
+    server.round_trips(&mut Checker::new(call, Protocol::Wsp), 1)?;
+    Ok(server.memory("VmHWM")? - before)
 }
 
 fn served(make: fn() -> Result<Call>) -> Contender {
