@@ -75,6 +75,26 @@ fn a_mistake_in_the_defaults_is_reported_once() {
 }
 
 #[test]
+fn every_entry_of_a_long_file_has_the_defaults_and_its_own_description() {
+    let entry = |n| {
+        format!("[handlers.say{n}]\ndescription = 'No. {n}'\ncommand = ['echo', '{n}', '{{n}}']\n")
+    };
+    let text = format!(
+        "[defaults]\nresult = 'text'\nparams.n.type = 'int'\n{}[handlers.last]\nsteps = [{{ call = 'say500', with.n = 1 }}]",
+        (0..1000).map(entry).collect::<String>()
+    );
+    let registry = registry(&text);
+    assert_eq!(registry.dispatch("last", json!({})).unwrap(), "500 1");
+    for n in (0..1000).step_by(111) {
+        let name = format!("say{n}");
+        assert_eq!(registry.find(&name).unwrap().description(), format!("No. {n}"));
+        assert_eq!(registry.dispatch(&name, json!({ "n": 2 })).unwrap(), format!("{n} 2"));
+    }
+    assert_contains(report(&text.replace("say999]", "say3]")), "duplicate key");
+    assert_contains(report(&text.replace("'777', '{n}'", "'{'")), "is not a placeholder");
+}
+
+#[test]
 fn a_long_file_with_crlf_and_a_byte_order_mark_has_its_server_and_defaults() {
     let entry = |n| format!("[handlers.say{n}]\r\ncommand = ['echo', 'word{n}']\r\n");
     let text = format!(

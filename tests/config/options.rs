@@ -46,6 +46,20 @@ fn a_variable_gives_a_param_and_one_that_no_placeholder_names_reaches_the_progra
 }
 
 #[test]
+fn a_step_need_not_give_what_a_variable_does() {
+    let folder = Folder::new();
+    folder.load(
+        "[handlers]
+         inner = { params.n = { type = 'int', env = 'IT_N' }, command = ['echo', '{n}'] }
+         outer.steps = [{ call = 'inner' }]",
+    );
+    assert_eq!(
+        answer(folder.wsp().args(["--config=wsp.toml", "outer"]).env("IT_N", "4")).unwrap(),
+        4
+    );
+}
+
+#[test]
 fn a_secret_is_in_no_help_log_or_error() {
     let folder = Folder::new();
     folder.load(

@@ -141,6 +141,17 @@ fn content_is_the_outputs_own_bytes_under_the_entrys_media_type() {
 }
 
 #[test]
+fn a_workflow_that_ends_in_a_call_for_content_gives_content() {
+    let registry = registry(
+        "defaults.max_output = 5
+         handlers.draw = { command = ['seq', '9'], result = 'content', mime = 'image/png' }
+         handlers.it.steps = [{ call = 'draw' }]",
+    );
+    assert!(registry.find("it").unwrap().returns_content());
+    assert_eq!(registry.dispatch("it", json!({})).unwrap()["type"], "image");
+}
+
+#[test]
 fn a_picture_is_never_cut_or_empty() {
     let reason = |keys: &str| {
         let keys = format!("result = 'content'\nmime = 'image/png'\n{keys}");

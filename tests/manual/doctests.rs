@@ -14,6 +14,8 @@ pages! {
     params: "../../docs/params.md",
     config: "../../docs/config.md",
     init: "../../docs/init.md",
+    config_params: "../../docs/config-params.md",
+    config_results: "../../docs/config-results.md",
     filters: "../../docs/filters.md",
     imports: "../../docs/imports.md",
     tutorial: "../../docs/tutorial.md",

@@ -12,7 +12,7 @@ pub(crate) struct TextCap(pub(crate) usize);
 
 #[cfg(feature = "config")]
 impl TextCap {
-    /// Clients refuse a tool's result from about 25,000 tokens, and a token may be two bytes.
+    /// Some clients refuse a tool's result from about 25,000 tokens, and a token may be two bytes.
     pub(crate) const MCP: Self = Self(48 << 10);
 }
 

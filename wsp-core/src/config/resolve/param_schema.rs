@@ -12,11 +12,12 @@ use crate::schema::{Checker, clashes, pattern};
 
 impl ParamSet {
     pub(crate) fn schema(&self) -> Value {
-        let mut params: Vec<_> = self.by_name.iter().collect();
+        let mut params: Vec<_> =
+            self.by_name.iter().map(|(name, param)| (name, &**param)).collect();
         let required = params.iter().filter(|(_, param)| param.is_required);
         let required: Vec<_> = required.map(|(name, _)| *name).collect();
         params.sort_by_key(|(_, param)| param.declared.keys.span);
-        let property = |(position, (name, param)): (_, &(&String, &Box<Param>))| {
+        let property = |(position, (name, param)): (_, &(&String, &Param))| {
             let mut schema = param.schema();
             param.options(position).write_to(&mut schema);
             ((*name).clone(), schema)

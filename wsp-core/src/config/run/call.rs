@@ -13,6 +13,7 @@ use crate::config::resolve::entry::Entry;
 use crate::config::resolve::step::{EntryStep, MethodCall, Reshape, StepKind};
 use crate::environment::presets::describe_result;
 use crate::error::{Error, code};
+use crate::json;
 use crate::method::context::Context;
 use crate::task::progress::{Progress, Stream};
 
@@ -44,7 +45,8 @@ impl Scope<'_> {
             None => self.check_result(result)?,
         };
         self.check_output_schema(&result)?;
-        match self.entry.final_mode().is_some_and(ResultMode::is_output) {
+        let is_capped = self.entry.final_mode().is_some_and(ResultMode::is_output);
+        match is_capped || self.linked.source_mode() == Some(ResultMode::Content) {
             true => Ok(result),
             false => self.cap(result),
         }
@@ -130,7 +132,11 @@ impl Scope<'_> {
         renderer.validate(&self.entry.reshape);
         refuse_unused_request(&mut renderer);
         renderer.finish()?;
-        for (index, call, (params, pending)) in calls {
+        for (index, call, (params, mut pending)) in calls {
+            // Their values are read only when the call is made.
+            let from_variables = self.linked.file.variable_params(&call.method.value).into_iter();
+            let given = json::Reader::new(&params, usize::MAX);
+            pending.extend(from_variables.filter(|name| given.member(name).is_none()));
             let seen = validated.entry(call.method.span).or_default();
             if seen.len() == MAX_VALIDATIONS_PER_STEP
                 || !seen.insert(params.clone() + &pending.join(","))

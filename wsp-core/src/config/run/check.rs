@@ -175,7 +175,9 @@ fn check_with(MethodCall { method, with }: &MethodCall, schema: &Value, report: 
     let names = || with.iter().map(|(key, _)| (key.value.as_str(), key.span));
     check_names(method, schema, names(), report);
     let fields = if report.len() == before { SchemaView::new(schema).fields() } else { Vec::new() };
-    for Field { name, .. } in fields.iter().filter(|field| field.is_required) {
+    for Field { name, .. } in
+        fields.iter().filter(|field| field.is_required && field.options.env.is_none())
+    {
         if !names().any(|(given, _)| given == *name) {
             report
                 .add(*span, format!("'{method}' needs the param '{name}'"))

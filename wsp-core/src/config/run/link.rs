@@ -7,14 +7,17 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
+use crate::config::parse::format::ResultMode;
 use crate::config::parse::read::Spanned;
 use crate::config::parse::source::Report;
 use crate::config::python::{Python, is_dotted_path};
 use crate::config::resolve::ResolvedFile;
 use crate::config::resolve::entry::Entry;
+use crate::config::resolve::step::StepKind;
 use crate::method::Method;
 use crate::runtime::registry::Registry;
 use crate::schema::Checker;
+use crate::schema::view::SchemaView;
 
 pub(crate) struct LinkedFile {
     pub(crate) resolved: Arc<ResolvedFile>,
@@ -100,6 +103,19 @@ impl LinkedFile {
         self.entry(method).map(LinkedEntry::input_schema).or_else(external)
     }
 
+    /// The params of `method` that a variable gives when a call does not.
+    pub(crate) fn variable_params(&self, method: &str) -> Vec<&str> {
+        if let Some(own) = self.entry(method) {
+            let params = own.entry.params.by_name.iter();
+            return params
+                .filter_map(|(name, param)| param.variable().and(Some(&**name)))
+                .collect();
+        }
+        let schema = self.external.get(method).map(|it| SchemaView::new(it.input_schema()));
+        let fields = schema.into_iter().flat_map(|schema| schema.fields());
+        fields.filter_map(|field| field.options.env.and(Some(field.name))).collect()
+    }
+
     pub(crate) fn params_checker(&self, method: &str) -> Option<&Checker> {
         let Some(own) = self.entry(method) else {
             return self.external.get(method)?.checker().ok();
@@ -147,6 +163,17 @@ impl LinkedEntry<'_> {
     /// `file:line`.
     pub(crate) fn location(self) -> String {
         self.file.resolved.source.location(self.entry.name.span)
+    }
+
+    /// The mode of the command whose result is, unchanged, the entry's, even by way of a `call`.
+    pub(crate) fn source_mode(self) -> Option<ResultMode> {
+        let last_call = |this: &Self| {
+            let step = this.entry.steps.last().filter(|_| this.entry.reshape.is_empty())?;
+            let StepKind::Call(call) = &step.kind else { return None };
+            self.file.entry(&call.method.value).filter(|_| step.reshape.is_empty())
+        };
+        // Each entry of a long chain would otherwise walk all of it.
+        std::iter::successors(Some(self), last_call).take(16).last()?.entry.final_mode()
     }
 
     pub(crate) fn input_schema(self) -> Value {

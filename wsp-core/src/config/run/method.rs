@@ -118,7 +118,8 @@ fn entry_method(linked: &Arc<LinkedFile>, position: usize) -> Method {
 }
 
 /// Publishes the result's schema, where one can be promised.
-fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEntry<'_>) -> Method {
+fn with_output_schema(method: Method, linked: LinkedEntry<'_>) -> Method {
+    let LinkedEntry { entry, state, .. } = linked;
     if let Some(schema) = &entry.output_schema {
         let schema = schema.value.0.clone();
         return method.with_output_schema(move || schema.clone());
@@ -130,7 +131,10 @@ fn with_output_schema(method: Method, LinkedEntry { entry, state, .. }: LinkedEn
     };
     match known {
         Some(schema) => method.with_output_schema(move || schema.clone()),
-        None => with_mode_schema(method, entry.final_mode()),
+        None => with_mode_schema(
+            method,
+            entry.final_mode().or(linked.source_mode().filter(|&mode| mode == ResultMode::Content)),
+        ),
     }
 }
 
