@@ -24,6 +24,7 @@ pages! {
     protocol: "../../docs/protocol.md",
     mcp: "../../docs/mcp.md",
     http: "../../docs/http.md",
+    oauth: "../../docs/oauth.md",
     mcp_schemas: "../../docs/mcp-schemas.md",
     clients: "../../docs/clients.md",
     performance: "../../docs/performance.md",

@@ -17,6 +17,14 @@ pub(super) fn flags() -> impl Iterator<Item = Arg> {
     let http = valued("http", "ADDRESS", "Serve over HTTP on HOST:PORT, or on a port of loopback.");
     let options = [
         switch("no-auth", "Need no token. Only on loopback."),
+        #[cfg(feature = "oauth")]
+        valued("issuer", "URL", "Accept the tokens of this OAuth issuer, and no others.")
+            .requires("audience")
+            .conflicts_with("no-auth"),
+        #[cfg(feature = "oauth")]
+        valued("audience", "URL", "This server's public URL, which a token must be for.")
+            .requires("issuer")
+            .conflicts_with("no-auth"),
         valued("allow-origin", "ORIGIN", "Let this origin's pages call. May be repeated.")
             .action(ArgAction::Append),
         valued("allow-host", "HOST", "Answer requests for this host name. May be repeated.")
@@ -83,6 +91,12 @@ fn configure(mut http: Http, flags: &ArgMatches) -> Result<Http> {
             http =
                 set(http, value).map_err(|error| usage_if_option(&format!("--{flag}"), error))?;
         }
+    }
+    #[cfg(feature = "oauth")]
+    if let [Some(issuer), Some(audience)] =
+        ["issuer", "audience"].map(|it| flags.get_one::<String>(it))
+    {
+        return http.oauth(issuer, audience).map_err(|error| usage_if_option("OAuth", error));
     }
     match token() {
         _ if flags.get_flag("no-auth") => Ok(http.without_auth()),

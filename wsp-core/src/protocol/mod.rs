@@ -2,6 +2,8 @@
 
 pub(crate) mod caller;
 pub(crate) mod mcp;
+#[cfg(feature = "http")]
+pub(crate) mod openapi;
 pub(crate) mod openrpc;
 pub(crate) mod service;
 pub(crate) mod wsp;

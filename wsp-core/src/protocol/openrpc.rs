@@ -47,7 +47,7 @@ fn describe(method: &MethodInfo, schemas: &mut Map<String, Value>) -> Value {
 }
 
 /// Puts a schema that has references into `schemas`, and gives the pointer that they now start at.
-fn store(schema: &Value, schemas: &mut Map<String, Value>) -> String {
+pub(super) fn store(schema: &Value, schemas: &mut Map<String, Value>) -> String {
     let key = format!("schema{}", schemas.len() + 1);
     let (home, mut schema) = (format!("/components/schemas/{key}"), schema.clone());
     if rebase(&mut schema, &home) {

@@ -15,6 +15,8 @@ const SHARED_SUBJECT: &str = "token";
 pub(super) enum Auth {
     Open,
     Token(String, Caller),
+    #[cfg(feature = "oauth")]
+    OAuth(Box<super::oauth::OAuth>),
 }
 
 impl Auth {
@@ -37,24 +39,45 @@ impl Auth {
         &self,
         headers: &HeaderMap,
     ) -> Result<Option<Caller>, Refusal> {
-        let Self::Token(token, caller) = self else { return Ok(None) };
-        let refuse = |challenge, message| {
+        let refuse = |params: &[&str], message: &str| {
             let refusal = Refusal::new(StatusCode::UNAUTHORIZED, message);
-            Err(refusal.with_header(header::WWW_AUTHENTICATE, HeaderValue::from_static(challenge)))
+            let challenge = self.challenge(params).unwrap_or(HeaderValue::from_static("Bearer"));
+            refusal.with_header(header::WWW_AUTHENTICATE, challenge)
         };
-        match bearer_token(headers) {
-            Some(given) if constant_time_eq::constant_time_eq(given, token.as_bytes()) => {
-                Ok(Some(caller.clone()))
+        let given = || {
+            let message = "send the token in the header 'Authorization: Bearer TOKEN'";
+            bearer_token(headers).ok_or_else(|| refuse(&[], message))
+        };
+        let caller = match self {
+            Self::Open => return Ok(None),
+            Self::Token(token, caller) => {
+                constant_time_eq::constant_time_eq(given()?, token.as_bytes())
+                    .then(|| caller.clone())
+                    .ok_or("the token is not valid")
             }
-            Some(_) => refuse(r#"Bearer error="invalid_token""#, "the token is not valid"),
-            None => refuse("Bearer", "send the token in the header 'Authorization: Bearer TOKEN'"),
-        }
+            #[cfg(feature = "oauth")]
+            Self::OAuth(oauth) => {
+                let token = given()?;
+                oauth.verify(token).await?
+            }
+        };
+        caller.map(Some).map_err(|message| refuse(&[r#"error="invalid_token""#], message))
     }
 
     /// The `WWW-Authenticate` for a caller who lacks `scope`.
     pub(super) fn scope_challenge(&self, scope: &str) -> Option<HeaderValue> {
         let scope = Some(scope).filter(|scope| !scope.contains(['"', '\\']))?;
-        format!(r#"Bearer error="insufficient_scope", scope="{scope}""#).try_into().ok()
+        self.challenge(&[r#"error="insufficient_scope""#, &format!(r#"scope="{scope}""#)])
+    }
+
+    fn challenge(&self, params: &[&str]) -> Option<HeaderValue> {
+        let metadata: Option<String> = match self {
+            #[cfg(feature = "oauth")]
+            Self::OAuth(oauth) => Some(format!(r#"resource_metadata="{}""#, oauth.metadata_url)),
+            _ => None,
+        };
+        let params = [params, metadata.as_deref().as_slice()].concat().join(", ");
+        format!("Bearer {params}").trim_end().try_into().ok()
     }
 }
 

@@ -4,15 +4,20 @@ mod access;
 mod api;
 mod auth;
 mod body;
+mod document;
 mod exchange;
 mod job;
 mod listener;
 mod mcp;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod reactor;
 mod response;
 mod routes;
 mod service;
 mod sessions;
+#[cfg(feature = "tracing")]
+mod span;
 mod visit;
 
 use std::net::ToSocketAddrs;

@@ -14,6 +14,7 @@ use super::Http;
 use super::access::{self, Access};
 use super::auth::Auth;
 use super::body::Budget;
+use super::document::Document;
 use super::job::Job;
 use super::reactor::Reactor;
 use super::response::{self, Refusal, Response};
@@ -35,7 +36,8 @@ pub(super) struct Routes {
     view: ArcSwap<View>,
     /// What every call's context carries.
     extensions: Extensions,
-    auth: Auth,
+    pub(super) auth: Auth,
+    pub(super) document: Document,
     access: Access,
     budget: Budget,
 }
@@ -53,6 +55,7 @@ enum Route<'a> {
     Health,
     Mcp,
     Rpc,
+    OpenApi,
     Api(&'a str),
     Unknown,
 }
@@ -63,6 +66,7 @@ impl<'a> Route<'a> {
             "/health" => Self::Health,
             "/mcp" => Self::Mcp,
             "/rpc" => Self::Rpc,
+            _ if path == "/openapi.json" => Self::OpenApi,
             _ => path.strip_prefix("/api/").map_or(Self::Unknown, Self::Api),
         }
     }
@@ -86,6 +90,7 @@ impl Routes {
             sessions: Sessions::new(&limits, &server.service.stopping),
             view: view.into(),
             budget: Budget::default(),
+            document: Document::default(),
             server,
             limits,
             extensions,
@@ -142,6 +147,12 @@ impl Routes {
         reactor: Option<&Reactor>,
     ) -> Result<Response, Refusal> {
         if route == Route::Unknown {
+            #[cfg(feature = "oauth")]
+            if let (Auth::OAuth(oauth), &Method::GET) = (&self.auth, &head.method)
+                && let Some(metadata) = oauth.metadata(head.uri.path(), self.view().registry())
+            {
+                return Ok(metadata);
+            }
             let path = clip(head.uri.path());
             let message =
                 format!("nothing is at '{path}'; see /mcp, /api/METHOD, /rpc and /openapi.json");
@@ -153,16 +164,27 @@ impl Routes {
         let caller = self.auth.authenticate(&head.headers).await?;
         let (headers, rate_limit) =
             (std::mem::take(&mut head.headers), self.server.rate_limit.clone());
-        let visit = Arc::new(Visit { headers, caller, rate_limit });
+        let visit = Arc::new(Visit {
+            headers,
+            caller,
+            rate_limit,
+            #[cfg(feature = "tracing")]
+            mcp_message: Default::default(),
+        });
         match (route, &head.method) {
             (Route::Mcp, &Method::GET) => return self.open_stream(&visit),
             (Route::Mcp, &Method::DELETE) => return self.end_session(&visit),
             (Route::Mcp | Route::Rpc | Route::Api(_), &Method::POST) => {}
-            (Route::Health, _) => return Err(not_allowed("GET")),
+            (Route::OpenApi, &Method::GET | &Method::HEAD) => return self.get_openapi().await,
+            (Route::Health | Route::OpenApi, _) => return Err(not_allowed("GET")),
             _ => return Err(not_allowed("POST")),
         }
         let request =
             Admitted { visit, body: self.budget.read(body, &self.limits).await?, reactor };
+        #[cfg(feature = "tracing")]
+        if route == Route::Mcp {
+            request.visit.mcp_message.get_or_init(|| request.body.clone());
+        }
         match route {
             Route::Mcp => self.post_mcp(request).await,
             Route::Api(name) => self.post_api(name, request).await,
