@@ -216,6 +216,8 @@ fn words(text: &str) -> Vec<String> {
 /// Whether two words are one, but for an ending.
 fn is_alike(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    a == b
-        || (short.len() >= 3 && long.starts_with(short.strip_suffix(['e', 'y']).unwrap_or(short)))
+    // A last `e` or `y` gives way to a vowel, as in `writing` and `copies`. `link` is not `line`.
+    let ending = short.strip_suffix(['e', 'y']).and_then(|stem| long.strip_prefix(stem));
+    let is_inflected = ending.is_some_and(|ending| ending.starts_with(['a', 'i', 'o']));
+    a == b || (short.len() >= 3 && (long.starts_with(short) || is_inflected))
 }
