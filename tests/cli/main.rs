@@ -11,6 +11,7 @@ mod flags;
 mod harness;
 mod help;
 mod init;
+mod install;
 mod notes;
 mod output;
 mod params;

@@ -155,18 +155,28 @@ impl Run<'_> {
         let reloader = self.setup.is_none().then(|| crate::reload::Reloader::new(self.sources));
         // Stdin is the client's, so no option may read it.
         let options = self.line.own.to_json(None, &mut Stdin::taken_by("serve"))?;
+        #[cfg(feature = "install")]
+        let entry = flags.contains_id("install").then(|| {
+            serve::install::Entry::new(program, &self.line, self.setup.as_ref(), &options, flags)
+        });
         if let Some(registry) = target.local_mut() {
             setup::prepare(self.setup.take(), &self.line, &options, registry)?;
         }
         let registry = target.local_mut().map(std::mem::take);
         let registry = registry.map_or_else(|| target.registry(), Ok)?;
-        serve::run(
+        let status = serve::run(
             program,
             registry,
             flags,
             #[cfg(feature = "config")]
             reloader.flatten(),
-        )
+        );
+        #[cfg(feature = "install")]
+        if let Some(entry) = entry {
+            // The server has only been checked.
+            return status.and_then(|_| serve::install::run(&entry?, flags));
+        }
+        status
     }
 
     fn method(&mut self, mut words: Vec<OsString>) -> Result<u8> {

@@ -30,11 +30,11 @@ pub(crate) fn names() -> Vec<&'static str> {
 
 /// The limits that a command line changes.
 #[derive(Clone, Default)]
-pub(crate) struct Changes(Vec<(Setter, usize)>);
+pub(crate) struct Changes(Vec<(&'static str, Setter, usize)>);
 
 impl Changes {
     pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<()> {
-        let Some((_, setter)) = LIMITS.iter().find(|(known, _)| *known == name) else {
+        let Some((name, setter)) = LIMITS.iter().find(|(known, _)| *known == name) else {
             let names = names().join(", ");
             return Err(Failure::usage(format_args!("no limit is called '{name}'; use {names}")));
         };
@@ -45,8 +45,14 @@ impl Changes {
                 "{name} must be a whole number above 0{units}, not '{value}'"
             )));
         };
-        self.0.push((*setter, amount));
+        self.0.push((name, *setter, amount));
         Ok(())
+    }
+
+    /// The flags that make these changes.
+    #[cfg(feature = "install")]
+    pub(crate) fn words(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(name, _, amount)| format!("--limit={name}={amount}"))
     }
 
     pub(crate) fn apply(&self, registry: Registry) -> Registry {
@@ -58,7 +64,7 @@ impl Changes {
     }
 
     pub(crate) fn applied_to(&self, mut limits: Limits) -> Limits {
-        self.0.iter().for_each(|(set, amount)| set(&mut limits, *amount));
+        self.0.iter().for_each(|(_, set, amount)| set(&mut limits, *amount));
         limits
     }
 }

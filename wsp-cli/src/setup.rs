@@ -16,6 +16,9 @@ pub(crate) struct Setup {
     /// What `reader` has read, with defaults and environment variables filled in.
     checked: Receiver<Map<String, Value>>,
     finish: Box<dyn FnOnce(Value, Registry) -> anyhow::Result<Registry>>,
+    /// Why the options' type would refuse a value.
+    #[cfg(feature = "install")]
+    refusal: fn(Value) -> Option<serde_json::Error>,
 }
 
 impl Setup {
@@ -31,16 +34,36 @@ impl Setup {
                 |error| Error::new(code::INVALID_PARAMS, format!("invalid option: {error}"));
             setup(serde_json::from_value(options).map_err(invalid)?, registry)
         });
-        Self { reader, checked, finish }
+        Self {
+            reader,
+            checked,
+            finish,
+            #[cfg(feature = "install")]
+            refusal: |options| serde_json::from_value::<O>(options).err(),
+        }
     }
 
-    fn run(self, line: &Line, options: &str, registry: Registry) -> Result<Registry> {
+    /// Whether `option` is a `PathBuf`, or a list of them. Its schema is that of any string, so only
+    /// what serde expected in place of a wrong value tells.
+    #[cfg(feature = "install")]
+    pub(crate) fn takes_paths(&self, option: &str) -> bool {
+        use serde_json::json;
+        let refusals = [json!({ option: true }), json!({ option: [true] })].map(self.refusal);
+        refusals.iter().flatten().any(|error| error.to_string().ends_with("expected path string"))
+    }
+
+    /// The options, with defaults and environment variables filled in.
+    pub(crate) fn check(&self, line: &Line, options: &str) -> Result<Map<String, Value>> {
         let name = &line.program.name;
-        let checker = Registry::new().with_methods([self.reader.with_name(name)])?;
+        let checker = Registry::new().with_methods([self.reader.clone().with_name(name)])?;
         checker.context().call_json(name, options).map_err(|error| {
             Failure::from(error).of_flags(name, line.own.flags).see_help(name, "")
         })?;
-        let options = self.checked.try_recv().unwrap_or_default();
+        Ok(self.checked.try_recv().unwrap_or_default())
+    }
+
+    fn run(self, line: &Line, options: &str, registry: Registry) -> Result<Registry> {
+        let options = self.check(line, options)?;
         let secrets = line.own.flags.iter().filter(|flag| flag.options.secret);
         secrets.filter_map(|flag| options.get(flag.param.name)).for_each(keep_secret);
         Ok((self.finish)(options.into(), registry)?)

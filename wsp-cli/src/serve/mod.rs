@@ -4,6 +4,8 @@
 pub(crate) mod call_log;
 #[cfg(feature = "http")]
 pub(crate) mod http;
+#[cfg(feature = "install")]
+pub(crate) mod install;
 
 use std::io::{self, IsTerminal, Write};
 
@@ -39,6 +41,8 @@ fn flags() -> Vec<Arg> {
     .into_iter();
     #[cfg(feature = "http")]
     let flags = flags.chain(http::flags());
+    #[cfg(feature = "install")]
+    let flags = flags.chain([install::flag()]);
     flags.collect()
 }
 
@@ -72,6 +76,10 @@ pub(crate) fn run(
     #[cfg(feature = "http")]
     if flags.contains_id("http") && !flags.get_flag("check") {
         return http::serve(server, flags);
+    }
+    #[cfg(feature = "install")]
+    if flags.contains_id("install") {
+        return Ok(server.check().map(|()| 0)?);
     }
     if !flags.get_flag("check") {
         return Ok(server.serve_stdio()?);
