@@ -10,6 +10,7 @@ mod support;
 mod cancel;
 mod clients;
 mod concurrency;
+mod conformance;
 mod framing;
 mod lifecycle;
 mod lines;

@@ -63,6 +63,20 @@ pub fn npm_packages(packages: &[&str]) -> PathBuf {
         .unwrap()
 }
 
+/// Installs a pinned package of conda-forge, and returns its `bin`.
+pub fn conda_forge(package: &str) -> PathBuf {
+    let folder = install::once(&package.replace('=', "-"), |folder| {
+        install::run(
+            Command::new("micromamba")
+                .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
+                .arg(folder.join("prefix"))
+                .env("HOME", folder)
+                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
+        )
+    });
+    folder.unwrap().join("prefix/bin")
+}
+
 /// One key of an error's data.
 #[track_caller]
 pub fn field<'a>(error: &'a wsp_core::Error, key: &str) -> &'a Value {
