@@ -6,6 +6,7 @@
 //! cargo run --example notes -- serve --mcp
 //! ```
 
+mod client;
 mod note;
 mod notebook;
 mod reports;

@@ -2,7 +2,7 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use wsp_core::{Context, Error, output, params, register};
+use wsp_core::{Context, Error, LogLevel, output, params, register};
 
 use crate::notebook::{NAME, Notebook, names};
 
@@ -11,6 +11,22 @@ pub struct Name {
     /// The note's name.
     #[param(positional, complete = names, pattern = NAME)]
     pub name: String,
+}
+
+/// Writes a note, and says so.
+pub fn save(name: &str, text: &str, context: &Context) -> Result<(), Error> {
+    context.state::<Notebook>()?.write(name, text)?;
+    context.log(LogLevel::Debug, format!("saved {name}"));
+    announce(name, context);
+    Ok(())
+}
+
+/// Tells the MCP clients that watch a note that it has changed.
+fn announce(name: &str, context: &Context) {
+    if let Some(server) = context.server() {
+        let name = String::from_iter(url::form_urlencoded::byte_serialize(name.as_bytes()));
+        server.resource_updated(&format!("notes://{}", name.replace('+', "%20")));
+    }
 }
 
 #[params]
@@ -33,7 +49,7 @@ fn write(params: Write, context: &Context) -> Result<(), Error> {
     if notebook.has(&params.name) && !params.force && !context.confirm("Replace it?")? {
         return Err(Error::new(409, "the note was kept").with_exit_status(3));
     }
-    Ok(notebook.write(&params.name, &params.text)?)
+    save(&params.name, &params.text, context)
 }
 
 /// Show a note.
@@ -58,7 +74,7 @@ fn append(params: Append, context: &Context) -> Result<(), Error> {
     let notebook = context.state::<Notebook>()?;
     let text = notebook.read(&params.name)?;
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    Ok(notebook.write(&params.name, &format!("{text}{gap}{}\n", params.words.join(" ")))?)
+    save(&params.name, &format!("{text}{gap}{}\n", params.words.join(" ")), context)
 }
 
 #[params]
@@ -79,7 +95,7 @@ fn new(params: Name, context: &Context) -> Result<(), Error> {
         return Err(Error::new(409, format!("'{}' is taken", params.name)).with_exit_status(3));
     }
     let Outline { title, tasks } = context.ask("How should it start?")?;
-    Ok(notebook.write(&params.name, &format!("# {title}\n{}", "- [ ]\n".repeat(tasks)))?)
+    save(&params.name, &format!("# {title}\n{}", "- [ ]\n".repeat(tasks)), context)
 }
 
 #[output]
@@ -120,7 +136,7 @@ fn delete(params: Delete, context: &Context) -> Result<(), Error> {
         return Err(Error::new(409, "nothing was deleted").with_exit_status(3));
     }
     let mut names = params.names.iter().filter(|name| notebook.has(name));
-    Ok(names.try_for_each(|name| notebook.delete(name))?)
+    Ok(names.try_for_each(|name| notebook.delete(name).map(|()| announce(name, context)))?)
 }
 
 #[params]

@@ -75,7 +75,7 @@ fn a_method_is_reached_by_words_a_slash_or_an_alias() {
     }
     assert_eq!(notes(&folder, "note lst").error(2)["data"]["suggestion"], "note/list");
     assert_eq!(notes(&folder, "nte list").error(2)["data"]["suggestion"], "note");
-    notes(&folder, "note").fails(2, "follow it with one of append, delete, list");
+    notes(&folder, "note").fails(2, "follow it with one of append, delete, link");
     assert_eq!(notes(&folder, "note -h").text(), notes(&folder, "help note").text());
     assert_eq!(notes(&folder, "note ls -h").text(), notes(&folder, "help note list").text());
 }

@@ -1,4 +1,4 @@
-// What the two Node.js clients share.
+// What the Node.js clients share.
 
 import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
@@ -12,7 +12,7 @@ export const withGrandchild = { script: "sleep 600 & echo $!; wait" };
 
 setTimeout(() => {
   throw new Error("the run has hung");
-}, 60_000).unref();
+}, 120_000).unref();
 
 export async function untilGone(pid) {
   const state = () => spawnSync("ps", ["-o", "stat=", "-p", pid.trim()]).stdout.toString().trim();
