@@ -166,7 +166,7 @@ impl Registry {
 
     /// The method called `name`, even if it is internal.
     pub fn method(&self, name: &str) -> Option<&Method> {
-        self.0.find(name, true).ok()
+        self.0.position(name, true).map(|position| &self.0.methods[position])
     }
 
     /// The method that an outside caller reaches by `name`, or the error that it gets.

@@ -93,8 +93,7 @@ impl<'a> RenderedCommand<'a> {
         let cap = scope.text_cap().filter(|_| is_result && mode.is_output());
         let search = cap.and_then(|_| Search::new(errors));
         let inspector = search.clone().map(Search::into_inspector);
-        let (strip_ansi, secrets) =
-            (settings.strip_ansi, Secrets::kept().and(context.extensions.get()));
+        let (strip_ansi, secrets) = (settings.strip_ansi, context.secrets());
         let command =
             command.shaping(Shaping { strip_ansi, cap, inspector, secrets: secrets.clone() });
         let is_exec = *mode == ResultMode::Exec;

@@ -1,7 +1,7 @@
 //! A file joined to a registry: the functions that it imports and the methods that it calls.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
@@ -51,7 +51,6 @@ impl LinkedFile {
     pub(crate) fn new(file: Arc<ResolvedFile>, registry: &Registry, report: &mut Report) -> Self {
         let program = LazyCell::new(|| Registry::linked().unwrap_or_default());
         let functions = LazyCell::new(|| functions(&program, registry));
-        let taken: BTreeMap<_, _> = registry.methods().iter().map(|it| (it.name(), it)).collect();
         let (mut states, mut external) = (Vec::with_capacity(file.listings.len()), HashMap::new());
         for listing in &file.listings {
             let entry = listing.kept();
@@ -60,11 +59,8 @@ impl LinkedFile {
             let Spanned { value: name, span } = &listing.name;
             let is_imported =
                 |taken: &&Method| function.iter().any(|own| own.rust_path() == taken.rust_path());
-            if let Some(place) = taken
-                .get(name.as_str())
-                .copied()
-                .filter(|taken| !is_imported(taken))
-                .map(Method::location)
+            if let Some(place) =
+                registry.method(name).filter(|taken| !is_imported(taken)).map(Method::location)
             {
                 let message = format!("the method '{name}' is already defined, at {place}");
                 report.add(*span, message).help("rename one of them");
