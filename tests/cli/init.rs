@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::{Ran, command, quoted, run, write};
-use crate::support::{ROOT, assert_contains, install};
+use crate::support::{ROOT, assert_contains, conda_forge, install};
 
 /// A folder to work in, which is also the home folder.
 struct Desk(TempDir);
@@ -180,16 +180,7 @@ fn a_click_program_is_drafted() {
 }
 
 fn yq() -> PathBuf {
-    let folder = install::once("yq-4.53.2", |folder| {
-        install::run(
-            Command::new("micromamba")
-                .args("create --yes --no-rc --channel=conda-forge go-yq=4.53.2 --prefix".split(' '))
-                .arg(folder.join("prefix"))
-                .env("HOME", folder)
-                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
-        )
-    });
-    folder.unwrap().join("prefix/bin/yq")
+    conda_forge("go-yq=4.53.2").join("yq")
 }
 
 #[test]

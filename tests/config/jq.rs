@@ -5,30 +5,14 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::install;
+use crate::support::conda_forge;
 use crate::{call, field};
 
 /// One filter to a line, each with its own input. One after `! ` is refused, whatever jq says.
 const FILTERS: &str = include_str!("filters.txt");
 
 fn real_jq() -> PathBuf {
-    let folder = install::once("jq-1.8.2", |folder| {
-        install::run(
-            Command::new("micromamba")
-                .args([
-                    "create",
-                    "--yes",
-                    "--no-rc",
-                    "--channel=conda-forge",
-                    "jq=1.8.2",
-                    "--prefix",
-                ])
-                .arg(folder.join("prefix"))
-                .env("HOME", folder)
-                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
-        )
-    });
-    folder.unwrap().join("prefix/bin/jq")
+    conda_forge("jq=1.8.2").join("jq")
 }
 
 #[test]

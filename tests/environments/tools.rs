@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::install;
+use crate::support::{conda_forge, install};
 
 /// The machine's `python3`, with no shim in front of it.
 pub struct Python {
@@ -54,21 +54,6 @@ pub fn program(adapter: &str) -> PathBuf {
 /// Where a tool keeps its downloads between tests.
 pub fn cache(tool: &str) -> PathBuf {
     install::once(&format!("{tool}-cache"), |_| Ok(())).unwrap()
-}
-
-/// Installs a package with the `micromamba` on PATH, and returns its `bin`.
-fn conda_forge(package: &str) -> PathBuf {
-    let folder = install::once(&package.replace('=', "-"), |folder| {
-        install::run(
-            Command::new("micromamba")
-                .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
-                .arg(folder.join("prefix"))
-                .env("HOME", folder)
-                .env("MAMBA_ROOT_PREFIX", folder.join("root"))
-                .env("CONDA_PKGS_DIRS", cache("conda")),
-        )
-    });
-    folder.unwrap().join("prefix/bin")
 }
 
 /// A tool's program at a pinned version.

@@ -49,7 +49,9 @@
 //! | `config` | yes | `--config` and `Cli::config` |
 //! | `filters` | yes | jq filters in config files |
 //! | `http` | yes | `serve --http` |
+//! | `install` | yes | `serve --install` |
 //! | `man` | yes | `help --format man` |
+//! | `oauth` | yes | `serve --issuer` |
 //! | `program` | yes | the `wsp` program and its dependencies, which a tool of your own does not need |
 
 mod advice;

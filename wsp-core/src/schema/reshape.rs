@@ -25,7 +25,10 @@ pub(crate) fn rebase(schema: &mut Value, pointer: &str) -> bool {
     let mut found = false;
     each_schema(schema, &mut |schema| {
         if let Some(Value::String(reference)) = schema.get_mut("$ref") {
-            *reference = reference.replacen('#', &format!("#{pointer}"), 1);
+            // A reference to an `$anchor` holds wherever that is.
+            if *reference == "#" || reference.starts_with("#/") {
+                reference.insert_str(1, pointer);
+            }
             found = true;
         }
     });

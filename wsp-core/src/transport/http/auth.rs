@@ -16,7 +16,7 @@ pub(super) enum Auth {
     Open,
     Token(String, Caller),
     #[cfg(feature = "oauth")]
-    OAuth(Box<super::oauth::OAuth>),
+    Issuer(Box<super::oauth::OAuth>),
 }
 
 impl Auth {
@@ -56,7 +56,7 @@ impl Auth {
                     .ok_or("the token is not valid")
             }
             #[cfg(feature = "oauth")]
-            Self::OAuth(oauth) => {
+            Self::Issuer(oauth) => {
                 let token = given()?;
                 oauth.verify(token).await?
             }
@@ -73,7 +73,7 @@ impl Auth {
     fn challenge(&self, params: &[&str]) -> Option<HeaderValue> {
         let metadata: Option<String> = match self {
             #[cfg(feature = "oauth")]
-            Self::OAuth(oauth) => Some(format!(r#"resource_metadata="{}""#, oauth.metadata_url)),
+            Self::Issuer(oauth) => Some(format!(r#"resource_metadata="{}""#, oauth.metadata_url)),
             _ => None,
         };
         let params = [params, metadata.as_deref().as_slice()].concat().join(", ");

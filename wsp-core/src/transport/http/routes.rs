@@ -148,7 +148,7 @@ impl Routes {
     ) -> Result<Response, Refusal> {
         if route == Route::Unknown {
             #[cfg(feature = "oauth")]
-            if let (Auth::OAuth(oauth), &Method::GET) = (&self.auth, &head.method)
+            if let (Auth::Issuer(oauth), &Method::GET) = (&self.auth, &head.method)
                 && let Some(metadata) = oauth.metadata(head.uri.path(), self.view().registry())
             {
                 return Ok(metadata);

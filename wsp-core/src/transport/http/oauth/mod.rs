@@ -47,7 +47,7 @@ impl Http {
             metadata_url: format!("{origin}{METADATA_PATH}{path}"),
             keeper: Keeper::start(Issuer::discover(issuer)?)?,
         };
-        Ok(Self { auth: Auth::OAuth(Box::new(oauth)), ..http })
+        Ok(Self { auth: Auth::Issuer(Box::new(oauth)), ..http })
     }
 }
 
