@@ -74,9 +74,7 @@ pub(super) fn serve(server: Server, flags: &ArgMatches) -> Result<u8> {
     }
     let _ = writeln!(io::stderr(), "{notice}Listening on http://{address} (MCP is at /mcp)");
     logger::show_calls();
-    let outcome = listener.serve();
-    log::logger().flush();
-    Ok(outcome.map(|()| 0)?)
+    Ok(listener.serve().map(|()| 0)?)
 }
 
 fn configure(mut http: Http, flags: &ArgMatches) -> Result<Http> {

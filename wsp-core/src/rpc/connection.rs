@@ -173,8 +173,11 @@ impl Connection {
 
     /// Cancels every request of the session, and ends what handlers have left running for it.
     pub(crate) fn close(self: &Arc<Self>) {
-        let cleaning_up = self.scheduler().lock().cancel_all(self.key());
+        let mut queue = self.scheduler().lock();
+        let cleaning_up = queue.cancel_all(self.key());
+        // Under the same lock, or a message that starts just now would escape both.
         self.shared.closed.cancel();
+        drop(queue);
         self.end_input();
         self.limit_clean_up(cleaning_up);
     }

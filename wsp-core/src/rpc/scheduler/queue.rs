@@ -157,12 +157,12 @@ impl Queue {
     /// Starts a message that has just arrived, if that passes no other.
     #[inline]
     pub(crate) fn try_start(&mut self, key: MessageKey) -> bool {
-        let Message { session, admission, .. } = self.messages[key.index];
-        let session = &self.sessions[session];
+        let message = &self.messages[key.index];
+        let (session, admission) = (&self.sessions[message.session], message.admission);
         let is_immediate = !admission.needs_slot && !admission.is_barrier;
         let may_start = is_immediate
             || (session.waiting.is_empty()
-                && session.allows(admission)
+                && session.allows(message)
                 && (!admission.needs_slot || self.slots_taken < self.jobs));
         if may_start {
             self.start(key, admission.needs_slot);
@@ -225,8 +225,8 @@ impl Queue {
 
     fn first_allowed(&self, session: SessionKey) -> Option<Admission> {
         let session = &self.sessions[session.0];
-        let admission = self.messages[session.waiting.front()?.key.index].admission;
-        session.allows(admission).then_some(admission)
+        let message = &self.messages[session.waiting.front()?.key.index];
+        session.allows(message).then_some(message.admission)
     }
 
     fn start_waiting(&mut self, session: SessionKey, position: usize, takes_slot: bool) {
@@ -403,8 +403,8 @@ impl Queue {
 impl Session {
     /// Whether nothing but a slot is lacking. Replies must not pile up for a client that is not reading.
     #[inline]
-    fn allows(&self, admission: Admission) -> bool {
+    fn allows(&self, Message { admission, sink, .. }: &Message) -> bool {
         !(admission.is_barrier && self.unanswered > 0)
-            && (admission.is_returned || !self.sink.is_full())
+            && (admission.is_returned || sink.is_some() || !self.sink.is_full())
     }
 }

@@ -192,6 +192,16 @@ fn a_client_that_is_not_reading_holds_up_only_itself() {
 }
 
 #[test]
+fn a_message_with_a_sink_of_its_own_does_not_wait_for_the_sessions() {
+    let (mut queue, [a, other]) = one_job();
+    a.1.is_full.store(true, Relaxed);
+    let key = queue.open(a.0, CALL, Some(other.1.clone()), [Some("1")].into_iter());
+    assert!(queue.try_start(key));
+    finish(&mut queue, key, &["1"]);
+    assert_eq!((a.replies(), other.replies()), (json!([]), json!([[1, "ok"]])));
+}
+
+#[test]
 fn a_batch_is_answered_whole_though_part_of_it_is_cancelled() {
     let (mut queue, [a, _]) = one_job();
     let ids = ["1", r#""é""#, "3"];

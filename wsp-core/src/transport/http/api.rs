@@ -35,7 +35,8 @@ impl Routes {
     ) -> Result<Response, Refusal> {
         let (name, view) = (percent_decode_str(name).decode_utf8_lossy(), self.view());
         view.registry().find(&name).map_err(|error| Refusal::of(StatusCode::NOT_FOUND, error))?;
-        if request.body.trim_ascii().is_empty() {
+        let text = request.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&request.body);
+        if text.trim_ascii().is_empty() {
             request.body = Bytes::from_static(b"null");
         }
         let reply = self.call(view, Some(name.into()), request).await.unwrap_or_default();

@@ -13,7 +13,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
@@ -110,6 +110,8 @@ impl HttpListener {
         reap_eagerly();
         let outcome = self.serve_until(&stop);
         kill_commands();
+        // After a second signal this does not return.
+        log::logger().flush();
         outcome
     }
 
@@ -160,6 +162,7 @@ impl Shared {
 }
 
 async fn accept(shared: Arc<Shared>, socket: TcpListener) {
+    let refusals = Arc::new(Semaphore::new(MAX_REFUSALS));
     for reactor in shared.reactors.iter().cycle() {
         let stream = match socket.accept().await.and_then(|(stream, _)| stream.into_std()) {
             Ok(stream) => stream,
@@ -169,11 +172,11 @@ async fn accept(shared: Arc<Shared>, socket: TcpListener) {
                 continue;
             }
         };
-        let (before, counted) = (shared.connections.fetch_add(1, Relaxed), Counted(shared.clone()));
-        match before.checked_sub(shared.max_connections) {
-            None => drop(reactor.handle.spawn(converse(counted, reactor.clone(), stream))),
-            Some(..MAX_REFUSALS) => drop(tokio::spawn(refuse(counted, stream))),
-            Some(_) => {}
+        if shared.connections.load(Relaxed) < shared.max_connections {
+            shared.connections.fetch_add(1, Relaxed);
+            reactor.handle.spawn(converse(Counted(shared.clone()), reactor.clone(), stream));
+        } else if let Ok(turn) = refusals.clone().try_acquire_owned() {
+            tokio::spawn(refuse(turn, shared.max_connections, stream));
         }
     }
 }
@@ -204,8 +207,11 @@ async fn converse(
     connection.await.map_err(io::Error::other)
 }
 
-async fn refuse(counted: Counted, stream: net::TcpStream) -> io::Result<()> {
-    let limit = counted.0.max_connections;
+async fn refuse(
+    _turn: OwnedSemaphorePermit,
+    limit: usize,
+    stream: net::TcpStream,
+) -> io::Result<()> {
     let service = service_fn(move |_| async move {
         let message = format!("Too many connections: the limit 'connections' is {limit}");
         let refusal = Refusal::of(StatusCode::SERVICE_UNAVAILABLE, Error::new(code::BUSY, message));

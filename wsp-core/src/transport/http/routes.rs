@@ -84,7 +84,9 @@ impl<'a> Route<'a> {
 impl Routes {
     pub(super) fn new(Http { server, auth, access }: Http) -> Result<Self, Error> {
         let (view, mut extensions) = (server.checked_view(true)?, Extensions::default());
-        let limits = view.registry().limits().clone();
+        let mut limits = view.registry().limits().clone();
+        // It is added to the time of day, which must not overflow.
+        limits.stall_seconds = limits.stall_seconds.min(u32::MAX.into());
         extensions.insert(server.handle());
         Ok(Self {
             sessions: Sessions::new(&limits, &server.service.stopping),
@@ -112,7 +114,7 @@ impl Routes {
     /// Ends what would never end by itself.
     pub(super) fn stop(&self) {
         self.server.service.stopping.cancel();
-        self.sessions.end_streams();
+        self.sessions.stop();
     }
 
     pub(super) async fn respond(
@@ -123,10 +125,13 @@ impl Routes {
         let (mut head, body) = request.into_parts();
         let uri = head.uri.clone();
         let route = Route::of(uri.path());
-        if route == Route::Health && matches!(head.method, Method::GET | Method::HEAD) {
-            return Ok(response::json(StatusCode::OK, r#"{"status":"ok"}"#));
-        }
         let (origin, outcome) = match self.access.check(&head) {
+            // A balancer's probe may name any host.
+            access
+                if route == Route::Health && matches!(head.method, Method::GET | Method::HEAD) =>
+            {
+                (access.ok().flatten(), Ok(response::json(StatusCode::OK, r#"{"status":"ok"}"#)))
+            }
             Err(refusal) => (None, Err(refusal)),
             Ok(origin @ Some(_)) if head.method == Method::OPTIONS => {
                 (origin, Ok(access::preflight(&head)))

@@ -20,6 +20,7 @@ use crate::util::sync::lock;
 
 /// The longest that a session outlives its expiry.
 const MAX_SWEEP_PERIOD: Duration = Duration::from_secs(10);
+const MIN_SWEEP_PERIOD: Duration = Duration::from_millis(250);
 
 pub(super) struct Sessions {
     by_id: Mutex<HashMap<HeaderValue, Arc<HttpSession>>>,
@@ -120,7 +121,7 @@ impl Sessions {
         let id = HeaderValue::try_from(id).expect("an id is plain ASCII");
         self.sweeper.call_once(|| {
             let (this, stopping) = (Arc::downgrade(self), self.stopping.clone());
-            let period = MAX_SWEEP_PERIOD.min(self.idle_timeout / 4);
+            let period = (self.idle_timeout / 4).clamp(MIN_SWEEP_PERIOD, MAX_SWEEP_PERIOD);
             session.connection.scheduler().spawn(move || sweep(&this, &stopping, period));
         });
         let mut by_id = lock(&self.by_id);
@@ -152,8 +153,12 @@ impl Sessions {
         session.inspect(|session| session.close());
     }
 
-    pub(super) fn end_streams(&self) {
-        lock(&self.by_id).values().for_each(|session| session.stream.end());
+    /// Ends the GET streams, and each wait for a client's answer.
+    pub(super) fn stop(&self) {
+        for session in lock(&self.by_id).values() {
+            session.stream.end();
+            session.connection.end_input();
+        }
     }
 
     fn remove_expired(&self) {
