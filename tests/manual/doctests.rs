@@ -27,6 +27,7 @@ pages! {
     oauth: "../../docs/oauth.md",
     mcp_schemas: "../../docs/mcp-schemas.md",
     clients: "../../docs/clients.md",
+    replicas: "../../docs/replicas.md",
     performance: "../../docs/performance.md",
     architecture: "../../docs/architecture.md",
 }
