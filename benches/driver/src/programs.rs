@@ -16,6 +16,8 @@ pub enum Program {
     AsyncLsp,
     LspServer,
     Rmcp,
+    TowerMcp,
+    HyperEcho,
     /// A wsp tool with the headline methods.
     Tool,
     /// The same, with every other shape.
@@ -29,6 +31,7 @@ pub enum Program {
     /// The `wsp` binary.
     Stock,
     HelloWsp,
+    HelloLean,
     HelloRmcp,
 }
 
@@ -42,6 +45,8 @@ impl Program {
             Self::AsyncLsp => ("bench-async-lsp", "peer-async-lsp"),
             Self::LspServer => ("bench-lsp-server", "peer-lsp-server"),
             Self::Rmcp => ("bench-rmcp", "peer-rmcp"),
+            Self::TowerMcp => ("bench-tower-mcp", "peer-tower-mcp"),
+            Self::HyperEcho => ("bench-hyper", "hyper-echo"),
             Self::Tool => ("bench-wsp", "wsp-tool"),
             Self::Wide => ("bench-wsp", "wsp-wide"),
             Self::Hundred => ("bench-wsp", "wsp-hundred"),
@@ -52,6 +57,7 @@ impl Program {
             Self::ClapThousand => ("bench-clap", "peer-clap-thousand"),
             Self::Stock => ("wsp-cli", "wsp"),
             Self::HelloWsp => ("bench-hello-wsp", "hello-wsp"),
+            Self::HelloLean => ("bench-hello-lean", "hello-lean"),
             Self::HelloRmcp => ("bench-hello-rmcp", "hello-rmcp"),
         }
     }
@@ -70,17 +76,20 @@ impl Program {
     }
 
     /// Builds this package alone, so that Cargo turns on no other contender's features.
+    /// With a `target_dir`, it has Cargo's default release profile, as a user's build would.
     pub fn build(self, target_dir: Option<&Path>) -> Result<PathBuf> {
         let (package, target) = self.names();
         let (workspace, kind) =
             if self == Self::Stock { ("../..", "--bin") } else { ("..", "--bench") };
         let mut cargo = cargo_in(workspace);
         cargo
-            .args(["build", "--release", "--message-format=json-render-diagnostics"])
+            .args(["build", "--message-format=json-render-diagnostics"])
             .args(["--package", package, kind, target])
             .stderr(Stdio::inherit());
         if let Some(folder) = target_dir {
-            cargo.arg("--target-dir").arg(folder).arg("--quiet");
+            cargo.arg("--target-dir").arg(folder).args(["--quiet", "--profile", "default-release"]);
+        } else {
+            cargo.arg("--release");
         }
         let output = cargo.output().context("could not start Cargo")?;
         ensure!(output.status.success(), "could not build {target}");

@@ -30,6 +30,7 @@ fn judge<'a>(target: Target, figures: &'a [Figure], peers: &[Role]) -> Judgement
         Target::Beats(least) => ratio.map(|ratio| ratio >= least),
         Target::Within(most) => ratio.map(|ratio| ratio <= most),
         Target::AtMost(most) => wsp.map(|wsp| wsp.median <= most),
+        Target::None => None,
     };
     Judgement { wsp, rival, ratio, met }
 }
@@ -53,7 +54,7 @@ fn cells(row: &Row, figures: &Figures, shown: &[&str]) -> Vec<(String, String)> 
         if shown.is_empty() {
             let rival = judgement.rival.zip(median(judgement.rival));
             add("Against", rival.map(|(rival, median)| format!("{} {median}", rival.name)));
-        } else {
+        } else if shown.iter().any(|name| name.ends_with("-direct")) {
             add("Ratio, without direct", ratio(&judge(row.target, &figures[0], &[Role::Peer])));
         }
         add("Ratio", ratio(judgement));
@@ -78,6 +79,7 @@ fn goal(row: &Row) -> String {
             format!("within {most}× of {}", floor.map_or("the floor", |floor| floor.name))
         }
         Target::AtMost(most) => format!("at most {}", amount(most, row.unit)),
+        Target::None => String::new(),
     }
 }
 
@@ -129,6 +131,9 @@ pub fn listing(section: &Section) -> String {
 /// A figure to three significant digits.
 fn amount(value: f64, unit: Unit) -> String {
     let (scale, suffix) = match unit {
+        Unit::Rate if value < 1e-3 => return format!("{:.1}k/s", 1e-3 / value),
+        Unit::Rate => return format!("{:.0}/s", 1.0 / value),
+        Unit::Bytes if value < 1e5 => (1e3, "KB"),
         Unit::Bytes => (1e6, "MB"),
         Unit::Seconds if value >= 1.0 => (1.0, "s"),
         Unit::Seconds if value >= 1e-3 => (1e-3, "ms"),

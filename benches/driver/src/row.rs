@@ -60,11 +60,15 @@ pub enum Target {
     Within(f64),
     /// wsp's figure is at most this.
     AtMost(f64),
+    /// The figures are only shown.
+    None,
 }
 
 #[derive(Clone, Copy)]
 pub enum Unit {
     Seconds,
+    /// Seconds for each call, shown as calls per second.
+    Rate,
     Bytes,
 }
 

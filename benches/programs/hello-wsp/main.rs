@@ -1,20 +1,22 @@
-//! The smallest MCP server on wsp, for its build time.
+//! The README's hello, for its build time and its size.
 
-use std::process::ExitCode;
-
-use wsp_core::{Error, Protocol, Registry, Server, params, register};
+use wsp_core::{params, register};
 
 #[params]
 struct Greet {
+    /// Who to greet.
     name: String,
+    /// How often.
+    #[param(default = 1, min = 1, max = 10)]
+    times: usize,
 }
 
-/// Greets someone.
+/// Greet someone.
 #[register]
 fn greet(params: Greet) -> String {
-    format!("Hello, {}!", params.name)
+    format!("Hello, {}! ", params.name).repeat(params.times)
 }
 
-fn main() -> Result<ExitCode, Error> {
-    Server::new(Registry::linked()?).protocol(Protocol::Mcp).serve_stdio().map(ExitCode::from)
+fn main() -> std::process::ExitCode {
+    wsp_cli::run!()
 }

@@ -1,10 +1,16 @@
 //! rmcp, tuned: a router built once, one thread, and non-blocking pipes.
 //!
-//! Given a number, it serves that many copies of `add` instead of the usual tools.
+//! Given a number, it serves that many copies of `add` instead of the usual tools. Given `--http`,
+//! it serves HTTP with no sessions and JSON replies.
 
+use std::sync::Arc;
+
+use bench_hyper::TowerToHyperService;
 use common::model::{Add, List, Order, Sum};
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 struct Tools {
@@ -51,9 +57,23 @@ fn many_tools(count: usize) -> ToolRouter<Tools> {
     })
 }
 
+async fn serve_http() -> anyhow::Result<()> {
+    let tools = Arc::new(Tools { router: usual_tools() });
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(tools.clone()), sessions, config);
+    bench_hyper::serve(TowerToHyperService::new(service)).await
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let count = std::env::args().nth(1).map(|count| count.parse()).transpose()?;
+    let argument = std::env::args().nth(1);
+    if argument.as_deref() == Some("--http") {
+        return serve_http().await;
+    }
+    let count = argument.map(|count| count.parse()).transpose()?;
     let tools = Tools { router: count.map_or_else(usual_tools, many_tools) };
     tools.serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
     Ok(())

@@ -1,6 +1,7 @@
 //! The ways to reach a method, and the systems that offer them.
 
 mod cli;
+pub mod http;
 mod in_process;
 pub mod process;
 pub mod server;
@@ -146,8 +147,11 @@ impl Route {
             }
             Self::OneCore(protocol) => {
                 let mut command = system.serving(protocol, call)?;
-                let mut server = on_one_core(|| Server::spawn(&mut command, system, protocol))?;
-                Box::new(move |checker, count| on_one_core(|| server.round_trips(checker, count)))
+                let mut server =
+                    on_core(Core::First, || Server::spawn(&mut command, system, protocol))?;
+                Box::new(move |checker, count| {
+                    on_core(Core::First, || server.round_trips(checker, count))
+                })
             }
             Self::Pipelined(protocol) => {
                 let mut server = Server::start(system, protocol, call)?;
@@ -164,11 +168,21 @@ impl Route {
     }
 }
 
-/// Runs `job`, and whatever it starts, on the first core that this process may use.
-fn on_one_core<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (allowed, mut first) = (sched_getaffinity(None)?, CpuSet::new());
-    first.set((0..CpuSet::MAX_CPU).find(|&core| allowed.is_set(core)).context("no core")?);
-    sched_setaffinity(None, &first)?;
+/// One of the cores that this process may use.
+#[derive(PartialEq)]
+pub enum Core {
+    First,
+    Last,
+}
+
+/// Runs `job`, and whatever it starts, on one core.
+pub fn on_core<T>(core: Core, job: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (allowed, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
+    let mut cores = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core));
+    chosen.set(
+        if core == Core::First { cores.next() } else { cores.next_back() }.context("no core")?,
+    );
+    sched_setaffinity(None, &chosen)?;
     let outcome = job();
     sched_setaffinity(None, &allowed)?;
     outcome

@@ -1,7 +1,7 @@
 //! Times whole processes, from the spawn until they have ended.
 
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -56,6 +56,14 @@ pub fn probe(
         let _kept = &files;
         mean(count, || printed.time_checked(&mut command, &is_right))
     }
+}
+
+/// A field of a child's `/proc/PID/status`, such as `VmRSS`, in bytes.
+pub fn memory(child: &Child, field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+    let kibibytes = line.with_context(|| format!("no {field}"))?.trim_start_matches(':');
+    Ok(kibibytes.trim().parse::<f64>()? * 1024.0)
 }
 
 /// Accepts any JSON text for `expected`.

@@ -9,12 +9,23 @@ use anyhow::{Context, Result, ensure};
 use common::frames::{Framing, Reader};
 use serde_json::{Value, json};
 
-use super::System;
+use super::{System, process};
 use crate::call::{Call, Protocol};
 use crate::check::{Checker, excerpt};
 
 /// Fewer messages than this would not overlap enough to be called a pipeline.
 const LEAST_IN_PIPELINE: usize = 4;
+pub const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
+
+pub fn initialize(params: Value) -> String {
+    json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}).to_string()
+}
+
+/// The params of MCP's `initialize`.
+pub fn mcp_greeting() -> Value {
+    let client = json!({"name": "compare", "version": "1"});
+    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
+}
 
 /// A child process that exchanges framed messages. Killed when dropped.
 pub struct Piped {
@@ -76,32 +87,24 @@ impl Server {
             (System::Wsp, Protocol::Wsp) => {
                 Some(json!({"client_name": "compare", "client_protocol_version": "0.1.0"}))
             }
-            (System::Wsp | System::Rmcp, Protocol::Mcp) => Some(json!({
-                "protocolVersion": "2025-11-25",
-                "capabilities": {},
-                "clientInfo": {"name": "compare", "version": "1"},
-            })),
+            (System::Wsp | System::Rmcp, Protocol::Mcp) => Some(mcp_greeting()),
             _ => None,
         };
         if let Some(params) = params {
-            let ask = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params});
-            let reply = piped.ask(&ask.to_string())?;
+            let reply = piped.ask(&initialize(params))?;
             let accepted = serde_json::from_slice::<Value>(reply)?["result"].is_object();
             ensure!(accepted, "initialize was refused: {}", excerpt(reply));
             if protocol == Protocol::Mcp {
-                piped.send(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#)?;
+                piped.send(INITIALIZED)?;
             }
         }
         let (outgoing, requests, replies) = Default::default();
         Ok(Self { piped, system, protocol, next_id: 1, outgoing, requests, replies })
     }
 
-    /// A field of the server's `/proc/PID/status`, such as `VmRSS`, in bytes.
+    /// As [`process::memory`].
     pub fn memory(&self, field: &str) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.piped.child.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
-        let kibibytes = line.with_context(|| format!("no {field}"))?.trim_start_matches(':');
-        Ok(kibibytes.trim().parse::<f64>()? * 1024.0)
+        process::memory(&self.piped.child, field)
     }
 
     /// Sends each message once the last is answered. Returns the mean seconds for each.

@@ -5,6 +5,7 @@ mod cli;
 mod config;
 mod environments;
 mod headline;
+mod http;
 mod memory;
 mod start;
 mod wide;
@@ -14,6 +15,7 @@ use crate::row::Section;
 pub fn all() -> Vec<Section> {
     vec![
         headline::section(),
+        http::section(),
         start::section(),
         cli::section(),
         memory::section(),

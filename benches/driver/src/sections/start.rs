@@ -14,7 +14,7 @@ use crate::samples;
 
 pub fn section() -> Section {
     let mut rows = Vec::new();
-    let tools = [("4", Program::Tool, "add", 1.5), ("1000", Program::Thousand, "add500", 2.5)];
+    let tools = [("5", Program::Tool, "add", 1.5), ("1000", Program::Thousand, "add500", 2.5)];
     for (methods, tool, method, most) in tools {
         let call = move || {
             let mut call = samples::small();
