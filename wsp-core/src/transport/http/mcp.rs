@@ -43,7 +43,7 @@ impl Routes {
             view: self.view(),
             client: session.map(|session| session.client.clone()),
             caller: visit.caller.clone(),
-            headers: Some(visit),
+            headers: Some(visit.clone()),
         };
         let (session, body) =
             (JobSession::Mcp(Session::new(mcp, link)), std::mem::take(&mut request.body));
@@ -61,6 +61,9 @@ impl Routes {
                     _ => response::json(StatusCode::OK, reply),
                 },
             };
+        if let Some(visit) = Arc::into_inner(visit) {
+            response::reuse_headers(&mut response, visit.headers);
+        }
         if let Some(session) = fresh.filter(|fresh| fresh.client.is_initialized()) {
             response
                 .headers_mut()

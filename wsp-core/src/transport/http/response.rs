@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
-use http::header::{self, HeaderName, HeaderValue};
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use http_body::{Body, Frame, SizeHint};
 use tokio::time::{Instant, Sleep, sleep};
 
@@ -67,7 +67,9 @@ impl Pending {
 
     /// The end if nothing comes before it and it is not long in coming, and else a stream.
     pub(super) async fn end_or_stream(self) -> Result<End, Response> {
-        let mut keep_alive = pin!(sleep(KEEP_ALIVE));
+        // A quick call has ended by the task's next turn, and needs no timer.
+        tokio::task::yield_now().await;
+        let mut keep_alive = pin!(async { sleep(KEEP_ALIVE).await });
         let next = poll_fn(|cx| match self.exchange.poll_next(cx.waker()) {
             Poll::Pending => keep_alive.as_mut().poll(cx).map(|()| Next::Events(Vec::new())),
             next => next,
@@ -112,6 +114,14 @@ pub(super) fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
     let content_type = const { HeaderValue::from_static("application/json") };
     response.headers_mut().insert(header::CONTENT_TYPE, content_type);
     response
+}
+
+/// Moves a response's headers into the storage of its request's. hyper parses the connection's next
+/// request into that, and so need not grow one anew.
+pub(super) fn reuse_headers(response: &mut Response, mut spent: HeaderMap) {
+    spent.clear();
+    spent.extend(response.headers_mut().drain());
+    *response.headers_mut() = spent;
 }
 
 /// Why a request got no further than HTTP.

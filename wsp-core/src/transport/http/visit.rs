@@ -26,7 +26,8 @@ pub(super) struct Visit {
 
 impl Headers for Visit {
     fn get(&self, name: &str) -> Option<&[u8]> {
-        let mut values = self.headers.get_all(name).into_iter();
+        // For a request's few headers, this is quicker than checking and hashing the name.
+        let mut values = self.headers.iter().filter(|(key, _)| key.as_str() == name).map(|it| it.1);
         let first = values.next()?;
         Some(if values.any(|other| other != first) { b"\xff" } else { first.as_bytes() })
     }
