@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::capabilities::TASKS_EXTENSION;
 use super::meta::VERSIONS;
+use crate::json;
 use crate::protocol::service::Info;
 use crate::schema::Raw;
 
@@ -177,40 +178,69 @@ pub(super) struct ToolAnnotations {
     pub(super) idempotent_hint: bool,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct CallToolResult<'a, C> {
-    pub(super) content: C,
-    #[serde(skip_serializing_if = "Option::is_none")]
+/// Its JSON texts must be what [`json::write`] has made, and so on one line.
+pub(super) struct CallToolResult<'a> {
+    pub(super) content: Content<'a>,
     pub(super) structured_content: Option<StructuredContent<'a>>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_error: bool,
-    #[serde(flatten)]
     pub(super) complete: Option<Complete<'a>>,
 }
 
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "text")]
-pub(super) struct TextContent<'a> {
-    pub(super) text: Text<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub(super) enum Text<'a> {
-    Plain(&'a str),
-    /// A JSON string.
+pub(super) enum Content<'a> {
+    Text(&'a str),
+    /// A text, as a JSON string.
     Quoted(Raw<'a>),
+    /// One content block, or an array of them.
+    Blocks(Raw<'a>),
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
 pub(super) enum StructuredContent<'a> {
     Bare(Raw<'a>),
-    /// For the handshake generation, which takes only objects.
-    Wrapped {
-        result: Raw<'a>,
-    },
+    /// Under the key `result`, for the handshake generation, which takes only objects.
+    Wrapped(Raw<'a>),
+}
+
+impl<'a> CallToolResult<'a> {
+    pub(super) fn new(content: Content<'a>, complete: Option<Complete<'a>>) -> Self {
+        Self { content, structured_content: None, is_error: false, complete }
+    }
+
+    /// Appends it as JSON. Going through serde would add a fifth to a small call.
+    #[inline]
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        #[inline(always)]
+        fn put<const N: usize>(parts: [&str; N], out: &mut Vec<u8>) {
+            parts.into_iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+        }
+
+        const TEXT: &str = r#"{"content":[{"type":"text","text":"#;
+        match self.content {
+            Content::Text(text) => {
+                put([TEXT], out);
+                json::write_string(text, out);
+                put(["}]"], out);
+            }
+            Content::Quoted(Raw(text)) => put([TEXT, text, "}]"], out),
+            Content::Blocks(Raw(all)) if all.starts_with('[') => put([r#"{"content":"#, all], out),
+            Content::Blocks(Raw(one)) => put([r#"{"content":["#, one, "]"], out),
+        }
+        match self.structured_content {
+            Some(StructuredContent::Bare(Raw(value))) => {
+                put([r#","structuredContent":"#, value], out);
+            }
+            Some(StructuredContent::Wrapped(Raw(value))) => {
+                put([r#","structuredContent":{"result":"#, value, "}"], out);
+            }
+            None => {}
+        }
+        if self.is_error {
+            put([r#","isError":true"#], out);
+        }
+        if let Some(Complete { result_type, meta: Raw(meta) }) = self.complete {
+            put([r#","resultType":""#, result_type, r#"","_meta":"#, meta], out);
+        }
+        out.push(b'}');
+    }
 }
 
 #[derive(Serialize)]

@@ -125,10 +125,12 @@ impl Mcp {
         let outcome = outcome.map(|()| json::as_text(&result));
         match (&details.target, outcome) {
             (Target::Tool(_), Ok(result)) => {
-                self.lists().tool(position).write_result(method, result, complete, out)
+                self.lists().tool(position).write_result(method, result, complete, out);
+                Ok(())
             }
             (Target::Tool(_), Err(error)) if !is_for_the_client(&error, details) => {
-                tools::write_failure(&error, complete, out)
+                tools::write_failure(&error, complete, out);
+                Ok(())
             }
             (Target::Prompt, Ok(result)) => prompts::write_result(method, result, complete, out),
             (Target::Resource(_), outcome) => {

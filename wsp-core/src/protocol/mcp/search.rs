@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Mcp;
-use super::messages::{Complete, Text, TextContent, Tool, ToolAnnotations};
+use super::messages::{CallToolResult, Complete, Content, Tool, ToolAnnotations};
 use super::params::{self, Details, Target, invalid};
 use super::tools;
 use crate::error::Error;
@@ -156,11 +156,8 @@ impl Mcp {
             });
             let (complete, mut out) = (Complete::new(&view.info, is_stateless), Vec::new());
             match found {
-                Ok(text) => {
-                    let content = [TextContent { text: Text::Plain(&text) }];
-                    tools::write(content, None, false, complete, &mut out)?;
-                }
-                Err(error) => tools::write_failure(&error, complete, &mut out)?,
+                Ok(text) => CallToolResult::new(Content::Text(&text), complete).write(&mut out),
+                Err(error) => tools::write_failure(&error, complete, &mut out),
             }
             Ok(json::into_text(out))
         })))

@@ -2,11 +2,9 @@
 
 use std::sync::OnceLock;
 
-use serde::Serialize;
-
 use super::headers::{MirroredParam, mirrored_params};
 use super::messages::{
-    CallToolResult, Complete, StructuredContent, Text, TextContent, Tool, ToolAnnotations,
+    CallToolResult, Complete, Content, StructuredContent, Tool, ToolAnnotations,
 };
 use super::schemas::{self, RenamedParams, Shape};
 use crate::error::Error;
@@ -73,47 +71,34 @@ impl ToolState {
         result: &str,
         complete: Option<Complete<'_>>,
         out: &mut Vec<u8>,
-    ) -> Result<(), Error> {
+    ) {
         if *self.returns_content.get_or_init(|| method.returns_content()) {
-            return match result.starts_with('[') {
-                true => write(Raw(result), None, false, complete, out),
-                false => write([Raw(result)], None, false, complete, out),
-            };
+            return CallToolResult::new(Content::Blocks(Raw(result)), complete).write(out);
         }
         let shape = || *self.shape.get_or_init(|| schemas::shape(method.output_schema().as_ref()));
         let structured =
             match complete.is_none() && (!result.starts_with('{') || shape() == Shape::Other) {
-                true => StructuredContent::Wrapped { result: Raw(result) },
+                true => StructuredContent::Wrapped(Raw(result)),
                 false => StructuredContent::Bare(Raw(result)),
             };
         // A model reads a string best as it is.
-        let text =
-            if result.starts_with('"') { Text::Quoted(Raw(result)) } else { Text::Plain(result) };
-        write([TextContent { text }], Some(structured), false, complete, out)
+        let content = if result.starts_with('"') {
+            Content::Quoted(Raw(result))
+        } else {
+            Content::Text(result)
+        };
+        CallToolResult { content, structured_content: Some(structured), is_error: false, complete }
+            .write(out);
     }
 }
 
 /// Appends a tool's failure. A model sees only the text, so all is there.
-pub(super) fn write_failure(
-    error: &Error,
-    complete: Option<Complete<'_>>,
-    out: &mut Vec<u8>,
-) -> Result<(), Error> {
+pub(super) fn write_failure(error: &Error, complete: Option<Complete<'_>>, out: &mut Vec<u8>) {
     let mut text = format!("{} (error {})", error.message(), error.code());
     // Violations only repeat the message.
     if let Some(data) = error.data().filter(|data| data.get("violations").is_none()) {
         text += &format!("\n{data}");
     }
-    write([TextContent { text: Text::Plain(&text) }], None, true, complete, out)
-}
-
-#[inline]
-pub(super) fn write(
-    content: impl Serialize,
-    structured_content: Option<StructuredContent<'_>>,
-    is_error: bool,
-    complete: Option<Complete<'_>>,
-    out: &mut Vec<u8>,
-) -> Result<(), Error> {
-    Ok(json::write(&CallToolResult { content, structured_content, is_error, complete }, out)?)
+    CallToolResult { is_error: true, ..CallToolResult::new(Content::Text(&text), complete) }
+        .write(out);
 }
