@@ -17,10 +17,22 @@ use serde_json::Value;
 /// The checkout's top folder.
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// Cargo, without the variables that it gives a test. Build scripts that watch those would run again.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    let is_for_tests =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_tests))
+    {
+        cargo.env_remove(name);
+    }
+    cargo
+}
+
 /// The path of the `wsp` binary or of an example, built from the current source.
 pub fn program(name: &str) -> PathBuf {
     static BUILT: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
-        let output = Command::new(env!("CARGO"))
+        let output = cargo()
             .args(["build", "--bins", "--examples", "--message-format=json-render-diagnostics"])
             .current_dir(ROOT)
             .output()

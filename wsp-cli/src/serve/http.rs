@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use clap::{Arg, ArgAction, ArgMatches};
-use wsp_core::{Error, Http, Server};
+use wsp_core::{Error, Http, HttpListener, Server};
 
 use crate::failure::{Failure, Result};
 use crate::line::{switch, valued};
@@ -52,18 +52,7 @@ pub(crate) fn token() -> Option<&'static OsString> {
 pub(super) fn serve(server: Server, flags: &ArgMatches) -> Result<u8> {
     let http = configure(server.http()?, flags)?;
     let random_token = http.bearer_token().filter(|_| token().is_none()).map(String::from);
-    http.bearer_token().inspect(|token| wsp_core::keep_secret(token));
-    let address = flags.get_one::<String>("http").map_or("", String::as_str);
-    let listener = match address.parse::<u16>() {
-        Ok(port) => http.bind(("127.0.0.1", port)),
-        Err(_) if address.contains(':') => http.bind(address),
-        Err(_) => {
-            return Err(Failure::usage(format_args!(
-                "--http takes HOST:PORT or a port, not '{address}'"
-            )));
-        }
-    };
-    let listener = listener.map_err(|error| usage_if_option("--no-auth", error))?;
+    let listener = bind(http, flags, false)?;
     let (address, mut notice) = (listener.local_addr(), String::new());
     if let Some(token) = random_token {
         notice += &format!("Token: {token}\n");
@@ -75,6 +64,23 @@ pub(super) fn serve(server: Server, flags: &ArgMatches) -> Result<u8> {
     let _ = writeln!(io::stderr(), "{notice}Listening on http://{address} (MCP is at /mcp)");
     logger::show_calls();
     Ok(listener.serve().map(|()| 0)?)
+}
+
+/// Checks the flags. It takes any free port, since the server itself may be running.
+pub(super) fn check(server: Server, flags: &ArgMatches) -> Result<()> {
+    bind(configure(server.http()?, flags)?, flags, true).map(drop)
+}
+
+fn bind(http: Http, flags: &ArgMatches, any_port: bool) -> Result<HttpListener> {
+    let address = flags.get_one::<String>("http").map_or("", String::as_str);
+    let (host, port) = address.rsplit_once(':').unwrap_or(("127.0.0.1", address));
+    let Ok(port) = port.parse() else {
+        return Err(Failure::usage(format_args!(
+            "--http takes HOST:PORT or a port, not '{address}'"
+        )));
+    };
+    let address = (host.trim_matches(['[', ']']), if any_port { 0 } else { port });
+    http.bind(address).map_err(|error| usage_if_option("--no-auth", error))
 }
 
 fn configure(mut http: Http, flags: &ArgMatches) -> Result<Http> {

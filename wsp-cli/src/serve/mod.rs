@@ -85,6 +85,10 @@ pub(crate) fn run(
         return Ok(server.serve_stdio()?);
     }
     server.check()?;
+    #[cfg(feature = "http")]
+    if flags.contains_id("http") {
+        http::check(server, flags)?;
+    }
     if io::stderr().is_terminal() {
         let _ = writeln!(io::stderr(), "No mistakes found.");
     }
