@@ -2,6 +2,7 @@
 
 mod adapters;
 mod environments;
+mod managers;
 mod python;
 mod store;
 mod system;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use sha2::Digest;
 use wsp_core::{Context, Error, params, register};
 
-use crate::environments::backend::Candidate;
+use crate::managers::Candidate;
 use crate::python::project::{self, Requirement};
 use crate::python::{self, EnvironmentFolder, Interpreter};
 use crate::system::state;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use wsp_core::{Context, Error, Output, params, register};
 
 use super::helpers::find_program;
-use crate::environments::backend::Candidate;
+use crate::managers::Candidate;
 use crate::python::{VENV_MARKER, project};
 use crate::system::platform;
 

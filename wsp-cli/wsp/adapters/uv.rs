@@ -11,7 +11,7 @@ use serde_json::Value;
 use wsp_core::register;
 
 use super::helpers::start_folder;
-use crate::environments::backend::Candidate;
+use crate::managers::Candidate;
 use crate::python::EnvironmentFolder;
 use crate::python::project::{self, PYPROJECT};
 use crate::python::redirect::{self, DEFAULT_NAME};

@@ -1,15 +1,14 @@
 //! The questions that wsp asks a back end, through whichever `backend/*` methods it has.
 
-use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wsp_core::{Context, Error};
 
 use super::name;
+use crate::managers::Candidate;
 use crate::system::parallel;
 
 pub(crate) const NAMESPACE: &str = "backend/";
@@ -21,49 +20,6 @@ pub(crate) const CREATE: &str = "backend/create";
 pub(crate) const DELETE: &str = "backend/delete";
 pub(crate) const VARIABLES: &str = "backend/variables";
 pub(crate) const EXECUTE: &str = "backend/execute";
-
-pub(crate) type Variables = BTreeMap<String, String>;
-
-/// An environment that a back end knows of, which need not exist.
-#[derive(Clone, Default, Deserialize, Serialize)]
-pub(crate) struct Candidate {
-    pub(crate) id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) prefix: Option<PathBuf>,
-    /// The variables that the tool sets for a command that runs in it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) env: Option<Variables>,
-    /// Why the tool could not work them out.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) env_error: Option<String>,
-    /// The variables that the tool keeps from such a command.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) env_remove: Vec<String>,
-    /// Where the tool runs such a command.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) cwd: Option<String>,
-    /// The folder of the project that it belongs to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) project: Option<PathBuf>,
-    /// Why deleting it takes `force`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) delete_warning: Option<String>,
-    /// The id of an earlier candidate with the same prefix.
-    #[serde(skip)]
-    pub(crate) alias_of: Option<String>,
-}
-
-impl Candidate {
-    pub(crate) fn at(id: String, prefix: PathBuf) -> Self {
-        Candidate { id, prefix: Some(prefix), ..Candidate::default() }
-    }
-
-    pub(crate) fn name(&self) -> &str {
-        self.name.as_deref().unwrap_or(&self.id)
-    }
-}
 
 /// Every candidate, in the back end's order.
 pub(crate) fn candidates(ctx: &Context) -> Result<Vec<Candidate>> {

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use wsp_core::environment::{CreateParams, Details};
 use wsp_core::{Cancel, Context, Error, Violation, code, register};
 
-use super::backend::{self, Candidate};
+use super::backend;
 use super::delete;
 use super::lookup::{self, Environment};
 use super::name;
+use crate::managers::Candidate;
 use crate::python::project::Requirement;
 use crate::python::{self, EnvironmentFolder, HealthChecker};
 use crate::system::lock::PathLock;

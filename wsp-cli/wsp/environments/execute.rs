@@ -10,9 +10,10 @@ use serde_json::json;
 use wsp_core::environment::ExecuteParams;
 use wsp_core::{Context, Error, Output, register};
 
-use super::backend::{self, Variables};
+use super::backend;
 use super::lookup::{Environment, not_found};
 use super::variables;
+use crate::managers::Variables;
 use crate::python::{EnvironmentFolder, programs};
 use crate::system::lock::{Lock, Mode};
 

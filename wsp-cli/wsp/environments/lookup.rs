@@ -8,7 +8,8 @@ use serde_json::Map;
 use wsp_core::environment::Details;
 use wsp_core::{Context, Error, code};
 
-use super::backend::{self, Candidate};
+use super::backend;
+use crate::managers::Candidate;
 use crate::python::{EnvironmentFolder, Health, installed_packages, redirect};
 use crate::system::parallel;
 use crate::system::platform::{self, FileId};

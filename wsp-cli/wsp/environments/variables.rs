@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 
-use super::backend::Variables;
+use crate::managers::Variables;
 use crate::python::EnvironmentFolder;
 
 /// Holds the id of the environment that a command runs in.

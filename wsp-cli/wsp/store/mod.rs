@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use wsp_core::{Context, params, register};
 
-use crate::environments::backend::Candidate;
+use crate::managers::Candidate;
 use crate::python;
 use crate::system::state;
 use layout::{ScratchFolder, Store};
