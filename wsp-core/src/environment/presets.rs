@@ -41,6 +41,8 @@ pub(crate) struct Preset {
     params_of: &'static str,
     /// More params, each with its JSON type.
     extra_params: &'static [(&'static str, &'static str)],
+    /// Params that are refused where the entry has no use for them, each with the reason.
+    pub(crate) never_ignored: &'static [(&'static str, &'static str)],
     pub(crate) result: DefaultResult,
     /// For the result, or for each item of it.
     pub(crate) result_defaults: FieldDefaults,
@@ -56,6 +58,7 @@ const NONE: Preset = Preset {
     name: "",
     params_of: "",
     extra_params: &[],
+    never_ignored: &[],
     result: DefaultResult::Json,
     result_defaults: &[],
     is_null_success: false,
@@ -66,14 +69,29 @@ const NONE: Preset = Preset {
 const PREFIX: &[(&str, &str)] = &[("prefix", "string")];
 
 const fn standard(name: &'static str, result: DefaultResult, fields: FieldDefaults) -> Preset {
-    Preset { name, params_of: name, result, result_defaults: fields, ..NONE }
+    const PROJECT: (&str, &str) =
+        ("project", "is not supported: this config acts in its own folder, so start wsp there");
+    Preset {
+        name,
+        params_of: name,
+        never_ignored: &[PROJECT],
+        result,
+        result_defaults: fields,
+        ..NONE
+    }
 }
 
 const fn backend(name: &'static str, params_of: &'static str, result: DefaultResult) -> Preset {
     Preset { name, params_of, result, is_internal: true, ..NONE }
 }
 
-static PRESETS: [Preset; 12] = {
+/// A method of a back end that changes what is installed, for as long as that takes.
+const fn installer(name: &'static str, params: &'static [(&'static str, &'static str)]) -> Preset {
+    let preset = backend(name, "environment/get", DefaultResult::Nothing);
+    Preset { extra_params: params, has_default_timeout: false, ..preset }
+}
+
+static PRESETS: [Preset; 15] = {
     use DefaultResult::{Exec, Json, Nothing, Template};
     use FieldDefault::{Field, Param};
     const EMPTY: FieldDefault = FieldDefault::Json(r#""""#);
@@ -91,6 +109,17 @@ static PRESETS: [Preset; 12] = {
         ]
     }
     const CREATED: FieldDefaults = &details("name", Param("python_version"));
+    const PACKAGES: &[(&str, &str)] =
+        &[("prefix", "string"), ("python", "string"), ("packages", "array")];
+    const SYNC: &[(&str, &str)] = &[
+        ("prefix", "string"),
+        ("python", "string"),
+        ("base_python", "string"),
+        ("groups", "array"),
+        ("extras", "array"),
+    ];
+    const FIXED: &str =
+        "is not supported, since this tool's project says what each environment has";
     const DELETED: FieldDefaults = &[("id", Param("id"))];
     const OUTPUT: FieldDefaults =
         &[("exit_code", FieldDefault::Json("0")), ("stdout", EMPTY), ("stderr", EMPTY)];
@@ -103,7 +132,7 @@ static PRESETS: [Preset; 12] = {
         backend("backend/list", "environment/list", Json),
         backend("backend/locate", "environment/get", Json),
         Preset {
-            extra_params: &[("candidates", "array")],
+            extra_params: &[("candidates", "array"), ("interpreter", "string")],
             ..backend("backend/plan", "environment/create", Json)
         },
         Preset {
@@ -117,6 +146,12 @@ static PRESETS: [Preset; 12] = {
         },
         Preset { extra_params: PREFIX, ..backend("backend/delete", "environment/delete", Nothing) },
         Preset { extra_params: PREFIX, ..backend("backend/variables", "environment/delete", Json) },
+        Preset {
+            never_ignored: &[("groups", FIXED), ("extras", FIXED)],
+            ..installer("backend/sync", SYNC)
+        },
+        installer("backend/install", PACKAGES),
+        installer("backend/uninstall", PACKAGES),
         Preset {
             extra_params: PREFIX,
             has_default_timeout: false,

@@ -1,8 +1,10 @@
 //! What a handler can reach beyond its params.
 
 use std::any::{Any, TypeId, type_name};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{env, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -33,6 +35,12 @@ pub(crate) trait Host: Send + Sync {
     fn state(&self, id: TypeId) -> Option<&dyn Any>;
     fn limits(&self) -> &Limits;
 }
+
+/// Where a context's commands start, if not in the process's own folder.
+struct WorkingFolder(PathBuf);
+
+/// The variables that a context's commands get, or with `None` do not get.
+struct CommandVariables(Vec<(OsString, Option<OsString>)>);
 
 /// A handler's way to other methods, child processes, shared state and its caller.
 ///
@@ -151,10 +159,37 @@ impl Context {
 
     /// A child process that runs under this call's limits and cancellation.
     pub fn command<I: IntoIterator<Item: AsRef<OsStr>>>(&self, argv: I) -> Command {
-        let argv = argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
+        self.new_command(argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect())
+    }
+
+    fn new_command(&self, mut argv: Vec<OsString>) -> Command {
+        if let Some(path) = argv.first_mut().filter(|name| Path::new(name).iter().count() > 1) {
+            *path = self.locate(Path::new(path)).into();
+        }
         let listener = self.listener.clone().map(|listener| self.secrets().redacting(listener));
-        Command::new(argv, self.limits().output_bytes, self.cancel.clone(), listener)
-            .secrets(self.secrets())
+        let command = Command::new(argv, self.limits().output_bytes, self.cancel.clone(), listener)
+            .secrets(self.secrets());
+        let command = self.given_folder().into_iter().fold(command, Command::cwd);
+        let variables = self.extensions.get().into_iter().flat_map(|CommandVariables(all)| all);
+        variables.fold(command, |command, (name, value)| match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        })
+    }
+
+    /// The folder that this call acts in: the process's own, unless
+    /// [`with_working_folder`](Self::with_working_folder) chose another.
+    pub fn working_folder(&self) -> io::Result<PathBuf> {
+        self.given_folder().map_or_else(env::current_dir, |folder| Ok(folder.into()))
+    }
+
+    pub(crate) fn given_folder(&self) -> Option<&Path> {
+        self.extensions.get().map(|WorkingFolder(folder)| folder.as_path())
+    }
+
+    /// `path`, which starts at the working folder, as this process must write it.
+    pub(crate) fn locate(&self, path: &Path) -> PathBuf {
+        self.given_folder().map_or_else(|| path.into(), |folder| folder.join(path))
     }
 
     /// Tells the caller how the call is going, if it is listening.
@@ -212,6 +247,34 @@ impl Context {
     #[must_use]
     pub fn without_progress(&self) -> Self {
         Self { listener: None, ..self.clone() }
+    }
+
+    /// A context whose commands and config entries act as if the process were in `folder`, which
+    /// should be absolute. One server can then work in several projects at once.
+    #[must_use]
+    pub fn with_working_folder(&self, folder: impl Into<PathBuf>) -> Self {
+        let mut context = self.clone();
+        context.extensions.insert(WorkingFolder(folder.into()));
+        context
+    }
+
+    /// A context whose commands, those of config entries too, start with these environment
+    /// variables set, or for `None` removed. They replace those of an earlier `with_env`.
+    #[must_use]
+    pub fn with_env(
+        &self,
+        variables: impl IntoIterator<Item = (OsString, Option<OsString>)>,
+    ) -> Self {
+        let mut context = self.clone();
+        context.extensions.insert(CommandVariables(variables.into_iter().collect()));
+        context
+    }
+
+    /// A context that goes on with this call, but finds methods, state and limits in the registry
+    /// that `other` belongs to.
+    #[must_use]
+    pub fn with_methods_of(&self, other: &Context) -> Self {
+        Self { host: other.host.clone(), ..self.clone() }
     }
 }
 

@@ -106,7 +106,8 @@ impl Python {
             .map_err(|why| fail(why, " while it waited for another call"))?;
         let living = turn.take().and_then(|mut worker| worker.is_running().then_some(worker));
         let worker = turn.insert(living.map_or_else(|| self.spawn(), Ok)?);
-        let frames = [path, params].map(str::as_bytes);
+        let folder = context.given_folder().map(|folder| folder.as_os_str().as_encoded_bytes());
+        let frames = [path.as_bytes(), params.as_bytes(), folder.unwrap_or_default()];
         let answer =
             worker.ask(&frames, limits.output_bytes.saturating_add(1), timeout, &context.cancel);
         drop(turn);

@@ -1,8 +1,9 @@
 """Finds and calls callables until its input ends. Its argument is the config's folder.
 
-A request is two frames: a dotted path, and the params, which are empty if the callable
-is only to be found. An answer is one frame: "R" and the result, or "E" and the error,
-as JSON. A frame is its length, in eight bytes with the lowest first, and its content.
+A request is three frames: a dotted path; the params, which are empty if the callable is
+only to be found; and the folder to call it in, which is empty for the usual one. An
+answer is one frame: "R" and the result, or "E" and the error, as JSON. A frame is its
+length, in eight bytes with the lowest first, and its content.
 """
 
 import sys
@@ -143,6 +144,15 @@ def answer(path: str, params: bytes) -> bytes:
         return describe(error, message=f"the result is not JSON: {error}", code=-32603)
 
 
+def answer_in(folder: bytes, path: str, params: bytes) -> bytes:
+    usual = os.getcwd()
+    os.chdir(folder)
+    try:
+        return answer(path, params)
+    finally:
+        os.chdir(usual)
+
+
 def read_frame(requests: "BinaryIO") -> bytes:
     header = requests.read(8)
     if len(header) < 8:
@@ -169,7 +179,10 @@ def main() -> None:
         while True:
             path = read_frame(requests).decode()
             sys.argv[:] = [path]
-            content = answer(path, read_frame(requests))
+            params, folder = read_frame(requests), read_frame(requests)
+            content = (
+                answer_in(folder, path, params) if folder else answer(path, params)
+            )
             answers.write(len(content).to_bytes(8, "little") + content)
             answers.flush()
 

@@ -57,8 +57,9 @@ impl<'a> RenderedCommand<'a> {
             vars => self.env.extend(vars.flatten().unwrap_or_default()),
         }
         if let Some(Value::String(cwd)) = scope.unused_param("cwd") {
-            let own = canonicalize(self.cwd.as_deref().unwrap_or("."));
-            if !canonicalize(cwd).is_ok_and(|cwd| own.is_ok_and(|own| own == cwd)) {
+            let real = |folder: &str| canonicalize(scope.context.locate(folder.as_ref()));
+            let own = real(self.cwd.as_deref().unwrap_or("."));
+            if !real(cwd).is_ok_and(|cwd| own.is_ok_and(|own| own == cwd)) {
                 let why = "must be the tool's own folder, since the tool may choose its project by \
                            folder and this entry does not use {cwd}";
                 renderer.add_violation(Violation::at(["cwd"], "unsupported", why));
@@ -84,7 +85,7 @@ impl<'a> RenderedCommand<'a> {
             };
         }
         if let Some(cwd) = self.cwd {
-            command = command.cwd(cwd);
+            command = command.cwd(context.locate(cwd.as_ref()));
         }
         if let Some(stdin) = self.stdin {
             command = command.stdin(stdin);

@@ -9,15 +9,22 @@ use super::scope::{as_text, to_json};
 use crate::config::parse::format::ParamType;
 use crate::config::resolve::entry::Entry;
 use crate::config::resolve::params::{Param, is_rounded};
+use crate::config::resolve::step::StepKind;
 use crate::config::resolve::template::Part;
 use crate::error::{Error, Violation};
+use crate::method::context::Context;
 
 type Params = Map<String, Value>;
 
 impl Entry {
     /// Replaces nulls with defaults, and makes each path absolute. Fails if one leaves its root.
-    pub(super) fn settle(&self, params: &mut Params, max_violations: usize) -> Result<(), Error> {
-        let mut violations = Vec::new();
+    pub(super) fn settle(&self, params: &mut Params, context: &Context) -> Result<(), Error> {
+        let (mut violations, max_violations) = (Vec::new(), context.limits().violations);
+        for &(name, why) in self.preset.never_ignored {
+            if params.get(name).is_some_and(|value| !value.is_null()) && !self.takes(name) {
+                violations.push(Violation::at([name], "unsupported", why));
+            }
+        }
         for (name, param) in &self.params.by_name {
             if param.kind() == ParamType::Int && params.get(name).is_some_and(is_rounded) {
                 violations.push(Violation::at([name], "range", "must fit in 64 bits"));
@@ -32,7 +39,7 @@ impl Entry {
         for is_in_cwd in [true, false] {
             for (name, param) in &self.params.by_name {
                 if param.holds_paths() && params.contains_key(name) && param.in_cwd == is_in_cwd {
-                    let root = Root::new(&self.root(param, params))?;
+                    let root = Root::new(&context.locate(&self.root(param, params)))?;
                     admit(&root, name, &mut params[name], &mut violations, max_violations);
                 }
             }
@@ -42,9 +49,15 @@ impl Entry {
             }
         }
         if self.preset.runs_request && self.params.is_used("cwd") && !params.contains_key("cwd") {
-            params.insert("cwd".into(), std::env::current_dir()?.to_string_lossy().into());
+            params.insert("cwd".into(), context.working_folder()?.to_string_lossy().into());
         }
         Ok(())
+    }
+
+    /// Whether the param reaches a command, a filter or an imported function.
+    fn takes(&self, name: &str) -> bool {
+        let imports = self.steps.iter().any(|step| matches!(step.kind, StepKind::Import(_)));
+        self.params.is_used(name) || imports && self.params.by_name.contains_key(name)
     }
 
     fn root(&self, param: &Param, params: &Params) -> PathBuf {

@@ -53,7 +53,7 @@ impl<'a> Scope<'a> {
         context: &'a Context,
     ) -> Result<Self, Error> {
         let entry = linked.entry;
-        entry.settle(&mut params, context.limits().violations)?;
+        entry.settle(&mut params, context)?;
         let (params, cache) = (params.into(), vec![OnceCell::new(); entry.reference_count]);
         Ok(Self { linked, entry, context, params, pending_params: &[], results: Vec::new(), cache })
     }
