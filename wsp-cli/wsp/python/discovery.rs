@@ -98,6 +98,14 @@ pub(crate) fn find(
     Ok(None)
 }
 
+/// The `python` that a tool would find on PATH, and its `X.Y` if its file's name tells that.
+pub(crate) fn first_on_path() -> Option<(PathBuf, String)> {
+    let path = which::which("python").or_else(|_| which::which("python3")).ok()?;
+    let real = path.canonicalize().ok()?;
+    let minor = version::numeric_prefix(real.file_name()?.to_str()?.strip_prefix("python")?);
+    minor.contains('.').then_some((path, minor))
+}
+
 fn describe(program: &Path, ctx: &Context) -> Result<Option<Interpreter>> {
     let arguments = ["-I", "-S", "-c", VERSION_SCRIPT].map(Path::new);
     let output = shortage::runnable(ctx.command([program].iter().chain(&arguments)).output())?;

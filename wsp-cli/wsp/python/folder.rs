@@ -24,6 +24,7 @@ pub(crate) struct EnvironmentFolder {
     /// The folder of the interpreter that a virtual environment was made from.
     pub(super) home: Option<PathBuf>,
     pub(super) fingerprint: Option<String>,
+    is_by_uv: bool,
 }
 
 /// A text that changes whenever the interpreter is upgraded or replaced.
@@ -54,6 +55,7 @@ impl EnvironmentFolder {
                 recorded_version: version::numeric_prefix(recorded),
                 home: value("home").map(|home| prefix.join(home)),
                 fingerprint: value(FINGERPRINT_KEY).map(String::from),
+                is_by_uv: value("uv").is_some(),
                 prefix,
             }));
         }
@@ -69,6 +71,7 @@ impl EnvironmentFolder {
             recorded_version,
             home: None,
             fingerprint: None,
+            is_by_uv: false,
         }))
     }
 
@@ -83,6 +86,14 @@ impl EnvironmentFolder {
         }
         found.sort();
         Ok(found)
+    }
+
+    pub(crate) fn recorded_version(&self) -> &str {
+        &self.recorded_version
+    }
+
+    pub(crate) fn is_by_uv(&self) -> bool {
+        self.is_by_uv
     }
 
     pub(crate) fn scripts(&self) -> PathBuf {

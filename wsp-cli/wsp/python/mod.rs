@@ -8,9 +8,9 @@ mod packages;
 pub(crate) mod programs;
 pub(crate) mod project;
 pub(crate) mod redirect;
-mod version;
+pub(crate) mod version;
 
-pub(crate) use discovery::{Interpreter, find, require};
+pub(crate) use discovery::{Interpreter, find, first_on_path, require};
 pub(crate) use folder::{EnvironmentFolder, FINGERPRINT_KEY, VENV_MARKER, fingerprint, setting};
 pub(crate) use foreign::foreign_files;
 pub(crate) use health::{Health, HealthChecker};

@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::version;
 
 pub(crate) const PYPROJECT: &str = "pyproject.toml";
+pub(crate) const REPOSITORY_MARKERS: [&str; 3] = [".git", ".hg", ".jj"];
 
 pub(crate) fn is_repository(folder: &Path) -> bool {
-    [".git", ".hg", ".jj"].iter().any(|name| folder.join(name).exists())
+    REPOSITORY_MARKERS.iter().any(|name| folder.join(name).exists())
 }
 
 /// Whether a project or a repository begins at this folder.
@@ -38,12 +39,15 @@ pub(crate) struct Requirement(Vec<String>);
 
 impl Requirement {
     pub(crate) fn of(project: Option<&Path>) -> Result<Self> {
-        let pyproject = project.map(read).transpose()?.unwrap_or_default();
+        Ok(Self::from_pyproject(&project.map(read).transpose()?.unwrap_or_default()))
+    }
+
+    pub(crate) fn from_pyproject(pyproject: &Value) -> Self {
         let ranges = ["/project/requires-python", "/tool/poetry/dependencies/python"]
             .iter()
             .filter_map(|key| pyproject.pointer(key)?.as_str())
             .filter(|range| !range.trim().is_empty());
-        Ok(Self(ranges.map(String::from).collect()))
+        Self(ranges.map(String::from).collect())
     }
 
     /// Whether it allows `X.Y.Z`, or any release of `X.Y`.

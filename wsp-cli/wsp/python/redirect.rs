@@ -16,8 +16,13 @@ pub(crate) fn target(folder: &Path) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let text = shortage::readable(fs::read_to_string(file))?.unwrap_or_default();
+    Ok(parse(folder, &text))
+}
+
+/// Where a `.venv` file in `folder` with this text points.
+pub(crate) fn parse(folder: &Path, text: &str) -> Option<PathBuf> {
     let line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().trim();
-    Ok((!line.is_empty()).then(|| join(folder, Path::new(line))))
+    (!line.is_empty()).then(|| join(folder, Path::new(line)))
 }
 
 /// `path` as seen from `folder`, with no `..` left in it.

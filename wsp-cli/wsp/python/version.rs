@@ -32,7 +32,7 @@ pub(super) fn is_allowed(version: &str, requirement: &str) -> bool {
     }
 }
 
-fn numbers(text: &str) -> Vec<u64> {
+pub(crate) fn numbers(text: &str) -> Vec<u64> {
     numeric_prefix(text).split('.').filter_map(|part| part.parse().ok()).collect()
 }
 
