@@ -4,6 +4,7 @@ mod call;
 mod check;
 mod measure;
 mod programs;
+mod publish;
 mod report;
 mod routes;
 mod row;
@@ -33,6 +34,10 @@ struct Options {
     /// Lists the rows and their contenders instead of running them.
     #[arg(long)]
     list: bool,
+    /// Also writes the figures into the README and `docs/performance.md`, and redraws the chart.
+    /// Rows that are not run keep their figures.
+    #[arg(long, conflicts_with = "only")]
+    publish: bool,
     /// Passed by `cargo bench`.
     #[arg(long, hide = true)]
     bench: bool,
@@ -72,6 +77,7 @@ fn main() -> Result<()> {
 
     let options = Options::parse();
     let mut failures = Vec::new();
+    let mut results = publish::Results::load()?;
     for section in options.select(sections::all())? {
         if options.list {
             print!("{}", report::listing(&section));
@@ -82,6 +88,7 @@ fn main() -> Result<()> {
             let name = format!("{}/{}", section.name, row.name);
             let rounds = options.rounds.map_or(row.rounds, NonZeroUsize::get);
             let outcome = measure::row(row, rounds, section.sample_time);
+            results.record(&name, outcome.as_ref().ok());
             match &outcome {
                 Ok(figures) => eprintln!("{name}: {}", report::spreads(row, figures)),
                 Err(error) => {
@@ -92,6 +99,10 @@ fn main() -> Result<()> {
             outcomes.push(outcome.ok());
         }
         println!("{}", report::table(&section, &outcomes));
+    }
+    if options.publish {
+        results.save(&sections::all())?;
+        publish::write(&results, &sections::all())?;
     }
     ensure!(failures.is_empty(), "these rows failed: {}", failures.join(" "));
     Ok(())

@@ -36,7 +36,7 @@ fn judge<'a>(target: Target, figures: &'a [Figure], peers: &[Role]) -> Judgement
 }
 
 /// A row's cells, each with its column's heading.
-fn cells(row: &Row, figures: &Figures, shown: &[&str]) -> Vec<(String, String)> {
+pub fn cells(row: &Row, figures: &Figures, shown: &[&str]) -> Vec<(String, String)> {
     let median = |figure: Option<&Figure>| figure.map(|f| amount(f.median, row.unit));
     let ratio = |judgement: &Judgement| judgement.ratio.map(|ratio| format!("{ratio:.2}×"));
     let peers = [Role::Peer, Role::DirectPeer];
@@ -129,7 +129,7 @@ pub fn listing(section: &Section) -> String {
 }
 
 /// A figure to three significant digits.
-fn amount(value: f64, unit: Unit) -> String {
+pub fn amount(value: f64, unit: Unit) -> String {
     let (scale, suffix) = match unit {
         Unit::Rate if value < 1e-3 => return format!("{:.1}k/s", 1e-3 / value),
         Unit::Rate => return format!("{:.0}/s", 1.0 / value),
