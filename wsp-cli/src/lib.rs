@@ -23,20 +23,28 @@
 //! }
 //! ```
 //!
-//! Built as `tool`, that program has these commands:
+//! Built as `tool`, that program prints:
+//!
+//! ```text
+//! $ tool greet --name Ada --times 2
+//! Hello, Ada! Hello, Ada!
+//! ```
+//!
+//! It has these commands:
 //!
 //! | Command | What it does |
 //! | --- | --- |
 //! | `tool greet --name Ada --times 2` | Checks the params, calls the method and prints its result: as text on a terminal, else as JSON |
 //! | `tool help [METHOD]` | Describes the methods, as text, JSON, Markdown, OpenRPC or a man page |
 //! | `tool serve` | Serves them on stdio over the Workflow Server Protocol, or with `--mcp` over MCP |
+//! | `tool serve --http 3000` | Serves MCP and a plain API over HTTP |
 //! | `tool completions SHELL` | Prints a completion script for bash, zsh, fish or PowerShell |
 //! | `tool --config FILE …` | Adds the methods of a config file to any of these |
 //!
-//! Flags and help come from each method's schema. Standard output carries the result and nothing
-//! else: whatever a handler prints goes to standard error, as do errors, progress and the
-//! [`log`] records that `WSP_LOG` selects. The exit status is 0 for success, 2 for an unknown
-//! flag or method, and 1 for any other error.
+//! Flags and help come from each method's schema. Stdout carries only the result. Whatever a
+//! handler prints goes to stderr, as do errors, progress and the [`log`] records that `WSP_LOG`
+//! selects. The exit code is 0 for success, 2 for an unknown flag or method, and 1 for any other
+//! error.
 //!
 //! To add options of your own, state, middleware or a built-in config, use [`Cli`] in place of [`run!`].
 //!

@@ -1,7 +1,34 @@
 //! The attributes of wsp: `#[register]`, `#[params]` and `#[output]`.
 //!
-//! Depend on `wsp-core`, which exports and documents them. The code that they write names that
-//! crate, so this one is of no use alone.
+//! ```
+//! use wsp_core::{output, params, register};
+//!
+//! #[params]
+//! struct Divide {
+//!     dividend: u32,
+//!     #[param(min = 1)]
+//!     divisor: u32,
+//! }
+//!
+//! #[output]
+//! struct Quotient {
+//!     whole: u32,
+//! }
+//!
+//! /// Divide two whole numbers.
+//! #[register]
+//! fn divide(params: Divide) -> Quotient {
+//!     Quotient { whole: params.dividend / params.divisor }
+//! }
+//!
+//! let by = |divisor| serde_json::json!({ "dividend": 7, "divisor": divisor });
+//! assert_eq!(wsp_core::dispatch("divide", by(2))?["whole"], 3);
+//! assert!(wsp_core::dispatch("divide", by(0)).is_err());
+//! # Ok::<(), wsp_core::Error>(())
+//! ```
+//!
+//! Depend on `wsp-core`, which exports and documents the attributes. The code that they generate
+//! needs that crate, so this one is of no use alone.
 
 mod bounds;
 mod choice;
