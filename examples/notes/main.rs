@@ -1,4 +1,4 @@
-//! A notebook of Markdown files. `docs/tutorial.md` walks through it.
+//! A notebook of Markdown files. The samples in `docs/cli.md` run it.
 //!
 //! ```text
 //! cargo run --example notes -- help

@@ -1,4 +1,4 @@
-//! `examples/notes`: the tutorial's commands, groups, questions and man pages.
+//! `examples/notes`: groups, questions and man pages.
 
 use std::process::Command;
 
@@ -26,42 +26,6 @@ fn shell(folder: &TempDir, script: &str) -> Command {
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(format!("PATH={folders}:$PATH; {script}")).current_dir(folder);
     shell
-}
-
-#[test]
-fn the_tutorials_commands_print_what_it_shows() {
-    let (folder, tutorial) = (tempfile::tempdir().unwrap(), include_str!("../../docs/tutorial.md"));
-    let blocks =
-        tutorial.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let sessions = format!("\n{}", String::from_iter(blocks));
-    assert!(sessions.matches("\n$ ").count() > 15);
-    for session in sessions.split("\n$ ").skip(1) {
-        let (line, expected) = session.split_once('\n').unwrap_or((session, ""));
-        let mut screen = Screen::start(&shell(&folder, line));
-        let prompts = expected.lines().filter_map(|line| {
-            let end = line.find("[y/N] ").map(|at| at + 6).or(line.find("]: ").map(|at| at + 3))?;
-            Some(line.split_at(end))
-        });
-        for (prompt, answer) in prompts {
-            screen.shows(prompt.trim_end());
-            screen.press(&format!("{answer}\n"));
-        }
-        assert_eq!(screen.finished().text(), expected.trim_end(), "{line}");
-    }
-}
-
-#[test]
-fn the_tutorials_code_is_the_examples() {
-    let source = [
-        include_str!("../../examples/notes/main.rs"),
-        include_str!("../../examples/notes/note.rs"),
-        include_str!("../../examples/notes/notebook.rs"),
-        include_str!("../../examples/notes/reports.rs"),
-    ];
-    let blocks = include_str!("../../docs/tutorial.md").split("```rust,ignore\n").skip(1);
-    for line in blocks.flat_map(|rest| rest.split("```").next().unwrap().lines()) {
-        assert!(source.iter().any(|file| file.contains(line.trim())), "{line}");
-    }
 }
 
 #[test]

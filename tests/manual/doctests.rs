@@ -18,7 +18,7 @@ pages! {
     config_results: "../../docs/config-results.md",
     filters: "../../docs/filters.md",
     imports: "../../docs/imports.md",
-    tutorial: "../../docs/tutorial.md",
+    cli_and_mcp: "../../docs/guides/cli-and-mcp.md",
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
     protocol: "../../docs/protocol.md",

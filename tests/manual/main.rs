@@ -4,70 +4,88 @@
 mod support;
 
 mod layers;
+mod page;
+#[cfg(unix)]
+mod sessions;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
+use page::Page;
 use support::{ROOT, program};
-
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs =
-        fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    let read = |path: PathBuf| (path.clone(), fs::read_to_string(path).unwrap());
-    paths.chain([Path::new(ROOT).join("README.md")]).map(read).collect()
-}
 
 /// What stands between each `start` and the next `end`.
 fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(start).skip(1).map(move |rest| rest.split(end).next().unwrap())
 }
 
+// The samples wrap POSIX programs, which `--check` looks for.
+#[cfg(unix)]
 #[test]
 fn every_toml_sample_passes_serve_check() {
-    let (folder, pages) = (tempfile::tempdir().unwrap(), pages());
+    let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("sample.toml");
     fs::write(folder.path().join("greetings.py"), "def greet(params): pass\n").unwrap();
-    let samples: Vec<_> =
-        pages.iter().flat_map(|(_, text)| between(text, "```toml\n", "```")).collect();
+    let blocks = Page::all().into_iter().flat_map(|page| page.blocks);
+    let samples: Vec<_> = blocks.filter(|block| block.language == "toml").collect();
     assert!(samples.len() >= 6);
-    for sample in samples {
-        fs::write(&file, sample).unwrap();
+    for page::Block { text, .. } in samples {
+        fs::write(&file, &text).unwrap();
         let output = Command::new(program("wsp"))
             .arg("--config")
             .arg(&file)
             .args(["serve", "--check"])
             .output()
             .unwrap();
-        assert!(output.status.success(), "{sample}\n{}", String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success(), "{text}\n{}", String::from_utf8_lossy(&output.stderr));
     }
 }
 
 #[test]
-fn every_page_is_among_the_doctests() {
-    for (path, _) in pages() {
-        let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(include_str!("doctests.rs").contains(&format!("/{name}\"")), "{name}");
+fn every_page_with_a_rust_sample_is_among_the_doctests() {
+    for Page { name, blocks, .. } in Page::all() {
+        if blocks.iter().any(|block| block.language == "rust") {
+            assert!(include_str!("doctests.rs").contains(&format!("../../{name}\"")), "{name}");
+        }
+    }
+}
+
+#[test]
+fn the_rust_that_a_page_shows_is_the_whole_of_the_program_that_it_runs() {
+    for (page, example) in [("README.md", "hello"), ("docs/guides/cli-and-mcp.md", "memo")] {
+        let blocks = Page::read(page).blocks.into_iter().filter(|block| block.language == "rust");
+        let shown = blocks.map(|block| block.text).collect::<Vec<_>>().join("\n");
+        let source = fs::read_to_string(format!("{ROOT}/examples/{example}.rs")).unwrap();
+        let code = source.lines().skip_while(|line| line.starts_with("//!") || line.is_empty());
+        assert_eq!(shown.lines().collect::<Vec<_>>(), code.collect::<Vec<_>>(), "{page}");
     }
 }
 
 #[test]
 fn every_link_within_the_project_leads_somewhere() {
-    for (page, text) in pages() {
-        for link in between(&text, "](", ")").filter(|link| !link.contains("://")) {
+    let mut broken = Vec::new();
+    for page in Page::all() {
+        for link in page.links.iter().filter(|link| !link.contains("://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            assert!(target.exists(), "{link} in {page:?}");
-            if !anchor.is_empty() {
-                let slug =
-                    |heading: &str| heading.replace('`', "").replace(' ', "-").to_lowercase();
-                let text = fs::read_to_string(target).unwrap();
-                assert!(
-                    between(&text, "## ", "\n").any(|heading| slug(heading) == anchor),
-                    "{link} in {page:?}"
-                );
+            let here = Path::new(&page.name);
+            let target = if file.is_empty() { here.into() } else { here.with_file_name(file) };
+            let has_anchor =
+                || Page::read(target.to_str().unwrap()).anchors.iter().any(|own| own == anchor);
+            if !(Path::new(ROOT).join(&target).exists() && (anchor.is_empty() || has_anchor())) {
+                broken.push(format!("{link} in {}", page.name));
             }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_index_links_to_every_page() {
+    let index = Page::read("docs/README.md");
+    for page in Page::all() {
+        if let Some(name) = page.name.strip_prefix("docs/").filter(|name| *name != "README.md") {
+            assert!(index.links.iter().any(|link| link == name), "docs/README.md lacks {name}");
         }
     }
 }
