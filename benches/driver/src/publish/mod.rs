@@ -83,7 +83,7 @@ fn comparison(results: &Results, sections: &[Section], name: &str) -> Option<Com
     })
 }
 
-/// A table of the rows that missed their targets.
+/// A table of the rows that missed their targets, and a count of those that were not run.
 fn misses(results: &Results, sections: &[Section]) -> String {
     let mut text = heading(["Row", "wsp", "Against", "Ratio", "Target"]);
     for (name, row, figures) in results.rows(sections) {
@@ -101,6 +101,14 @@ fn misses(results: &Results, sections: &[Section]) -> String {
             };
             let name = format!("`{name}`");
             text += &line([name, under("wsp"), under("Against"), under("Ratio"), target]);
+        }
+    }
+    for section in sections {
+        let lacking = section.rows.len() - results.rows(std::slice::from_ref(section)).count();
+        if lacking > 0 {
+            let (name, all) = (section.name, section.rows.len());
+            text +=
+                &format!("\n`{name}` has no published figures for {lacking} of its {all} rows.\n");
         }
     }
     text
