@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use wsp_core::{Context, Error, Registry, output, params, register};
+use wsp_core::{Context, Error, Registry, params, register};
 
 #[params]
 struct Save {
@@ -46,7 +46,7 @@ fn main() -> ExitCode {
     wsp_cli::Cli::new("memo", "1.0.0").description("Keep short memos.").setup(setup).run()
 }
 
-#[output]
+#[wsp_core::output]
 struct Memo {
     name: String,
     body: String,
