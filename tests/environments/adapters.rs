@@ -10,7 +10,7 @@ use crate::tools::PYTHON;
 
 #[test]
 fn a_missing_tool_is_named() {
-    for adapter in ["conda", "hatch", "pdm", "poetry", "tox", "uv"] {
+    for adapter in ["conda", "hatch", "pdm", "pipenv", "pixi", "poetry", "tox", "uv"] {
         let mut sandbox = Sandbox::new();
         sandbox.set("PATH", sandbox.root.join("bin"));
         sandbox.source = vec!["--adapter".into(), adapter.into()];
@@ -38,7 +38,7 @@ fn hatch_reaches_only_single_declared_environments() {
     }
     refused(sandbox.delete("test"), -31001);
     assert_eq!(sandbox.ids(), ["hatch-mine", "test.a"]);
-    assert_eq!(sandbox.tool_starts(|| drop(sandbox.get("test.a").unwrap())), 1);
+    assert_eq!(sandbox.tool_starts(|| drop(sandbox.get("test.a").unwrap())), 0);
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn poetry_in_project_has_one_environment_that_is_never_rebuilt() {
     break_interpreter(&prefix(&details));
     refused(sandbox.create("another"), -31002);
     sandbox.delete(".venv").unwrap();
-    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [""; 0])), 1);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), [""; 0])), 0);
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn pdm_and_wsp_agree_on_keys_and_folders() {
     }
     assert_eq!(
         sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["in-project", "ours", "theirs"])),
-        1
+        0
     );
 }
 
@@ -175,7 +175,7 @@ fn tox_builds_only_single_declared_environments_and_cleans_up() {
     refused(sandbox.create("b"), -31004);
     assert!(!sandbox.project.join(".tox/b").exists());
     assert_eq!(sandbox.tool_starts(|| drop(sandbox.create("a").unwrap())), 2);
-    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["a"])), 1);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["a"])), 0);
 }
 
 #[test]
@@ -206,7 +206,7 @@ fn conda_runs_activation_scripts_and_keeps_its_root_out_of_reach() {
     assert!(text(&error["data"]["paths"][0]).starts_with("etc"), "{error}");
     refused(sandbox.create("base"), -31002);
     refused(sandbox.delete("conda"), -31001);
-    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["one"])), 1);
+    assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["one"])), 0);
 }
 
 #[test]

@@ -52,11 +52,11 @@ fn served(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-fn a_back_end_serves_the_five_methods_and_hides_its_own() {
-    let five =
-        ["create", "delete", "execute", "get", "list"].map(|name| format!("environment/{name}"));
-    assert_eq!(served(&Sandbox::new()), five);
-    assert_eq!(served(&Sandbox::config(PLAIN_VENV)), five);
+fn a_back_end_serves_the_same_methods_as_the_store_and_hides_its_own() {
+    let methods = served(&Sandbox::config(PLAIN_VENV));
+    assert_eq!(methods, served(&Sandbox::new()));
+    assert!(wsp_core::environment::NAMES.iter().all(|name| methods.contains(&name.to_string())));
+    assert!(!methods.iter().any(|name| name.starts_with("backend/") || name.starts_with("wsp/")));
 }
 
 #[test]
@@ -206,7 +206,7 @@ fn the_version_is_the_interpreters_own_after_an_upgrade_in_place() {
         json!({ "id": "minor", "name": "minor", "python_version": "3.1.4", "broken": true }),
         json!({ "id": "patch", "name": "patch", "python_version": PYTHON.version }),
     ];
-    assert_eq!(sandbox.list(), expected);
+    assert_eq!(sandbox.summaries(), expected);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_bare_name_never_runs_under_another_python() {
         sandbox.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
         for name in ["pip", "tool", "wrapper", "pyenv-shim", "asdf-shim", "python2"] {
             let error = refused(sandbox.execute("one", &[name, "--version"]), -31004);
-            assert!(text(&error["message"]).contains("pip install"), "{error}");
+            assert!(text(&error["message"]).contains("environment/install"), "{error}");
         }
         sandbox.output("one", &[bin.join("tool").to_str().unwrap(), "--version"]);
         sandbox.output("one", &["git", "--version"]);

@@ -3,14 +3,18 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod activation;
 mod adapters;
 mod auto;
+mod caching;
 mod conformance;
 mod custom;
 mod deleting;
 mod discovery;
 mod executing;
+mod installing;
 mod listing;
+mod projects;
 mod recovery;
 mod sandbox;
 mod store;

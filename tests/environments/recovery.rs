@@ -84,7 +84,7 @@ fn a_store_as_the_first_release_wrote_it_opens_whole() {
     }
 
     let summary = json!({ "id": "old", "name": "old", "python_version": PYTHON.version });
-    assert_eq!(sandbox.list(), [summary]);
+    assert_eq!(sandbox.summaries(), [summary]);
     assert_eq!(sandbox.get("old").unwrap()["installed_packages"][0]["name"], "pip");
     sandbox.create("new").unwrap();
     for id in ["old", "new"] {

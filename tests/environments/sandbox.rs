@@ -50,11 +50,15 @@ impl Sandbox {
         sandbox.set("HOME", sandbox.root.join("home"));
         sandbox.set("PATH", format!("{}/bin:/usr/bin:/bin", sandbox.root.display()));
         sandbox.set("WSP_STATE_DIR", sandbox.state());
+        sandbox.set("WSP_CACHE_DIR", sandbox.root.join("cache"));
         sandbox
     }
 
     /// For an adapter, with its tool on PATH and an empty project.
     pub fn adapter(name: &str) -> Sandbox {
+        if name == "venv" {
+            return Sandbox { source: vec!["--adapter".into(), name.into()], ..Sandbox::new() };
+        }
         Sandbox::with_tool(name, tools::program(name))
     }
 
@@ -83,6 +87,13 @@ impl Sandbox {
         sandbox.set("UV_PYTHON_DOWNLOADS", "never");
         sandbox.set("VIRTUALENV_NO_PERIODIC_UPDATE", "1");
         sandbox.set("VIRTUALENV_OVERRIDE_APP_DATA", tools::cache(name));
+        if name == "pixi" {
+            sandbox.set("PIXI_CACHE_DIR", tools::cache(name));
+            fs::create_dir(sandbox.root.join("home/.pixi")).unwrap();
+            // Tests break environments, which must not reach the shared downloads.
+            fs::write(sandbox.root.join("home/.pixi/config.toml"), "allow-hard-links = false")
+                .unwrap();
+        }
         if name == "conda" {
             sandbox.set("MAMBA_ROOT_PREFIX", sandbox.root.join("conda"));
             sandbox.set("CONDA_PKGS_DIRS", tools::cache(name));
@@ -201,6 +212,14 @@ impl Sandbox {
         self.list().iter().map(|summary| text(&summary["id"]).into()).collect()
     }
 
+    /// The list, with only the fields that WSP defines.
+    #[track_caller]
+    pub fn summaries(&self) -> Vec<Value> {
+        let standard =
+            |one| json!(serde_json::from_value::<wsp_core::environment::Summary>(one).unwrap());
+        self.list().into_iter().map(standard).collect()
+    }
+
     /// A virtual environment that `wsp` did not make.
     pub fn venv(&self, prefix: &Path) {
         let mut command = self.command(&PYTHON.path);
@@ -234,6 +253,12 @@ pub fn text(value: &Value) -> &str {
 /// The folder of the environment with these details.
 pub fn prefix(details: &Value) -> PathBuf {
     Path::new(text(&details["interpreter_path"])).ancestors().nth(2).unwrap().into()
+}
+
+/// The names of the packages in these details, in lower case.
+pub fn packages(details: &Value) -> Vec<String> {
+    let packages = details["installed_packages"].as_array().unwrap().iter();
+    packages.map(|package| text(&package["name"]).to_lowercase()).collect()
 }
 
 /// The sorted names in a folder, or none if it is missing.

@@ -133,7 +133,10 @@ fn an_interpreter_that_has_been_replaced_is_asked_for_its_version() {
     let installed = sandbox.root.join("upgraded/python3");
     crate::sandbox::write_script(&installed, &format!("echo Python {upgraded}"));
     symlink(installed, &interpreter).unwrap();
-    assert_eq!(sandbox.list(), [json!({ "id": "one", "name": "one", "python_version": upgraded })]);
+    assert_eq!(
+        sandbox.summaries(),
+        [json!({ "id": "one", "name": "one", "python_version": upgraded })]
+    );
 }
 
 #[test]

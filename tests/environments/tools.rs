@@ -43,6 +43,8 @@ pub fn program(adapter: &str) -> PathBuf {
         "hatch" => install::HATCH,
         // With a later hishel, PDM cannot download anything.
         "pdm" => "pdm==2.29.4 hishel==1.4.0",
+        "pipenv" => "pipenv==2027.0.0",
+        "pixi" => return conda_forge("pixi=0.69.0").join("pixi"),
         "poetry" => "poetry==2.5.4",
         "tox" => "tox==4.71.1",
         "uv" => "uv==0.14.0",

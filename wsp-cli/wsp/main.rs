@@ -1,6 +1,7 @@
 //! The stock `wsp` command: Python environments over the built-in store, an adapter or a config.
 
 mod adapters;
+mod cache;
 mod environments;
 mod managers;
 mod python;

@@ -1,5 +1,6 @@
 //! Internal methods with which a config's steps can look at the machine, with no shell.
 
+use std::borrow::Borrow;
 use std::env;
 use std::path::{self, Path, PathBuf};
 
@@ -32,8 +33,9 @@ struct Project {
 
 /// The nearest folder that holds any of some files, from the working one up to its repository's root.
 #[register("wsp/project", internal, read_only)]
-fn find_project(params: ProjectParams) -> Result<Project> {
-    let start = start_folder(params.variable.as_deref().as_slice())?;
+fn find_project(params: ProjectParams, ctx: &Context) -> Result<Project> {
+    let chosen = params.variable.as_deref().and_then(state::path_variable);
+    let start = python::redirect::join(&ctx.working_folder()?, &chosen.unwrap_or_default());
     let holds = |folder: &Path, name: &String| folder.join(name).is_file();
     let marked = |folder: &&Path| params.files.iter().any(|name| holds(folder, name));
     let folder = project::ancestors(&start).find(marked).unwrap_or(&start);
@@ -42,12 +44,6 @@ fn find_project(params: ProjectParams) -> Result<Project> {
         files: params.files.into_iter().filter(|name| holds(folder, name)).collect(),
         pyproject: project::read(folder)?,
     })
-}
-
-/// The working folder, moved by each of these variables that is set.
-pub(super) fn start_folder(variables: &[&str]) -> Result<PathBuf> {
-    let paths = variables.iter().filter_map(|name| state::path_variable(name));
-    Ok(paths.fold(env::current_dir()?, |folder, path| python::redirect::join(&folder, &path)))
 }
 
 #[params]
@@ -64,11 +60,11 @@ struct Contents {
 
 /// The environments directly inside each of some folders.
 #[register("wsp/folders", internal, read_only)]
-fn folders(params: FoldersParams) -> Result<Vec<Contents>> {
+fn folders(params: FoldersParams, ctx: &Context) -> Result<Vec<Contents>> {
     let contents = |path: &PathBuf| {
         let path = match (path.strip_prefix("~"), env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ => path::absolute(path)?,
+            _ => path::absolute(ctx.working_folder()?.join(path))?,
         };
         let found = EnvironmentFolder::all_in(&path)?.into_iter();
         let environments = found.map(|(id, prefix)| Candidate::at(id, prefix)).collect();
@@ -90,8 +86,8 @@ fn program(params: ProgramParams) -> Result<PathBuf, Error> {
     find_program(&params.names)
 }
 
-pub(super) fn find_program(names: &[String]) -> Result<PathBuf, Error> {
-    names.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
+pub(super) fn find_program(names: &[impl Borrow<str>]) -> Result<PathBuf, Error> {
+    names.iter().find_map(|name| which::which(name.borrow()).ok()).ok_or_else(|| {
         let names = names.join(" or ");
         Error::failed("spawn-failed", format!("could not find {names} on PATH; install it first"))
     })
@@ -103,11 +99,16 @@ struct PythonParams {
     python_version: Option<String>,
     /// The folder of a project whose `requires-python` it must meet.
     project: Option<PathBuf>,
+    /// The one that `create` was given, whose version is `python_version`.
+    interpreter: Option<PathBuf>,
 }
 
 /// An installed Python's path and full version.
 #[register("wsp/python", internal, read_only)]
 fn interpreter(params: PythonParams, ctx: &Context) -> Result<Interpreter> {
+    if let (Some(path), Some(version)) = (params.interpreter, params.python_version.clone()) {
+        return Ok(Interpreter { path, version });
+    }
     python::require(
         params.python_version.as_deref(),
         &Requirement::of(params.project.as_deref())?,

@@ -1,6 +1,6 @@
 //! The questions that wsp asks a back end, through whichever `backend/*` methods it has.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
@@ -15,11 +15,15 @@ pub(crate) const NAMESPACE: &str = "backend/";
 pub(crate) const LIST: &str = "backend/list";
 pub(crate) const LOCATE: &str = "backend/locate";
 pub(crate) const PREPARE: &str = "backend/prepare";
+pub(crate) const DEFAULT: &str = "backend/default";
 pub(crate) const PLAN: &str = "backend/plan";
 pub(crate) const CREATE: &str = "backend/create";
 pub(crate) const DELETE: &str = "backend/delete";
 pub(crate) const VARIABLES: &str = "backend/variables";
 pub(crate) const EXECUTE: &str = "backend/execute";
+pub(crate) const SYNC: &str = "backend/sync";
+pub(crate) const INSTALL: &str = "backend/install";
+pub(crate) const UNINSTALL: &str = "backend/uninstall";
 
 /// Every candidate, in the back end's order.
 pub(crate) fn candidates(ctx: &Context) -> Result<Vec<Candidate>> {
@@ -54,7 +58,7 @@ pub(crate) fn find(ctx: &Context, id: &str) -> Result<Option<(Candidate, PathBuf
 /// A candidate's folder, as an absolute path. `None` if the tool could not read its settings.
 pub(crate) fn prefix(ctx: &Context, candidate: &Candidate) -> Result<Option<PathBuf>> {
     match &candidate.prefix {
-        Some(prefix) => absolute(LIST, prefix.clone()).map(Some),
+        Some(prefix) => absolute(LIST, prefix, ctx).map(Some),
         None if ctx.has_method(LOCATE) => locate(ctx, &candidate.id).map(Some),
         None if candidate.env_error.is_some() => Ok(None),
         None => {
@@ -65,7 +69,7 @@ pub(crate) fn prefix(ctx: &Context, candidate: &Candidate) -> Result<Option<Path
 }
 
 pub(crate) fn locate(ctx: &Context, id: &str) -> Result<PathBuf> {
-    absolute(LOCATE, ask(ctx, LOCATE, json!({ "id": id }))?)
+    absolute(LOCATE, &ask::<PathBuf>(ctx, LOCATE, json!({ "id": id }))?, ctx)
 }
 
 /// Calls a method that only answers a question, so that its tool's output is not progress.
@@ -90,7 +94,9 @@ pub(crate) fn invalid_result(method: &str, fault: &str) -> anyhow::Error {
     Error::failed("invalid-result", format!("{method} gave an unusable result: {fault}")).into()
 }
 
-fn absolute(method: &str, prefix: PathBuf) -> Result<PathBuf> {
+fn absolute(method: &str, prefix: &Path, ctx: &Context) -> Result<PathBuf> {
+    let is_relative = prefix.is_relative() && !prefix.as_os_str().is_empty();
+    let prefix = if is_relative { &ctx.working_folder()?.join(prefix) } else { prefix };
     let absolute =
         path::absolute(prefix).map_err(|error| invalid_result(method, &error.to_string()));
     // A trailing slash would make a symbolic link pass for the folder that it points to.

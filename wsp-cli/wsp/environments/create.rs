@@ -6,38 +6,105 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use wsp_core::environment::{CreateParams, Details};
-use wsp_core::{Cancel, Context, Error, Violation, code, register};
+use wsp_core::{Cancel, Context, Error, code, params, register};
 
 use super::backend;
 use super::delete;
 use super::lookup::{self, Environment};
 use super::name;
+use super::project::{InProject, invalid_param};
+use super::results::Details;
 use crate::managers::Candidate;
 use crate::python::project::Requirement;
-use crate::python::{self, EnvironmentFolder, HealthChecker};
+use crate::python::{self, EnvironmentFolder, HealthChecker, Interpreter};
 use crate::system::lock::PathLock;
-use crate::system::state;
+use crate::system::{platform, state};
+
+const METHOD: &str = "environment/create";
+
+#[params]
+struct CreateParams {
+    /// The new environment's name. Leave it out for the one that the project uses by default.
+    #[param(min = 1, max = 256)]
+    name: Option<String>,
+    /// The version of Python, as X.Y or X.Y.Z.
+    #[param(pattern = r"^(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){1,2}$")]
+    python_version: Option<String>,
+    /// The Python to build it on, such as a path from python/list.
+    interpreter: Option<PathBuf>,
+}
+
+/// The params, once what was left open has been settled.
+struct Request {
+    name: String,
+    python_version: Option<String>,
+    interpreter: Option<Interpreter>,
+}
 
 /// Create an environment.
 #[register("environment/create", kind = "composite")]
-fn create(params: CreateParams, ctx: &Context) -> Result<Details, Error> {
+fn create(params: InProject<CreateParams>, ctx: &Context) -> Result<Details> {
+    let (CreateParams { name, mut python_version, interpreter }, ref ctx) =
+        params.enter(METHOD, ctx)?;
+    let name = name.map_or_else(|| with_plugins(ctx, || default_name(ctx)), Ok)?;
+    let build = || {
+        let interpreter =
+            interpreter.map(|path| examine(&path, python_version.as_deref(), ctx)).transpose()?;
+        if let Some(Interpreter { version, .. }) = &interpreter {
+            python_version = Some(version.clone());
+        }
+        let request =
+            Request { name: name.clone(), python_version: python_version.clone(), interpreter };
+        try_create(&request, ctx)
+    };
     // Whichever step or back end raised them, these errors have the data that clients rely on.
-    try_create(&params, ctx).map_err(Error::from).map_err(|error| match error.code() {
+    let details = build().map_err(Error::from).map_err(|error| match error.code() {
         code::NAME_IN_USE => {
-            error.with_field("violations", ["name-conflict"]).with_field("name", params.name)
+            error.with_field("violations", ["name-conflict"]).with_field("name", name)
         }
         code::PYTHON_UNAVAILABLE => error
             .with_field("violations", ["python-version-available"])
-            .with_field("python_version", params.python_version),
+            .with_field("python_version", python_version),
         _ => error,
+    });
+    Ok(details?)
+}
+
+fn default_name(ctx: &Context) -> Result<String> {
+    if ctx.has_method(backend::DEFAULT) {
+        return backend::ask(ctx, backend::DEFAULT, json!({}));
+    }
+    let default = backend::candidates(ctx)?.into_iter().find(|candidate| candidate.default);
+    let fault = "is needed, since the project has no default environment with this back end";
+    Ok(default.ok_or_else(|| invalid_param(METHOD, "name", "required", fault))?.id)
+}
+
+/// The installed Python that `path` is, or that it was made from.
+fn examine(path: &Path, version: Option<&str>, ctx: &Context) -> Result<Interpreter> {
+    let fault = match python::describe(path, &ctx.without_progress())? {
+        Some(found) if version.is_none_or(|it| python::satisfies(&found.version, it)) => {
+            return Ok(found);
+        }
+        Some(found) => format!("is Python {}, not {}", found.version, version.unwrap_or_default()),
+        None => "is not a Python that runs".into(),
+    };
+    Err(Error::new(code::PYTHON_UNAVAILABLE, format!("{} {fault}", path.display())).into())
+}
+
+/// Asks again after the tool has installed the plugins that it needs to read the project.
+fn with_plugins<T>(ctx: &Context, ask: impl Fn() -> Result<T>) -> Result<T> {
+    ask().or_else(|error| {
+        if !ctx.has_method(backend::PREPARE) || reason(&error) != Some("missing-plugins") {
+            return Err(error);
+        }
+        backend::call::<IgnoredAny>(ctx, backend::PREPARE, json!({}))?;
+        ask()
     })
 }
 
-fn try_create(params: &CreateParams, ctx: &Context) -> Result<Details> {
+fn try_create(params: &Request, ctx: &Context) -> Result<Details> {
     if let Some((rule, fault)) = name::violation(&params.name) {
-        let violation = Violation::new("/name", rule, format!("param 'name' {fault}"));
-        return Err(Error::invalid_params("environment/create", vec![violation]).into());
+        return Err(invalid_param(METHOD, "name", rule, fault).into());
     }
     if !ctx.has_method(backend::CREATE) {
         let message =
@@ -56,7 +123,7 @@ fn try_create(params: &CreateParams, ctx: &Context) -> Result<Details> {
 
 /// One create, from the moment that it alone may make its environment.
 struct Creation<'a> {
-    params: &'a CreateParams,
+    params: &'a Request,
     ctx: &'a Context,
     /// Its prefix is absolute, if the back end can say. Nothing was there at the start.
     planned: Candidate,
@@ -68,14 +135,8 @@ struct Creation<'a> {
 }
 
 impl<'a> Creation<'a> {
-    fn begin(params: &'a CreateParams, ctx: &'a Context) -> Result<Self> {
-        let planned = plan(params, ctx).or_else(|error| {
-            if !ctx.has_method(backend::PREPARE) || reason(&error) != Some("missing-plugins") {
-                return Err(error);
-            }
-            backend::call::<IgnoredAny>(ctx, backend::PREPARE, json!({}))?;
-            plan(params, ctx)
-        })?;
+    fn begin(params: &'a Request, ctx: &'a Context) -> Result<Self> {
+        let planned = with_plugins(ctx, || plan(params, ctx))?;
         let id = &planned.id;
         // With no folder to lock, such creates take turns.
         let path_lock =
@@ -84,11 +145,11 @@ impl<'a> Creation<'a> {
         match &planned.prefix {
             Some(prefix) => {
                 ensure_vacant(id, prefix)?;
-                redirects = lookup::redirects(&planned, prefix)?;
+                redirects = lookup::redirects(&planned, prefix, ctx)?;
             }
             None => {
                 // The tool may well take the name for a path.
-                ensure_vacant(id, Path::new(id))?;
+                ensure_vacant(id, &ctx.working_folder()?.join(id))?;
                 for candidate in backend::candidates(ctx)? {
                     let Some(prefix) = backend::prefix(ctx, &candidate)? else { continue };
                     if candidate.id == *id || candidate.name() == id {
@@ -111,9 +172,10 @@ impl<'a> Creation<'a> {
             if requirement.allows(version) { Ok(()) } else { Err(error) }
         };
         request.map(ensure_allowed).transpose()?;
-        let found =
-            if request.is_some() { python::find(request, &requirement, ctx)? } else { None };
-        let python = found.as_ref().and_then(|found| found.path.to_str());
+        let chosen = self.params.interpreter.as_ref();
+        let is_open = request.is_some() && chosen.is_none();
+        let found = if is_open { python::find(request, &requirement, ctx)? } else { None };
+        let python = chosen.or(found.as_ref()).and_then(|found| found.path.to_str());
         let params = json!({
             "name": self.params.name,
             "id": self.planned.id,
@@ -149,7 +211,21 @@ impl<'a> Creation<'a> {
             }
             ensure_allowed(&health.version)?;
         }
-        Environment { candidate, folder }.details(health)
+        if let Some(Interpreter { path, .. }) = chosen
+            && platform::file_id(path) != platform::file_id(&folder.base_interpreter()?)
+        {
+            let message = format!(
+                "the tool built '{id}' on another Python than {}; check which one the project pins",
+                path.display()
+            );
+            return Err(Error::new(code::PYTHON_UNAVAILABLE, message).into());
+        }
+        // Making it may have made it the project's default.
+        let is_unsettled =
+            candidate.project.is_some() && !candidate.default && candidate.env.is_none();
+        let listed =
+            if is_unsettled { backend::select(&backend::candidates(ctx)?, id) } else { None };
+        Environment { candidate: listed.unwrap_or(candidate), folder }.details(health)
     }
 
     /// Where this call's environment is, or would have been.
@@ -173,7 +249,7 @@ impl<'a> Creation<'a> {
         if self.planned.prefix.is_none() && is_new() != Some(true) {
             return Ok(());
         }
-        for file in lookup::redirects(&candidate, &prefix)? {
+        for file in lookup::redirects(&candidate, &prefix, &ctx)? {
             if !self.redirects.contains(&file) {
                 fs::remove_file(file)?;
             }
@@ -193,7 +269,7 @@ impl<'a> Creation<'a> {
 }
 
 /// The environment that the back end would make.
-fn plan(params: &CreateParams, ctx: &Context) -> Result<Candidate> {
+fn plan(params: &Request, ctx: &Context) -> Result<Candidate> {
     let name = &params.name;
     if !ctx.has_method(backend::PLAN) {
         let (candidate, prefix) = match backend::find(ctx, name)? {
@@ -207,8 +283,12 @@ fn plan(params: &CreateParams, ctx: &Context) -> Result<Candidate> {
         return Ok(Candidate { id: name.clone(), prefix, ..candidate });
     }
     let candidates = backend::candidates(ctx)?;
-    let request =
-        json!({ "name": name, "python_version": params.python_version, "candidates": candidates });
+    let request = json!({
+        "name": name,
+        "python_version": params.python_version,
+        "interpreter": params.interpreter.as_ref().and_then(|chosen| chosen.path.to_str()),
+        "candidates": candidates,
+    });
     let mut planned: Candidate = backend::ask(ctx, backend::PLAN, request)?;
     planned.prefix = backend::prefix(ctx, &planned)?;
     if let Some(namesake) = backend::select(&candidates, &planned.id) {

@@ -1,5 +1,6 @@
 //! `environment/delete`.
 
+use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::{Context as _, Result};
@@ -9,7 +10,8 @@ use wsp_core::environment::Deleted;
 use wsp_core::{Context, Error, params, register};
 
 use super::backend;
-use super::lookup::{Environment, not_found, redirects};
+use super::lookup::{Environment, Survey, not_found, redirects};
+use super::project::InProject;
 use super::variables::ID_VARIABLE;
 use crate::python::{EnvironmentFolder, foreign_files};
 use crate::system::lock::{Lock, Mode, PathLock, TryLock};
@@ -29,10 +31,11 @@ struct DeleteParams {
 
 /// Delete an environment, once the commands running in it have ended.
 #[register("environment/delete", kind = "composite")]
-fn delete(DeleteParams { id, force }: DeleteParams, ctx: &Context) -> Result<Deleted> {
+fn delete(params: InProject<DeleteParams>, ctx: &Context) -> Result<Deleted> {
+    let (DeleteParams { id, force }, ref ctx) = params.enter("environment/delete", ctx)?;
     let Environment { candidate, folder } = find_only(&id, force, ctx)?;
     let warning = candidate.delete_warning.as_deref().filter(|_| !force);
-    if let Some(reason) = unsafe_reason(&folder).or(warning) {
+    if let Some(reason) = unsafe_reason(&folder, ctx).or(warning) {
         return Err(refusal(&id, &folder, reason).into());
     }
     let _idle = wait_until_idle(&id, &folder, ctx)?;
@@ -42,7 +45,7 @@ fn delete(DeleteParams { id, force }: DeleteParams, ctx: &Context) -> Result<Del
     if !force {
         ensure_nothing_is_lost(&id, &folder, ctx)?;
     }
-    let redirects = redirects(&candidate, &folder.prefix)?;
+    let redirects = redirects(&candidate, &folder.prefix, ctx)?;
     remove(&id, &folder, ctx)?;
     for file in redirects.iter().filter(|file| file.symlink_metadata().is_ok()) {
         fs::remove_file(file).with_context(|| format!("could not remove {}", file.display()))?;
@@ -52,7 +55,7 @@ fn delete(DeleteParams { id, force }: DeleteParams, ctx: &Context) -> Result<Del
 
 /// The environment, if this id is its folder's own and names no other.
 fn find_only(id: &str, force: bool, ctx: &Context) -> Result<Environment> {
-    let mut all = Environment::all(ctx)?;
+    let mut all = Survey::take(ctx)?.existing;
     let position =
         all.iter().position(|(_, one)| one.candidate.id == id).ok_or_else(|| not_found(id))?;
     let (file, found) = all.remove(position);
@@ -115,14 +118,16 @@ pub(super) fn remove(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Res
 }
 
 /// Why this folder is never removed, even with `force`.
-fn unsafe_reason(folder: &EnvironmentFolder) -> Option<&'static str> {
-    let holds_working_folder =
-        || Some(env::current_dir().ok()?.starts_with(folder.prefix.canonicalize().ok()?));
+fn unsafe_reason(folder: &EnvironmentFolder, ctx: &Context) -> Option<&'static str> {
+    let holds_working_folder = |prefix: PathBuf| {
+        let mut in_use = [env::current_dir(), ctx.working_folder()].into_iter().flatten();
+        in_use.any(|here| here.starts_with(&prefix))
+    };
     if folder.prefix.is_symlink() {
         Some("is a link to an environment elsewhere; remove the link, or delete what it points to")
     } else if folder.is_conda_root() {
         Some("is conda's root, which holds its other environments")
-    } else if holds_working_folder() == Some(true) {
+    } else if folder.prefix.canonicalize().is_ok_and(holds_working_folder) {
         Some("holds the working folder; run wsp from outside it")
     } else {
         None

@@ -1,9 +1,9 @@
 //! `environment/execute`.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Context as _, Result};
 use serde_json::json;
@@ -11,69 +11,43 @@ use wsp_core::environment::ExecuteParams;
 use wsp_core::{Context, Error, Output, register};
 
 use super::backend;
-use super::lookup::{Environment, not_found};
-use super::variables;
-use crate::managers::Variables;
+use super::lookup::Environment;
+use super::project::InProject;
+use super::variables::{self, Changes};
 use crate::python::{EnvironmentFolder, programs};
-use crate::system::lock::{Lock, Mode};
 
 /// Run a command in an environment.
 #[register("environment/execute", kind = "composite")]
-fn execute(mut params: ExecuteParams, ctx: &Context) -> Result<Output> {
-    let id = &params.id;
-    let Environment { candidate, folder } = Environment::find(id, ctx)?;
-    let _in_use =
-        Lock::wait(&folder.prefix, Mode::Shared, "a delete", ctx)?.ok_or_else(|| not_found(id))?;
-    if !folder.interpreter().exists() {
-        // `python` would be some other one, further along PATH.
-        let message = format!("the interpreter of '{id}' has gone; delete it and create it again");
-        return Err(Error::failed("broken-environment", message).into());
-    }
-    if let Some(cause) = candidate.env_error {
-        let message = format!("the tool cannot work out the variables of '{id}': {cause}");
-        return Err(Error::failed("broken-environment", message).into());
-    }
-
-    let mut to_set = candidate.env.unwrap_or_default();
-    if ctx.has_method(backend::VARIABLES) {
-        let params = json!({ "id": id, "prefix": folder.prefix.to_str() });
-        let mut more: Variables = backend::ask(ctx, backend::VARIABLES, params)?;
-        // A tool that is asked for all its variables hands ours back with them.
-        for name in variables::to_remove() {
-            more.retain(|key, value| key != name || env::var(name).as_ref() != Ok(value));
-        }
-        to_set.extend(more);
-    }
-    let mut requested = params.env.take().unwrap_or_default();
-    let usual = to_set.get("PATH").map(OsString::from).or_else(|| env::var_os("PATH"));
-    let given = requested.remove("PATH").map(OsString::from);
+fn execute(params: InProject<ExecuteParams>, ctx: &Context) -> Result<Output> {
+    let (mut params, ref ctx) = params.enter("environment/execute", ctx)?;
+    let (environment, _in_use) = Environment::find_for_use(&params.id, ctx)?;
+    let mut changes = Changes::all(&environment, ctx)?;
+    let Environment { candidate, folder } = environment;
+    changes.set.extend(params.env.take().unwrap_or_default());
+    let (given, usual) = (changes.set.remove("PATH").map(OsString::from), changes.usual_path());
     let (given, usual) = (given.as_deref(), usual.as_deref());
     let path = variables::search_path(&folder, &[given.or(usual)])?;
-    to_set.insert("PATH".into(), path.to_string_lossy().into());
-    to_set.extend(variables::to_set(id, &folder)?);
-    to_set.extend(requested);
 
     if let (None, Some(cwd)) = (&params.cwd, candidate.cwd) {
-        fs::create_dir_all(&cwd).with_context(|| format!("could not make {cwd}"))?;
+        let place = ctx.working_folder()?.join(&cwd);
+        fs::create_dir_all(place).with_context(|| format!("could not make {cwd}"))?;
         params.cwd = Some(cwd);
     }
     if ctx.has_method(backend::EXECUTE) {
-        params.env = Some(to_set);
+        changes.set.insert("PATH".into(), path.to_string_lossy().into());
+        params.env = Some(changes.set);
         let mut request = serde_json::to_value(&params)?;
         request["prefix"] = json!(folder.prefix.to_str());
         return backend::call(ctx, backend::EXECUTE, request);
     }
-    let cwd = path::absolute(params.cwd.as_deref().map_or(Path::new("."), Path::new))?;
+    let cwd = ctx.working_folder()?.join(params.cwd.as_deref().unwrap_or_default());
     let search_path = variables::search_path(&folder, &[given, usual])?;
     let mut argv: Vec<OsString> = params.argv.iter().map(OsString::from).collect();
     argv[0] = find_program(&params.argv[0], &search_path, &cwd, &folder, ctx)?.into();
-    let mut command = ctx.command(argv);
+    let mut command = changes.apply(path, ctx).command(argv);
     if params.cwd.is_some() {
         command = command.cwd(cwd);
     }
-    command = variables::to_remove().fold(command, wsp_core::Command::env_remove);
-    command = candidate.env_remove.iter().fold(command, wsp_core::Command::env_remove);
-    command = to_set.iter().fold(command, |command, (name, value)| command.env(name, value));
     let timeout = params.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     Ok(command.timeout(timeout).exec()?)
 }
@@ -97,8 +71,7 @@ fn find_program(
         None => format!("could not find an executable '{name}' in the environment or on PATH"),
         Some(other) => format!(
             "'{name}' is not installed in the environment, and {} belongs to another Python; \
-             install it here with `uv pip install PACKAGE` or `python -m pip install PACKAGE` \
-             (`python -m ensurepip` adds pip), or give that path to run it anyway",
+             install it here with environment/install, or give that path to run it anyway",
             other.display()
         ),
     };

@@ -6,7 +6,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use serde_json::json;
+use wsp_core::{Context, Error};
 
+use super::backend;
+use super::lookup::Environment;
 use crate::managers::Variables;
 use crate::python::EnvironmentFolder;
 
@@ -28,8 +32,65 @@ const MISLEADING: [&str; 8] = [
     "UV_SYSTEM_PYTHON",
 ];
 
+/// How a command's variables differ from ours.
+pub(super) struct Changes {
+    /// All but PATH.
+    pub(super) set: Variables,
+    /// Applied before `set`.
+    pub(super) unset: Vec<String>,
+    /// The PATH that the tool would give, if it has one of its own.
+    pub(super) path: Option<String>,
+}
+
+impl Changes {
+    /// wsp's own, which point any installer at this environment.
+    pub(super) fn own(environment: &Environment) -> Result<Changes> {
+        let set = to_set(&environment.candidate.id, &environment.folder)?;
+        Ok(Changes { set, unset: to_remove().map(String::from).collect(), path: None })
+    }
+
+    /// The tool's, and then wsp's own.
+    pub(super) fn all(environment: &Environment, ctx: &Context) -> Result<Changes> {
+        let Environment { candidate, folder } = environment;
+        if let Some(cause) = &candidate.env_error {
+            return Err(unknown_variables(&candidate.id, cause).into());
+        }
+        let Changes { set: own, mut unset, .. } = Changes::own(environment)?;
+        let mut set = candidate.env.clone().unwrap_or_default();
+        if !candidate.env_complete && ctx.has_method(backend::VARIABLES) {
+            let params = json!({ "id": candidate.id, "prefix": folder.prefix.to_str() });
+            let mut more: Variables = backend::ask(ctx, backend::VARIABLES, params)?;
+            // A tool that is asked for all its variables hands ours back with them.
+            more.retain(|name, value| {
+                !unset.contains(name) || env::var(name).as_ref() != Ok(value)
+            });
+            set.extend(more);
+        }
+        set.extend(own);
+        unset.extend(candidate.env_remove.iter().cloned());
+        Ok(Changes { path: set.remove("PATH"), set, unset })
+    }
+
+    /// The PATH that goes after the environment's programs, unless a request has another.
+    pub(super) fn usual_path(&self) -> Option<OsString> {
+        self.path.as_ref().map(OsString::from).or_else(|| env::var_os("PATH"))
+    }
+
+    /// A context whose commands have these variables.
+    pub(super) fn apply(&self, path: OsString, ctx: &Context) -> Context {
+        let unset = self.unset.iter().map(|name| (name.into(), None));
+        let set = self.set.iter().map(|(name, value)| (name.into(), Some(value.into())));
+        ctx.with_env(unset.chain(set).chain([("PATH".into(), Some(path))]))
+    }
+}
+
+pub(crate) fn unknown_variables(id: &str, cause: &str) -> Error {
+    let message = format!("the tool cannot work out the variables of '{id}': {cause}");
+    Error::failed("broken-environment", message)
+}
+
 /// What activating the environment sets, apart from PATH.
-pub(super) fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> {
+fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> {
     let prefix = folder.prefix.display().to_string();
     // These tools prefer an environment of their own choosing to `VIRTUAL_ENV`.
     let settings = [
@@ -50,7 +111,7 @@ pub(super) fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> 
 }
 
 /// The variables of ours that a command must not inherit.
-pub(super) fn to_remove() -> impl Iterator<Item = &'static str> {
+fn to_remove() -> impl Iterator<Item = &'static str> {
     let is = |name, test: fn(&str) -> bool| {
         env::var(name).is_ok_and(|value| test(&value)).then_some(name)
     };

@@ -24,6 +24,9 @@ pub(crate) struct Candidate {
     /// The variables that the tool sets for a command that runs in it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) env: Option<Variables>,
+    /// Whether `env` has them all, so that `backend/variables` need not be asked.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) env_complete: bool,
     /// Why the tool could not work them out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) env_error: Option<String>,

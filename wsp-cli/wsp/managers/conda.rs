@@ -11,7 +11,7 @@ use crate::system::state::path_variable;
 use crate::system::{folders, platform};
 
 pub(super) const SETTINGS: [&str; 2] = ["environment.yml", "environment.yaml"];
-const PROGRAMS: [&str; 3] = ["micromamba", "mamba", "conda"];
+pub(crate) const PROGRAMS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
     let (root, file) = files.nearest(start, &SETTINGS);
@@ -56,7 +56,22 @@ pub(crate) fn named_folders(files: &Files) -> Result<&[PathBuf]> {
     files.conda_folders.get_or_init(read).as_deref().map_err(|text| anyhow!("{text}"))
 }
 
-fn read_folders(files: &Files) -> Result<Vec<PathBuf>> {
+/// Every file and folder that could hold a setting for activating `prefix`.
+pub(crate) fn settings_paths(prefix: &Path) -> Vec<PathBuf> {
+    let files = Files::default();
+    let (root, is_conda) = root(&files);
+    let mut paths = settings_files(&root, is_conda, &files);
+    let parts = paths.iter().filter(|file| file.ends_with("condarc") || file.ends_with("mambarc"));
+    let parts: Vec<_> = parts.map(|file| file.with_extension("d")).collect();
+    paths.extend(parts);
+    paths.extend([".condarc", "condarc", "condarc.d", ".mambarc"].map(|name| prefix.join(name)));
+    // An update of the tool is recorded here.
+    paths.push(root.join("conda-meta/history"));
+    paths
+}
+
+/// The root of the first program on PATH, and whether that is conda rather than mamba.
+fn root(files: &Files) -> (PathBuf, bool) {
     let home = settings::home();
     let program = PROGRAMS.iter().find_map(|name| which::which(name).ok());
     let installed = program.as_ref().and_then(|program| installation(program, files));
@@ -81,7 +96,11 @@ fn read_folders(files: &Files) -> Result<Vec<PathBuf>> {
             .or_else(|| Some(home.join("micromamba")).filter(|old| old.join("envs").is_dir()))
             .unwrap_or_else(|| folders::xdg_data().join("mamba"))
     };
+    (root, is_conda)
+}
 
+fn read_folders(files: &Files) -> Result<Vec<PathBuf>> {
+    let (home, (root, is_conda)) = (settings::home(), root(files));
     let mut found = Vec::new();
     for list in ["CONDA_ENVS_DIRS", "CONDA_ENVS_PATH"].iter().filter_map(env::var_os) {
         found.extend(env::split_paths(&list).map(|path| path.to_string_lossy().into_owned()));

@@ -106,7 +106,8 @@ pub(crate) fn first_on_path() -> Option<(PathBuf, String)> {
     minor.contains('.').then_some((path, minor))
 }
 
-fn describe(program: &Path, ctx: &Context) -> Result<Option<Interpreter>> {
+/// Runs a program to learn which installed Python it is, or was made from.
+pub(crate) fn describe(program: &Path, ctx: &Context) -> Result<Option<Interpreter>> {
     let arguments = ["-I", "-S", "-c", VERSION_SCRIPT].map(Path::new);
     let output = shortage::runnable(ctx.command([program].iter().chain(&arguments)).output())?;
     Ok(output.filter(|output| output.exit_code == 0).as_ref().and_then(parse_description))

@@ -104,6 +104,19 @@ impl EnvironmentFolder {
         platform::interpreter(&self.prefix)
     }
 
+    /// The installed Python that it was made from, which its own is a link to or a copy of.
+    pub(crate) fn base_interpreter(&self) -> io::Result<PathBuf> {
+        let own = self.interpreter().canonicalize()?;
+        let home = self
+            .home
+            .as_ref()
+            .filter(|_| self.prefix.canonicalize().is_ok_and(|it| own.starts_with(it)));
+        let names = [format!("python{}", version::minor(&self.recorded_version)), "python".into()];
+        let original =
+            home.and_then(|home| names.iter().find_map(|name| which::which(home.join(name)).ok()));
+        Ok(original.unwrap_or(own))
+    }
+
     pub(crate) fn is_conda(&self) -> bool {
         self.prefix.join(CONDA_MARKER).is_dir()
     }

@@ -61,7 +61,7 @@ impl HealthChecker {
             return Ok(known.clone());
         }
         let Some(interpreter) = shortage::readable(link.canonicalize())? else { return Ok(None) };
-        if !is_safe_to_run(&interpreter, &folder.prefix)? {
+        if !is_safe_to_run(&interpreter, &folder.prefix, &self.ctx)? {
             return Ok(recorded().filter(|_| which::which(&interpreter).is_ok()));
         }
         let output = self.ctx.command([&*interpreter, Path::new("-V")]).output();
@@ -76,9 +76,9 @@ impl HealthChecker {
 }
 
 /// Whether this is an installed Python, and not a program that came with a cloned project.
-fn is_safe_to_run(interpreter: &Path, prefix: &Path) -> Result<bool> {
+fn is_safe_to_run(interpreter: &Path, prefix: &Path, ctx: &Context) -> Result<bool> {
     let name = interpreter.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let (prefix, here) = (prefix.canonicalize()?, env::current_dir()?);
+    let (prefix, here) = (prefix.canonicalize()?, ctx.working_folder()?);
     let home = env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or("/".into());
     let projects = here.ancestors().chain(prefix.ancestors()).filter(|up| project::is_root(up));
     let mut trees = projects.chain([&*here, &*prefix]).chain(prefix.parent());

@@ -8,11 +8,13 @@ mod packages;
 pub(crate) mod programs;
 pub(crate) mod project;
 pub(crate) mod redirect;
+pub(crate) mod requirements;
+pub(crate) mod shell;
 pub(crate) mod version;
 
-pub(crate) use discovery::{Interpreter, find, first_on_path, require};
+pub(crate) use discovery::{Interpreter, describe, find, first_on_path, require};
 pub(crate) use folder::{EnvironmentFolder, FINGERPRINT_KEY, VENV_MARKER, fingerprint, setting};
 pub(crate) use foreign::foreign_files;
 pub(crate) use health::{Health, HealthChecker};
-pub(crate) use packages::installed_packages;
+pub(crate) use packages::{conda_packages, installed_packages};
 pub(crate) use version::satisfies;

@@ -9,6 +9,7 @@ use anyhow::Result;
 use wsp_core::environment::Package;
 
 use super::EnvironmentFolder;
+use super::folder::CONDA_MARKER;
 use crate::system::{shortage, state};
 
 /// The environment's own packages, sorted by name.
@@ -23,6 +24,15 @@ pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Packa
         }
     }
     Ok(packages.into_values().collect())
+}
+
+/// The names of the packages that conda has installed there, whether or not they are Python's.
+pub(crate) fn conda_packages(folder: &EnvironmentFolder) -> Result<Vec<String>> {
+    // Each has a record called NAME-VERSION-BUILD.json.
+    let name = |record: &fs::DirEntry| {
+        Some(record.file_name().to_str()?.strip_suffix(".json")?.rsplitn(3, '-').nth(2)?.to_owned())
+    };
+    Ok(state::entries(&folder.prefix.join(CONDA_MARKER))?.iter().filter_map(name).collect())
 }
 
 pub(super) fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {

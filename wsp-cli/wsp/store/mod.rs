@@ -18,6 +18,9 @@ use crate::python;
 use crate::system::state;
 use layout::{ScratchFolder, Store};
 
+/// The `manager` of the store's environments.
+pub(crate) const MANAGER: &str = "wsp";
+
 #[params]
 struct Id {
     id: String,
@@ -44,16 +47,18 @@ fn list(ctx: &Context) -> Result<Vec<Candidate>> {
     let candidates = state::entries(&store.environments())?
         .into_iter()
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .filter_map(|entry| {
-            Some(Candidate::at(entry.file_name().into_string().ok()?, entry.path()))
-        });
+        .filter_map(|entry| Some(candidate(entry.file_name().into_string().ok()?, entry.path())));
     Ok(candidates.collect())
 }
 
 #[register("backend/plan", internal, read_only)]
 fn plan(params: Plan) -> Result<Candidate> {
     let prefix = Store::open()?.environments().join(&params.name);
-    Ok(Candidate::at(params.name, prefix))
+    Ok(candidate(params.name, prefix))
+}
+
+fn candidate(id: String, prefix: PathBuf) -> Candidate {
+    Candidate { manager: Some(MANAGER.into()), ..Candidate::at(id, prefix) }
 }
 
 #[register("backend/create", internal)]

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 /// The folder of an environment, or of an installed Python, that holds its programs.
@@ -29,6 +30,11 @@ pub(crate) type FileId = (u64, u64);
 /// `None` if nothing is at `path`. It keeps no file open.
 pub(crate) fn file_id(path: &Path) -> Option<FileId> {
     path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// When a file was last written, replaced or moved. Unlike its date, no program can set this back.
+pub(crate) fn changed(metadata: &fs::Metadata) -> SystemTime {
+    UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
 }
 
 /// A text that changes whenever the machine starts, where the system has one.

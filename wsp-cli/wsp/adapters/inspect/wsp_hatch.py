@@ -11,9 +11,13 @@ from hatch.cli import hatch
 from wsp_inspect import MissingPlugins, changes, describe
 
 
+def owner_of(attribute: str, app: Any) -> Any:
+    """Older releases have on the application what later ones have on the project."""
+    return app.project if hasattr(app.project, attribute) else app
+
+
 def environment(app: Any, name: str) -> dict[str, Any]:
-    # Older releases have this method on the application.
-    owner = app.project if hasattr(app.project, "get_environment") else app
+    owner = owner_of("get_environment", app)
 
     def prefix() -> dict[str, Any]:
         return {"prefix": str(owner.get_environment(name).find())}
@@ -47,13 +51,16 @@ def read(app: Any) -> dict[str, Any]:
     }
 
 
-def project() -> dict[str, Any]:
+def project(forget: str | None) -> dict[str, Any]:
     def abort(text: str = "", *_: object, **__: object) -> None:
         raise RuntimeError(text)
 
     def run() -> dict[str, Any]:
         app = click.get_current_context().obj
         app.abort = abort
+        if forget:
+            found = owner_of("get_environment", app).get_environment(forget)
+            owner_of("env_metadata", app).env_metadata.reset(found)
         return read(app)
 
     # As a sub-command, it gets the project that Hatch's settings and variables select.

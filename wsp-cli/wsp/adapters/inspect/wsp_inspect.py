@@ -1,4 +1,7 @@
-"""Print the environments that a project declares, as the tool in $WSP_INSPECT sees them."""
+"""Print the environments that a project declares, as the tool in $WSP_INSPECT sees them.
+
+If $WSP_FORGET names one, the tool also forgets which dependencies it has installed there.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,8 @@ import os
 from collections.abc import Callable, Mapping
 from importlib import import_module, metadata
 from typing import Any
+
+import wsp_inputs
 
 OLDEST = {"hatch": (1, 14), "tox": (4, 23)}
 
@@ -37,7 +42,9 @@ def changes(variables: Mapping[str, str], sets_path: bool) -> dict[str, Any]:
 
 def ask(tool: str) -> dict[str, Any]:
     try:
-        answer: dict[str, Any] = import_module(f"wsp_{tool}").project()
+        forget = os.environ.pop("WSP_FORGET", None)
+        wsp_inputs.start()
+        answer: dict[str, Any] = import_module(f"wsp_{tool}").project(forget)
     except (Exception, SystemExit) as error:  # noqa: BLE001
         version = metadata.version(tool)
         if tuple(map(int, version.split(".")[:2])) < OLDEST[tool]:
@@ -50,7 +57,7 @@ def ask(tool: str) -> dict[str, Any]:
             "reason": "missing-plugins" if lacks_plugins else "non-zero-exit",
             "message": f"{tool} cannot read the project: {error}",
         }
-    return answer
+    return {**answer, "inputs": wsp_inputs.report()}
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 # mypy: disable-error-code="import-not-found"
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,9 @@ from tox.report import HandledError
 from tox.run import setup_state
 from wsp_inspect import MissingPlugins, changes, describe
 
+# Stands for the hash seed that tox would pick afresh for each run.
+ANY_SEED = "1013"
+
 
 def matches(name: str, patterns: list[str]) -> bool:
     return any(re.match(translate(glob), name, re.IGNORECASE) for glob in patterns)
@@ -26,6 +30,8 @@ def environment(name: str, conf: Any, work_dir: str) -> dict[str, Any]:
         passed = conf["pass_env"]
         barred = conf["disallow_pass_env"] if "disallow_pass_env" in conf else []  # noqa: SIM401
         given = {key: conf["set_env"].load(key) for key in conf["set_env"]}
+        if given.get("PYTHONHASHSEED") == ANY_SEED != os.environ.get("PYTHONHASHSEED"):
+            given["PYTHONHASHSEED"] = "random"
         kept = {
             key: value
             for key, value in os.environ.items()
@@ -47,28 +53,51 @@ def environment(name: str, conf: Any, work_dir: str) -> dict[str, Any]:
     return describe(name, lambda: {"prefix": str(conf["env_dir"])}, variables, folder)
 
 
-def use_provisioned_tox(core: Any) -> None:
+def use_provisioned_tox(core: Any, forget: str | None) -> None:
     """Go on in the environment where tox keeps the project's plugins, if it has made one."""
     prefix = core["work_dir"] / core["provision_tox_env"]
     scripts = os.path.basename(sysconfig.get_path("scripts"))
     python = shutil.which("python", path=str(prefix / scripts))
     if python and not prefix.samefile(sys.prefix):
         script = os.path.join(os.path.dirname(__file__), "wsp_inspect.py")
-        os.execve(python, [python, script], {**os.environ, "WSP_INSPECT": "tox"})
+        request = {"WSP_INSPECT": "tox", "WSP_FORGET": forget or ""}
+        os.execve(python, [python, script], {**os.environ, **request})
 
 
-def project() -> dict[str, Any]:
+def load() -> Any:
+    arguments = ["config", "--colored=no", "-e", "ALL", "--no-provision"]
+    if "PYTHONHASHSEED" in os.environ:
+        return setup_state(arguments)
+    os.environ["PYTHONHASHSEED"] = ANY_SEED
+    try:
+        return setup_state(arguments)
+    finally:
+        del os.environ["PYTHONHASHSEED"]
+
+
+def forget_dependencies(conf: Any) -> None:
+    file = conf["env_dir"] / ".tox-info.json"
+    if file.exists():
+        notes = json.loads(file.read_text(encoding="utf-8"))
+        # Without the other notes, tox would build the environment anew.
+        notes.pop("PythonRun", None)
+        file.write_text(json.dumps(notes), encoding="utf-8")
+
+
+def project(forget: str | None) -> dict[str, Any]:
     os.environ.pop("TOX_SKIP_ENV", None)
-    state = setup_state(["config", "--colored=no", "-e", "ALL", "--no-provision"])
+    state = load()
     core = state.conf.core
     try:
         provision(state)
     except HandledError as error:
         if "provisioning explicitly disabled" not in str(error):
             raise
-        use_provisioned_tox(core)
+        use_provisioned_tox(core, forget)
         state.envs._mark_provision(False, core["provision_tox_env"])
         return read_without_plugins(state)
+    if forget:
+        forget_dependencies(state.envs[forget].conf)
     return read(state)
 
 

@@ -1,4 +1,4 @@
-//! One set of promises, held against every back end.
+//! What WSP's five methods promise.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -10,81 +10,6 @@ use crate::sandbox::{Sandbox, break_interpreter, outcome, prefix, refused, termi
 use crate::support::{self, eventually};
 use crate::tools::PYTHON;
 
-pub const PYPROJECT: &str =
-    "[project]\nname = 'My_Demo'\nversion = '1'\nrequires-python = '>=3.8'\n";
-
-#[test]
-fn the_built_in_store_conforms() {
-    conform(&Sandbox::new(), &[]);
-}
-
-#[test]
-fn hatch_conforms() {
-    let sandbox = Sandbox::adapter("hatch");
-    sandbox.write("pyproject.toml", PYPROJECT);
-    sandbox.write(
-        "hatch.toml",
-        "[envs.default]
-         skip-install = true
-         python-sources = ['external']
-         env-vars.GREETING = 'from {env_name}'
-         scripts.python = 'echo shadowed'
-         [envs.one]
-         [envs.two]",
-    );
-    conform(&sandbox, &[("HATCH_ENV_ACTIVE", "one"), ("GREETING", "from one")]);
-}
-
-#[test]
-#[ignore = "installs uv"]
-fn uv_conforms() {
-    let mut sandbox = Sandbox::adapter("uv");
-    sandbox.write("pyproject.toml", PYPROJECT);
-    sandbox.set("UV_VENV_CLEAR", "1");
-    conform(&sandbox, &[("UV", sandbox.root.join("bin/uv").to_str().unwrap())]);
-}
-
-#[test]
-#[ignore = "installs Poetry"]
-fn poetry_conforms() {
-    let sandbox = Sandbox::adapter("poetry");
-    sandbox.write("pyproject.toml", PYPROJECT);
-    conform(&sandbox, &[]);
-}
-
-#[test]
-#[ignore = "installs PDM"]
-fn pdm_conforms() {
-    let sandbox = Sandbox::adapter("pdm");
-    sandbox.write(
-        "pyproject.toml",
-        &format!("{PYPROJECT}[tool.pdm.scripts]\npython = 'echo shadowed'"),
-    );
-    conform(&sandbox, &[("PDM_PROJECT_ROOT", sandbox.project.to_str().unwrap())]);
-}
-
-#[test]
-#[ignore = "installs tox"]
-fn tox_conforms() {
-    let sandbox = Sandbox::adapter("tox");
-    sandbox.write(
-        "tox.ini",
-        "[tox]\nenv_list = two, one\n[testenv]\nskip_install = true\nset_env = GREETING = from {env_name}",
-    );
-    conform(&sandbox, &[("TOX_ENV_NAME", "one"), ("GREETING", "from one")]);
-}
-
-#[test]
-#[ignore = "needs micromamba and conda-forge"]
-fn conda_conforms() {
-    conform(&Sandbox::adapter("conda"), &[("CONDA_DEFAULT_ENV", "one")]);
-}
-
-#[test]
-fn a_users_own_back_end_conforms() {
-    conform(&Sandbox::config(crate::custom::PLAIN_VENV), &[]);
-}
-
 /// An environment under test.
 struct Subject<'a> {
     sandbox: &'a Sandbox,
@@ -94,7 +19,7 @@ struct Subject<'a> {
 }
 
 /// `variables` are those that the tool would set in the environment called `one`.
-fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
+pub(super) fn conform(sandbox: &Sandbox, variables: &[(&str, &str)]) {
     assert_eq!(sandbox.ids(), [""; 0]);
     is_not_found(sandbox, "one");
     let error = refused(sandbox.create_with("one", "3.99"), -31003);
@@ -152,6 +77,15 @@ impl<'a> Subject<'a> {
         self.sandbox.output(&self.id, &["python", "-c", code])
     }
 
+    fn summary(&self) -> Value {
+        let mut summary = self.details.clone();
+        summary
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| key != "installed_packages" && key != "extra");
+        summary
+    }
+
     fn is_described_truthfully(&self) {
         let truth = self.python(
             "import importlib.metadata as m, json, sys, sysconfig
@@ -167,11 +101,13 @@ print(json.dumps(['%d.%d.%d' % sys.version_info[:3], sys.executable, packages, s
             "id": self.id, "name": self.id, "python_version": version,
             "interpreter_path": interpreter, "installed_packages": packages, "extra": {},
         });
+        expected["prefix"] = json!(self.prefix);
+        // `workspace` pins these for each back end.
+        for key in ["manager", "project", "default"] {
+            expected[key] = self.details.get(key).unwrap().clone();
+        }
         assert_eq!(self.details, expected);
-        assert_eq!(
-            self.sandbox.list(),
-            [json!({ "id": self.id, "name": self.id, "python_version": version })]
-        );
+        assert_eq!(self.sandbox.list(), [self.summary()]);
 
         let added = PathBuf::from(text(&site)).join("zope_thing-2.0.dist-info");
         fs::create_dir(&added).unwrap();
@@ -292,9 +228,8 @@ print(json.dumps(['%d.%d.%d' % sys.version_info[:3], sys.executable, packages, s
 
     fn can_be_deleted_when_broken(&self) {
         break_interpreter(&self.prefix);
-        let version = &self.details["python_version"];
-        let summary =
-            json!({ "id": self.id, "name": self.id, "python_version": version, "broken": true });
+        let mut summary = self.summary();
+        summary["broken"] = true.into();
         assert_eq!(self.sandbox.list(), [summary]);
         assert_eq!(self.sandbox.get(&self.id).unwrap()["extra"]["broken"], true);
         let error = refused(self.sandbox.execute(&self.id, &["python3", "-V"]), -31004);

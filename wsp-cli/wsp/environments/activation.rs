@@ -1,0 +1,66 @@
+//! `environment/activation`.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+use wsp_core::environment::IdParams;
+use wsp_core::{Context, params, register};
+
+use super::lookup::Environment;
+use super::project::InProject;
+use super::variables::{self, Changes};
+use crate::managers::Variables;
+use crate::python::shell::{self, Shell};
+
+#[params]
+struct ActivationParams {
+    #[serde(flatten)]
+    environment: IdParams,
+    /// Also give the changes as a script for this shell.
+    shell: Option<Shell>,
+}
+
+/// The changes to make to a process's environment variables.
+#[derive(Serialize, JsonSchema)]
+struct Activation {
+    /// The variables to set.
+    set: Variables,
+    /// The variables to remove.
+    unset: Vec<String>,
+    /// The folders to put at the front of PATH afterwards, in order.
+    path_prepend: Vec<String>,
+    /// The same changes, for the shell to source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    script: Option<String>,
+}
+
+/// Give the variables that put a terminal, a debugger or a language server in an environment.
+#[register("environment/activation", kind = "composite")]
+fn activation(params: InProject<ActivationParams>, ctx: &Context) -> Result<Activation> {
+    let (params, ctx) = params.enter("environment/activation", ctx)?;
+    let (environment, _in_use) = Environment::find_for_use(&params.environment.id, &ctx)?;
+    let Changes { mut set, mut unset, path } = Changes::all(&environment, &ctx)?;
+
+    let mut added = None;
+    if let Some(path) = path {
+        let folders: Vec<PathBuf> = env::split_paths(&path).collect();
+        let ours: Vec<PathBuf> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
+        match folders.strip_suffix(&ours[..]) {
+            Some(front) => added = Some(env::join_paths(front)?),
+            // The tool did more than add to the front.
+            None => drop(set.insert("PATH".into(), path)),
+        }
+    }
+    let front = variables::search_path(&environment.folder, &[added.as_deref()])?;
+    let path_prepend: Vec<_> =
+        env::split_paths(&front).map(|it| it.display().to_string()).collect();
+
+    unset.retain(|name| !set.contains_key(name) && name != "PATH" && !shell::keeps(name));
+    unset.sort();
+    unset.dedup();
+    let script = params.shell.map(|shell| shell.script(&set, &unset, &path_prepend)).transpose()?;
+    Ok(Activation { set, unset, path_prepend, script })
+}
