@@ -10,6 +10,7 @@ use crate::failure::{Failure, Result};
 use crate::line::Origin;
 use crate::output::Format;
 use crate::progress::Spinner;
+#[cfg(feature = "questions")]
 use crate::questions::Answerer;
 use crate::raw::RawOutput;
 use crate::stdin::Stdin;
@@ -51,17 +52,30 @@ pub(crate) fn run(
     let params = params.to_json(options.params_json.as_deref(), &mut stdin)?;
     let own_options = line.own.to_json(None, &mut stdin)?;
 
-    let Stdio { input, output: stdout, .. } =
-        Stdio::take().map_err(|error| Failure::io("take over stdio", error))?;
+    let Stdio {
+        #[cfg(feature = "questions")]
+        input,
+        output: stdout,
+        ..
+    } = Stdio::take().map_err(|error| Failure::io("take over stdio", error))?;
     if let Some(registry) = target.local_mut() {
         setup::prepare(run.setup.take(), line, &own_options, registry)?;
     }
+    #[cfg(feature = "questions")]
     let answerer = Answerer::new(options.yes, input, stdin.is_used());
     let is_for_person = stdout.is_terminal() || run.own_command(method).is_some();
     let wants_text = Format::choose(options.format, is_for_person) == Format::Text;
     let call = |listener| {
         let (name, params, cancel) = (method, &*params, &run.cancel);
-        let result = target.call(Call { name, params, cancel, listener, answerer, wants_text });
+        let result = target.call(Call {
+            name,
+            params,
+            cancel,
+            listener,
+            #[cfg(feature = "questions")]
+            answerer,
+            wants_text,
+        });
         // Half a line that the handler printed belongs before the result, not after it.
         let _ = io::stdout().flush();
         result

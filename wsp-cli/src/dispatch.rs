@@ -7,7 +7,7 @@ use wsp_core::{Cancel, Error, Limits, Registry, Signals, code};
 
 use crate::builtin::{self, Builtin};
 use crate::failure::{Failure, Result};
-use crate::line::{self, Line, Origin, Part, SOURCE_FLAGS};
+use crate::line::{Line, Origin, Part, SOURCE_FLAGS};
 use crate::names::{self, Found};
 use crate::output::{self, Format};
 use crate::program::Program;
@@ -53,8 +53,9 @@ pub(crate) fn run(
 impl Run<'_> {
     fn start(&mut self, mut words: Vec<OsString>) -> Result<u8> {
         let program = self.line.program;
+        #[cfg(feature = "client")]
         if program.adapters.is_some() {
-            line::quote_tool_command(&mut words);
+            crate::line::quote_tool_command(&mut words);
         }
         if let Some(method) = &program.default_method
             && !self.names_a_command(&words)

@@ -1,9 +1,9 @@
 //! A method's flags, derived from its input schema.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde_json::Value;
-use wsp_core::{Field, JsonType, ParamOptions, SchemaView};
+use wsp_core::{Field, JsonType, ParamOptions, SchemaView, kebab_case};
 
 pub(crate) struct Flag<'a> {
     /// Without its dashes.
@@ -35,11 +35,11 @@ pub(crate) fn of<'a>(input_schema: &'a Value) -> Vec<Flag<'a>> {
     let flag = |mut param: Field<'a>| {
         let options = std::mem::take(&mut param.options);
         let form = Form::of(param.name, &param.schema, &options);
-        let name = options.long.clone().unwrap_or_else(|| kebab(param.name));
+        let name = options.long.clone().unwrap_or_else(|| kebab_case(param.name));
         Flag { name, param, options, form }
     };
     let mut flags: Vec<_> = SchemaView::new(input_schema).fields().into_iter().map(flag).collect();
-    let mut uses = BTreeMap::<String, usize>::new();
+    let mut uses = HashMap::<String, usize>::new();
     flags.iter().for_each(|flag| *uses.entry(flag.name.clone()).or_default() += 1);
     for flag in &mut flags {
         // Params such as `id` and `_id` keep their own spelling, so that both can be reached.
@@ -57,30 +57,13 @@ pub(crate) fn of<'a>(input_schema: &'a Value) -> Vec<Flag<'a>> {
     flags
 }
 
-/// `dry_run` and `dryRun` as `dry-run`, and `HTTPProxy` as `http-proxy`, but `URLs` as `urls`.
-pub(crate) fn kebab(name: &str) -> String {
-    let mut flag = String::with_capacity(name.len() + 2);
-    for word in name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        let mut was_lowercase = false;
-        for (at, letter) in word.char_indices() {
-            let begins_word = || {
-                let after = word[at..].chars().skip(1).take(2);
-                was_lowercase || after.filter(|c| c.is_lowercase()).count() == 2
-            };
-            if !flag.is_empty() && (at == 0 || letter.is_uppercase() && begins_word()) {
-                flag.push('-');
-            }
-            flag.extend(letter.to_lowercase());
-            was_lowercase = letter.is_lowercase() || was_lowercase && letter.is_numeric();
-        }
-    }
-    flag
-}
-
 /// The flags that may also be written as plain words, in the order of those words.
 pub(crate) fn positionals<'f, 'a>(flags: &'f [Flag<'a>]) -> Vec<&'f Flag<'a>> {
-    let mut positionals: Vec<_> = flags.iter().filter(|flag| flag.is_positional()).collect();
-    positionals.sort_by_key(|flag| flag.options.position);
+    let mut positionals = Vec::<&Flag>::new();
+    for flag in flags.iter().filter(|flag| flag.is_positional()) {
+        let is_before = |other: &&Flag| other.options.position <= flag.options.position;
+        positionals.insert(positionals.partition_point(is_before), flag);
+    }
     positionals
 }
 
@@ -90,8 +73,8 @@ pub(crate) fn rest<'f, 'a>(flags: &'f [Flag<'a>]) -> Option<&'f Flag<'a>> {
 
 /// The author's mistake, if the command line could not tell two params apart.
 pub(crate) fn clash(flags: &[Flag]) -> Option<String> {
-    let mut owners = BTreeMap::new();
-    for flag in flags {
+    let mut owners = HashMap::new();
+    for (at, flag) in flags.iter().enumerate() {
         let longs = [&flag.name].into_iter().chain(&flag.options.aliases);
         let claims = longs.map(|long| format!("--{long}"));
         let claims = claims.chain(flag.options.short.map(|short| format!("-{short}")));
@@ -102,8 +85,8 @@ pub(crate) fn clash(flags: &[Flag]) -> Option<String> {
         ];
         let roles = roles.into_iter().filter(|(has, _)| *has).map(|(_, role)| role.into());
         for claim in claims.chain(roles) {
-            let name = flag.param.name;
-            if let Some(other) = owners.insert(claim.clone(), name).filter(|other| *other != name) {
+            if let Some(other) = owners.insert(claim.clone(), at).filter(|&other| other != at) {
+                let (other, name) = (flags[other].param.name, flag.param.name);
                 return Some(format!("'{other}' and '{name}' both take {claim}; change one"));
             }
         }

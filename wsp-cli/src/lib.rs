@@ -59,8 +59,14 @@
 //! | `http` | yes | `serve --http` |
 //! | `install` | yes | `serve --install` |
 //! | `man` | yes | `help --format man` |
+//! | `markdown` | yes | `help --format markdown` |
 //! | `oauth` | yes | `serve --issuer` |
+//! | `questions` | yes | a handler's questions on the terminal, and `--yes` |
+//! | `search` | yes | `serve --search` |
 //! | `program` | yes | the `wsp` program and its dependencies, which a tool of your own does not need |
+
+// Some parts serve only a feature.
+#![cfg_attr(not(feature = "markdown"), allow(dead_code))]
 
 mod advice;
 mod builtin;
@@ -83,6 +89,7 @@ mod params;
 mod params_json;
 mod program;
 mod progress;
+#[cfg(feature = "questions")]
 mod questions;
 mod raw;
 #[cfg(feature = "config")]

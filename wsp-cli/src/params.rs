@@ -1,6 +1,6 @@
 //! Builds a call's params, as JSON text, from its flags, plain words, `--params-json` and stdin.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 
@@ -22,7 +22,7 @@ pub(crate) struct Params<'a> {
     owner: Owner,
     last_flag_wins: bool,
     pub(crate) flags: &'a [Flag<'a>],
-    given: BTreeMap<&'a str, Given>,
+    given: HashMap<&'a str, Given>,
     /// Whether a word that is out of place could be a secret.
     pub(crate) hides_words: bool,
 }
@@ -50,7 +50,7 @@ impl<'a> Params<'a> {
             owner,
             last_flag_wins: program.last_flag_wins,
             flags,
-            given: BTreeMap::new(),
+            given: HashMap::new(),
             hides_words,
         }
     }
@@ -121,10 +121,10 @@ impl<'a> Params<'a> {
                 None => None,
             };
             let json = json.or_else(|| flag.when_absent().map(Into::into));
-            given.extend(json.map(|json| (flag.param.name, json)));
+            json.map(|json| given.insert(flag.param.name.to_owned(), json));
         }
-        let base = base.iter().map(|(name, json)| (name.as_str(), json.as_str()));
-        Ok(object(base.chain(given.iter().map(|(name, json)| (*name, json.as_str())))))
+        let base = base.iter().map(|(name, json)| (name, json.as_str()));
+        Ok(object(&mut base.chain(given.iter().map(|(name, json)| (name, json.as_str())))))
     }
 
     /// Takes the words of one use of `flag`.
@@ -277,13 +277,14 @@ impl Given {
             Self::Single(json) => json.clone(),
             Self::Count(count) => count.to_string(),
             Self::List(items) => format!("[{}]", items.join(",")),
-            Self::Map(entries) => object(entries.iter().map(|(k, v)| (k.as_str(), v.as_str()))),
+            Self::Map(entries) => object(&mut entries.iter().map(|(key, json)| (key, &**json))),
             Self::Stdin => quote("-"),
         }
     }
 }
 
-pub(crate) fn object<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+/// An object of these names and JSON texts.
+pub(crate) fn object(members: &mut dyn Iterator<Item = (&String, &str)>) -> String {
     let mut json = String::from("{");
     for (index, (name, value)) in members.enumerate() {
         json.extend([if index == 0 { "" } else { "," }, &quote(name), ":", value]);

@@ -3,12 +3,11 @@
 use std::env;
 use std::io::{self, IsTerminal, StderrLock, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use wsp_core::Progress;
+use wsp_core::{Cancel, Progress};
 
 use crate::terminal::{self, VALUE};
 use crate::text;
@@ -25,7 +24,7 @@ static IS_DRAWN: AtomicBool = AtomicBool::new(false);
 /// Draws until it is dropped, and then erases its line.
 pub(crate) struct Spinner {
     status: Arc<Mutex<Status>>,
-    drawer: Option<(Sender<()>, JoinHandle<()>)>,
+    drawer: Option<(Cancel, JoinHandle<()>)>,
 }
 
 struct Status {
@@ -66,11 +65,12 @@ impl Spinner {
         let status = Status { message: label.into(), done: None, total: None };
         let status = Arc::new(Mutex::new(status));
         let shown = Arc::clone(&status);
-        let (stop, stopped) = mpsc::channel();
+        let stop = Cancel::new();
+        let stopped = stop.clone();
         let animate = move || {
             let started = Instant::now();
             let mut pause = DELAY;
-            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            while !stopped.wait(pause) {
                 let line = shown.lock().unwrap_or_else(PoisonError::into_inner).line(started);
                 draw(&line);
                 pause = FRAME;
@@ -90,7 +90,7 @@ impl Spinner {
 impl Drop for Spinner {
     fn drop(&mut self) {
         if let Some((stop, drawer)) = self.drawer.take() {
-            drop(stop);
+            stop.cancel();
             let _ = drawer.join();
         }
     }

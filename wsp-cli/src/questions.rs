@@ -1,6 +1,5 @@
 //! A handler's questions, asked on the terminal.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 
@@ -85,18 +84,16 @@ impl Prompt {
         let own = schema.clone();
         let form = Method::new("form", |_, _| Ok(())).with_input_schema(move || own.clone());
         let checker = Registry::new().with_methods([form])?.context();
-        let mut answers = BTreeMap::new();
-        let json = |answers: &BTreeMap<&str, String>| {
-            params::object(answers.iter().map(|(name, json)| (*name, json.as_str())))
+        let mut answers = Vec::new();
+        let json = |answers: &[(String, String)]| {
+            params::object(&mut answers.iter().map(|(name, json)| (name, &**json)))
         };
         for flag in flags::of(schema) {
             let (name, prompt) = (flag.param.name, help::prompt(&flag));
             loop {
                 let Some(typed) = self.line(&prompt)? else { return Ok(Answer::Cancel) };
-                match answer_json(&flag, &typed) {
-                    Some(answer) => answers.insert(name, answer),
-                    None => answers.remove(name),
-                };
+                answers.retain(|(other, _)| other != name);
+                answers.extend(answer_json(&flag, &typed).map(|json| (name.to_owned(), json)));
                 let refusal = checker.call_json("form", &json(&answers)).err();
                 let mistakes = refusal.map(|error| error.violations()).unwrap_or_default();
                 let is_here = |path: &str| path.split('[').next() == Some(name);

@@ -1,6 +1,6 @@
 //! The tool's own options, and what it makes of them.
 
-use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -14,7 +14,7 @@ pub(crate) struct Setup {
     /// Its params are the options, so that they pass the same check as any others.
     pub(crate) reader: Method,
     /// What `reader` has read, with defaults and environment variables filled in.
-    checked: Receiver<Map<String, Value>>,
+    checked: Arc<Mutex<Map<String, Value>>>,
     finish: Box<dyn FnOnce(Value, Registry) -> anyhow::Result<Registry>>,
     /// Why the options' type would refuse a value.
     #[cfg(feature = "install")]
@@ -25,10 +25,13 @@ impl Setup {
     pub(crate) fn new<O: DeserializeOwned + JsonSchema + 'static>(
         setup: impl FnOnce(O, Registry) -> anyhow::Result<Registry> + 'static,
     ) -> Self {
-        let (send, checked) = mpsc::channel();
-        let reader = Method::new("options", move |options, _| Ok(send.send(options).is_ok()))
-            .with_params::<O>()
-            .with_location("Cli::setup");
+        let checked = Arc::<Mutex<Map<_, _>>>::default();
+        let slot = checked.clone();
+        let reader = Method::new("options", move |options, _| {
+            Ok(slot.lock().map(|mut slot| *slot = options).is_ok())
+        })
+        .with_params::<O>()
+        .with_location("Cli::setup");
         let finish = Box::new(move |options, registry| {
             let invalid =
                 |error| Error::new(code::INVALID_PARAMS, format!("invalid option: {error}"));
@@ -59,7 +62,7 @@ impl Setup {
         checker.context().call_json(name, options).map_err(|error| {
             Failure::from(error).of_flags(name, line.own.flags).see_help(name, "")
         })?;
-        Ok(self.checked.try_recv().unwrap_or_default())
+        Ok(self.checked.lock().map(|mut checked| std::mem::take(&mut *checked)).unwrap_or_default())
     }
 
     fn run(self, line: &Line, options: &str, registry: Registry) -> Result<Registry> {

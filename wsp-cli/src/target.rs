@@ -3,6 +3,7 @@
 use serde_json::Value;
 use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, code};
 
+#[cfg(feature = "questions")]
 use crate::questions::Answerer;
 
 pub(crate) type Listener = Box<dyn Fn(&Progress) + Send + Sync>;
@@ -29,6 +30,7 @@ pub(crate) struct Call<'a> {
     pub(crate) params: &'a str,
     pub(crate) cancel: &'a Cancel,
     pub(crate) listener: Option<Listener>,
+    #[cfg(feature = "questions")]
     pub(crate) answerer: Answerer,
     pub(crate) wants_text: bool,
 }
@@ -106,10 +108,13 @@ impl Target for Registry {
     }
 
     fn call(&self, call: Call) -> Result<Reply, Error> {
-        let Call { name, params, cancel, listener, answerer, wants_text } = call;
+        let Call { name, params, cancel, listener, wants_text, .. } = call;
         self.check_method(name)?;
-        let context = self.context().with_cancel(cancel.clone());
-        let mut context = context.with_answerer(move |question, _| answerer.answer(question));
+        let mut context = self.context().with_cancel(cancel.clone());
+        #[cfg(feature = "questions")]
+        {
+            context = context.with_answerer(move |question, _| call.answerer.answer(question));
+        }
         if let Some(listener) = listener {
             context = context.with_progress(listener);
         }

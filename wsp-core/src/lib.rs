@@ -9,6 +9,7 @@
 mod client;
 #[cfg(feature = "config")]
 mod config;
+#[cfg(feature = "environment")]
 pub mod environment;
 mod error;
 mod json;
@@ -31,19 +32,26 @@ pub use error::secrets::{keep_secret, redact};
 pub use error::{Error, Subject, Violation, code};
 pub use method::Method;
 pub use method::bytes::Bytes;
+#[cfg(feature = "mcp-full")]
 pub use method::content::{Content, ResourceContents};
 pub use method::context::Context;
 pub use method::info::{Kind, MethodInfo};
 pub use method::peer::Peer;
+#[cfg(feature = "questions")]
 pub use method::question::{Answer, Question};
-pub use process::{Command, Output, Signals};
+#[cfg(feature = "commands")]
+pub use process::Command;
+pub use process::{Output, Signals};
 pub use protocol::caller::Caller;
-pub use protocol::mcp::{InputRequest, LogLevel, PromptMessage, Root};
+pub use protocol::mcp::LogLevel;
+#[cfg(feature = "mcp-full")]
+pub use protocol::mcp::{InputRequest, PromptMessage, Root};
 pub use protocol::openrpc::openrpc;
 pub use protocol::service::ServerHandle;
 pub use runtime::linked::{call, dispatch, list_methods};
 pub use runtime::middleware::{Call, Reply};
 pub use runtime::registry::Registry;
+#[cfg(feature = "questions")]
 pub use runtime::testing::TestCaller;
 pub use schema::RawJson;
 pub use schema::options::ParamOptions;
@@ -55,6 +63,7 @@ pub use task::progress::{Progress, Stream};
 #[cfg(feature = "http")]
 pub use transport::{Http, HttpBody, HttpListener, HttpService};
 pub use transport::{Protocol, Server, Session};
+pub use util::case::kebab_case;
 pub use util::suggest::nearest as nearest_name;
 
 /// Makes a function a method. It stays an ordinary function too.

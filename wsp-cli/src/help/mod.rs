@@ -1,9 +1,11 @@
 //! `help`, in each of its formats.
 
+#[cfg(feature = "markdown")]
 mod authored;
 mod commands;
 #[cfg(feature = "man")]
 mod man;
+#[cfg(feature = "markdown")]
 mod markdown;
 mod outline;
 mod terminal;
@@ -14,10 +16,13 @@ use clap::{Arg, ArgMatches};
 use serde::Serialize;
 use wsp_core::{Error, MethodInfo};
 
+#[cfg(feature = "markdown")]
 use self::markdown::Descriptions;
 use crate::builtin::{self, Builtin};
 use crate::failure::{Failure, Result};
-use crate::flags::{self, Flag, Form};
+use crate::flags;
+#[cfg(feature = "questions")]
+use crate::flags::{Flag, Form};
 use crate::line::{Line, valued};
 use crate::output::{self, Format};
 use crate::target::Target;
@@ -31,9 +36,16 @@ pub(crate) const COMMAND: Builtin = Builtin {
 };
 
 fn flags() -> Vec<Arg> {
-    let formats = ["text", "json", "markdown", "openrpc"].into_iter();
-    let formats = Vec::from_iter(formats.chain(cfg!(feature = "man").then_some("man")));
-    let kinds = ["command", "composite", "workflow"];
+    let formats = vec![
+        "text",
+        "json",
+        #[cfg(feature = "markdown")]
+        "markdown",
+        "openrpc",
+        #[cfg(feature = "man")]
+        "man",
+    ];
+    let kinds = vec!["command", "composite", "workflow"];
     vec![
         valued("kind", "KIND", "List only methods of this kind.").value_parser(kinds),
         valued("format", "FORMAT", "How to write it; text by default.").value_parser(formats),
@@ -71,6 +83,7 @@ pub(crate) fn run(line: &Line, target: &dyn Target, topic: &str, flags: &ArgMatc
         ("text", None) => print(terminal::listing(line, &entries, topic, kind)),
         ("json", Some(name)) => print_json(&target.info(name)?),
         ("json", None) => print_json(&methods()?),
+        #[cfg(feature = "markdown")]
         ("markdown", _) => {
             let is_ours = target.local().is_some();
             let descriptions = if is_ours { Descriptions::Markdown } else { Descriptions::Text };
@@ -105,6 +118,7 @@ pub(crate) fn method(line: &Line, target: &dyn Target, name: &str) -> Result<u8>
 }
 
 /// What asks a person for one field of a form.
+#[cfg(feature = "questions")]
 pub(crate) fn prompt(flag: &Flag) -> String {
     let mut row = outline::rows(flag).swap_remove(0);
     row.facts.retain(|fact| fact != "required" && fact != "may be repeated");

@@ -67,7 +67,7 @@ pub(super) fn rows(flag: &Flag) -> Vec<Row> {
         _ => {}
     }
     let others = |names: &[String]| {
-        let flag = |name: &String| format!("--{}", flags::kebab(name));
+        let flag = |name: &String| format!("--{}", wsp_core::kebab_case(name));
         (!names.is_empty()).then(|| names.iter().map(flag).collect::<Vec<_>>().join(", "))
     };
     let more = [

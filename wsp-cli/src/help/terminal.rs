@@ -27,16 +27,18 @@ pub(super) fn overview(line: &Line, entries: &[Entry], default: Option<&MethodIn
         None => commands::program(line),
     };
     page.head(&command);
-    if default.is_some() {
-        page.body(command.clone());
+    // The options come before the lists of commands, or else after them.
+    let mut command = Some(command);
+    if let Some(command) = command.take_if(|_| default.is_some()) {
+        page.body(command);
     }
     let is_listed = |entry: &Entry| default.is_none_or(|method| method.name != entry.name);
-    page.methods(entries, "", is_listed);
+    page.methods(entries, "", &is_listed);
     let own = line.program.commands.iter().filter(|_| line.options.origin.is_none());
     let own = own.map(Entry::of).map(|entry| (entry.name.into(), summary(&entry)));
     let builtins = builtin::ALL.iter().map(|command| (command.name.into(), command.about.into()));
-    page.list("Built in", own.chain(builtins));
-    if default.is_none() {
+    page.list("Built in", &mut own.chain(builtins));
+    if let Some(command) = command {
         page.body(command);
     }
     page.see(line, "")
@@ -47,7 +49,7 @@ pub(super) fn listing(line: &Line, entries: &[Entry], group: &str, kind: Option<
     let mut page = Page::new();
     let typed = if group.is_empty() { "".into() } else { names::as_typed(entries, group) + " " };
     page.usage(&text::literal(&format!("{} {typed}<COMMAND>", line.invocation())));
-    page.methods(entries, group, |entry| kind.is_none_or(|kind| kind == entry.kind));
+    page.methods(entries, group, &|entry| kind.is_none_or(|kind| kind == entry.kind));
     page.see(line, &typed)
 }
 
@@ -64,7 +66,7 @@ pub(super) fn method(line: &Line, entries: &[Entry], method: &MethodInfo) -> Str
     page.head(&command);
     page.body(command);
     // A group may have the method's name.
-    page.methods(entries, &method.name, |_| true);
+    page.methods(entries, &method.name, &|_| true);
     page.finish()
 }
 
@@ -123,7 +125,7 @@ impl Page {
     }
 
     /// The methods in `group` that are `wanted`, by kind.
-    fn methods(&mut self, entries: &[Entry], group: &str, wanted: impl Fn(&Entry) -> bool) {
+    fn methods(&mut self, entries: &[Entry], group: &str, wanted: &dyn Fn(&Entry) -> bool) {
         let row = |entry: &Entry| {
             names::within(group, entry.name)?;
             let typed = names::as_typed(entries, entry.name);
@@ -133,11 +135,11 @@ impl Page {
         };
         for (kind, heading) in GROUPS {
             let members = entries.iter().filter(|entry| entry.kind == kind && wanted(entry));
-            self.list(heading, members.filter_map(row));
+            self.list(heading, &mut members.filter_map(row));
         }
     }
 
-    fn list(&mut self, heading: &str, rows: impl Iterator<Item = (String, String)>) {
+    fn list(&mut self, heading: &str, rows: &mut dyn Iterator<Item = (String, String)>) {
         let rows = rows.map(|(name, about)| Command::new(name).about(verbatim(&about)));
         let list = Command::new("").subcommands(rows);
         if list.has_subcommands() {

@@ -8,7 +8,6 @@ use super::kind::Kind;
 use super::page::Page;
 use super::toml::{comment, description, literal, string, strings};
 use super::usage::{Form, Operand};
-use crate::flags::kebab;
 
 /// The entry called `name`, which runs `argv` with the flags and operands of `page`.
 pub(super) fn write(name: &str, argv: &[String], page: &Page) -> String {
@@ -211,7 +210,7 @@ fn operand_name(operand: &Operand) -> String {
 }
 
 fn snake(name: &str) -> String {
-    kebab(name).replace('-', "_")
+    wsp_core::kebab_case(name).replace('-', "_")
 }
 
 /// A value that is passed only after another's would be lost, or be taken for that one.

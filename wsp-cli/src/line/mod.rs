@@ -9,7 +9,9 @@ use std::ffi::{OsStr, OsString};
 
 use clap::{ArgMatches, Command};
 
-pub(crate) use self::options::{Options, Origin, SOURCE_FLAGS, quote_tool_command};
+#[cfg(feature = "client")]
+pub(crate) use self::options::quote_tool_command;
+pub(crate) use self::options::{Options, Origin, SOURCE_FLAGS};
 pub(crate) use self::syntax::{Owner, Syntax, WORDS, switch, valued};
 use crate::builtin::Builtin;
 use crate::failure::{Failure, Result};
@@ -100,7 +102,7 @@ impl<'a> Line<'a> {
             detach_rest(&rest.name, &mut words);
         }
         let mut syntax = self.syntax(Part::Method(flags));
-        syntax.add_positionals(flags, &words);
+        syntax.add_positionals(flags, &words, &|| self.syntax(Part::Method(flags)));
         let matches = self.parse(syntax.into_command(), &words, flags)?;
         let mut params = Params::new(self.program, method, Owner::Method, flags);
         if !self.options.help {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+#[cfg(feature = "client")]
 use wsp_core::environment;
 
 use super::{switch, valued};
@@ -38,10 +39,11 @@ pub(crate) struct Options {
 }
 
 /// Those that go with a method's call, and with no built-in command.
-pub(super) fn for_calls() -> [Arg; 5] {
-    [
+pub(super) fn for_calls() -> Vec<Arg> {
+    vec![
         switch("json", "Print JSON, even on a terminal."),
         switch("text", "Print text, even into a pipe."),
+        #[cfg(feature = "questions")]
         switch("yes", "Answer yes when asked to confirm.").short('y'),
         valued("params-json", "JSON", "Params as a JSON object, or - to read one from stdin."),
         switch("raw", "Pass on a command's own output and exit status."),
@@ -152,6 +154,7 @@ pub(crate) fn join(words: &[impl AsRef<str>]) -> String {
 
 /// Turns `--tool mytool serve environment/list` into `--tool 'mytool serve' environment/list`.
 /// Only one of WSP's five methods can mark where such a command ends.
+#[cfg(feature = "client")]
 pub(crate) fn quote_tool_command(words: &mut Vec<OsString>) {
     let text: Vec<_> = words.iter().map_while(|word| word.to_str()).collect();
     let Some(method) = text.iter().position(|word| environment::NAMES.contains(word)) else {

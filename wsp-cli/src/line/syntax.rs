@@ -45,7 +45,7 @@ pub(crate) struct Syntax {
 }
 
 impl Syntax {
-    pub(crate) fn extend(&mut self, args: impl IntoIterator<Item = Arg>) {
+    pub(crate) fn extend(&mut self, args: Vec<Arg>) {
         args.into_iter().for_each(|arg| self.add(arg));
     }
 
@@ -97,13 +97,19 @@ impl Syntax {
     }
 
     /// As [`Self::add_words`], for a method with these flags, whose part of the line is `words`.
-    pub(crate) fn add_positionals(&mut self, flags: &[Flag], words: &[OsString]) {
+    /// `again` makes another of this syntax.
+    pub(crate) fn add_positionals(
+        &mut self,
+        flags: &[Flag],
+        words: &[OsString],
+        again: &dyn Fn() -> Self,
+    ) {
         let mut open = flags::positionals(flags);
         if !flags.iter().any(|flag| flag.options.rest) || open.iter().any(|f| f.is_repeated()) {
             return self.add_words(None, true);
         }
         // A positional that is given by its flag lets the rest begin one word sooner.
-        let mut leading = Self { args: self.args.clone() };
+        let mut leading = again();
         leading.add_words(Some(0), true);
         if let Ok(matches) = leading.into_command().try_get_matches_from(words) {
             open.retain(|flag| {

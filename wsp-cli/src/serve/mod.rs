@@ -34,6 +34,7 @@ fn flags() -> Vec<Arg> {
         valued("only", "GLOB", "Serve only the methods that match. May be repeated.")
             .action(ArgAction::Append),
         switch("read-only", "Serve only the methods that are marked read-only."),
+        #[cfg(feature = "search")]
         switch("search", "List tools that search and call the others, in place of them all."),
         valued("jobs", "N", "Run at most this many requests at once."),
         switch("check", "Check everything that serving would need, and exit."),
@@ -58,36 +59,40 @@ pub(crate) fn run(
         changes.add("jobs", jobs)?;
         registry = changes.apply(registry);
     }
+    let is_http = flags.try_contains_id("http").is_ok_and(|is_given| is_given);
     let protocol = match (flags.get_flag("lines"), flags.get_flag("mcp")) {
         (true, _) => Protocol::Lines,
         (_, true) => Protocol::Mcp,
-        _ if flags.try_contains_id("http").is_ok_and(|is_given| is_given) => Protocol::Mcp,
+        _ if is_http => Protocol::Mcp,
         _ => Protocol::Wsp,
     };
     let mut server = Server::new(served(registry, flags)?)
         .protocol(protocol)
-        .identity(&program.name, &program.version)
-        .search(flags.get_flag("search"));
+        .identity(&program.name, &program.version);
+    #[cfg(feature = "search")]
+    {
+        server = server.search(flags.get_flag("search"));
+    }
     if !program.instructions.is_empty() {
         server = server.instructions(&program.instructions);
     }
     #[cfg(feature = "config")]
     let _watching = reloader.map(|reloader| reloader.start(server.handle(), flags, served));
-    #[cfg(feature = "http")]
-    if flags.contains_id("http") && !flags.get_flag("check") {
-        return http::serve(server, flags);
-    }
+    let is_check = flags.get_flag("check");
     #[cfg(feature = "install")]
     if flags.contains_id("install") {
         return Ok(server.check().map(|()| 0)?);
     }
-    if !flags.get_flag("check") {
-        return Ok(server.serve_stdio()?);
+    if is_check {
+        server.check()?;
     }
-    server.check()?;
-    #[cfg(feature = "http")]
-    if flags.contains_id("http") {
-        http::check(server, flags)?;
+    match (is_http, is_check) {
+        #[cfg(feature = "http")]
+        (true, false) => return http::serve(server, flags),
+        #[cfg(feature = "http")]
+        (true, true) => http::check(server, flags)?,
+        (_, false) => return Ok(server.serve_stdio()?),
+        (_, true) => {}
     }
     if io::stderr().is_terminal() {
         let _ = writeln!(io::stderr(), "No mistakes found.");

@@ -94,6 +94,12 @@ impl Error {
         Self::new(code::INTERNAL_ERROR, message)
     }
 
+    /// There are too many of `what`, by the limit with this name and value.
+    #[cold]
+    pub(crate) fn too_many(code: i32, what: &str, (name, value): (&str, usize)) -> Self {
+        Self::new(code, format!("Too many {what}: the limit '{name}' is {value}"))
+    }
+
     /// Replaces the data, except for an [exit status](Self::with_exit_status).
     #[must_use]
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
@@ -115,13 +121,17 @@ impl Error {
 
     /// Sets one key of the data. Data that is not an object moves under the key `value`.
     #[must_use]
-    pub fn with_field(mut self, key: &str, value: impl Into<Value>) -> Self {
-        let mut fields = match self.take_data() {
-            Some(Value::Object(fields)) => fields,
-            other => other.into_iter().map(|value| ("value".to_owned(), value)).collect(),
+    pub fn with_field(self, key: &str, value: impl Into<Value>) -> Self {
+        self.with_value(key, value.into())
+    }
+
+    fn with_value(mut self, key: &str, value: Value) -> Self {
+        let mut data = match self.take_data() {
+            Some(data) if !data.is_object() => serde_json::json!({ "value": data }),
+            other => other.unwrap_or_default(),
         };
-        fields.insert(key.to_owned(), value.into());
-        self.0.data = Data::Value(Some(fields.into()));
+        data[key] = value;
+        self.0.data = Data::Value(Some(data));
         self
     }
 

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use serde_json::Value;
 
 use super::{Data, Error};
+use crate::util::sort::{sort_by, sort_by_key};
 use crate::util::sync::lock;
 
 /// What stands where a secret was.
@@ -97,7 +98,7 @@ impl Secrets {
                     || !(is_word(place.start.wrapping_sub(1)) || is_word(place.end))
             }));
         }
-        found.sort_unstable_by_key(|place| place.start);
+        sort_by_key(&mut found, |place| place.start);
         found.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;
             if overlaps {
@@ -182,7 +183,7 @@ fn spellings(value: &str) -> Vec<String> {
     all.extend(quoted.iter().map(|quoted| quoted[1..quoted.len() - 1].to_owned()));
     let lines = trimmed.lines().map(str::trim).filter(|line| line.len() >= LINE_BYTES);
     all.extend(lines.map(String::from));
-    all.sort_unstable();
+    sort_by(&mut all, Ord::cmp);
     all.dedup();
     all
 }

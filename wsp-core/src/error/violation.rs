@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use heck::ToKebabCase;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -190,7 +189,7 @@ impl Violation {
     fn tag(&self) -> String {
         let mut tag = String::new();
         for name in self.pointer.split('/').filter(|s| !s.bytes().all(|b| b.is_ascii_digit())) {
-            tag += &name.to_kebab_case();
+            tag += &crate::util::case::kebab_case(name);
             tag.push('-');
         }
         if tag.is_empty() {

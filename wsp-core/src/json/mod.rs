@@ -4,6 +4,7 @@
 //! result's NaN must be an error and not `null`; and floats must round-trip without a Cargo feature
 //! that would change the author's own build.
 
+mod key;
 mod line;
 mod number;
 mod raw;
@@ -11,8 +12,9 @@ mod reader;
 mod string;
 mod writer;
 
+pub(crate) use key::Key;
 pub(crate) use line::one_line;
 pub(crate) use number::Number;
 pub(crate) use reader::{Reader, Syntax};
-pub(crate) use string::write_string;
+pub(crate) use string::{write_string, write_string_within};
 pub(crate) use writer::{RAW_VALUE, as_text, into_text, result, to_string, write};

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::key::Key;
 use super::number::Number;
 use super::string::{plain_until, unescape};
 
@@ -199,15 +200,33 @@ impl<'a> Reader<'a> {
     /// Reads the object's next key and its colon, or leaves the object.
     #[inline(always)]
     pub(crate) fn next_key(&mut self, first: bool) -> Result<Option<Cow<'a, str>>, Syntax> {
-        if !self.next(first, b'}')? {
-            return Ok(None);
-        }
+        if self.next_member(first)? { self.key().map(Some) } else { Ok(None) }
+    }
+
+    /// Moves to the object's next key, or leaves the object and gives `false`.
+    #[inline(always)]
+    pub(crate) fn next_member(&mut self, first: bool) -> Result<bool, Syntax> {
+        self.next(first, b'}')
+    }
+
+    /// Reads a key and its colon.
+    #[inline(always)]
+    pub(crate) fn key(&mut self) -> Result<Cow<'a, str>, Syntax> {
         if self.peek() != b'"' {
             return Err(Syntax::Key);
         }
         let key = self.string()?;
         self.expect(b':', Syntax::Colon)?;
-        Ok(Some(key))
+        Ok(key)
+    }
+
+    /// Reads `key` and its colon, if they come next and are written in the usual way.
+    #[inline(always)]
+    pub(crate) fn expected_key(&mut self, key: &Key) -> Option<&'a str> {
+        let start = self.position();
+        let length = key.length_in(&self.text.as_bytes()[start..])?;
+        self.at += length;
+        self.text.get(start + 1..self.at - 2)
     }
 
     /// Reads an array, after a peek. `each` must read one value.
@@ -236,6 +255,43 @@ impl<'a> Reader<'a> {
             each(self, key)?;
         }
         Ok(())
+    }
+
+    /// As [`Self::members`], but any key other than `keys` is given as `""`.
+    #[inline(always)]
+    pub(crate) fn members_among<const N: usize>(
+        &mut self,
+        keys: [&'static str; N],
+        mut each: impl FnMut(&mut Self, &'static str) -> Result<(), Syntax>,
+    ) -> Result<(), Syntax> {
+        self.open()?;
+        let mut first = true;
+        while self.next_member(std::mem::take(&mut first))? {
+            let key = self.key_among(&keys)?;
+            each(self, key)?;
+        }
+        Ok(())
+    }
+
+    /// Comparing with a few constants is several times quicker than finding where a string ends.
+    #[inline(always)]
+    fn key_among(&mut self, keys: &[&'static str]) -> Result<&'static str, Syntax> {
+        if self.peek() == b'"' {
+            let rest = &self.text.as_bytes()[self.at + 1..];
+            for &key in keys {
+                if rest.strip_prefix(key.as_bytes()).is_some_and(|end| end.starts_with(b"\":")) {
+                    self.at += key.len() + 3;
+                    return Ok(key);
+                }
+            }
+        }
+        self.spelt_otherwise(keys)
+    }
+
+    #[inline(never)]
+    fn spelt_otherwise(&mut self, keys: &[&'static str]) -> Result<&'static str, Syntax> {
+        let key = self.key()?;
+        Ok(keys.iter().find(|&&known| known == key).map_or("", |known| known))
     }
 
     /// Reads past one value, as strictly as if it were wanted.

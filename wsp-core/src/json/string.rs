@@ -1,5 +1,7 @@
 //! JSON strings: finding their ends, and their escapes in both directions.
 
+use std::ops::Range;
+
 /// The first index from `at` of a quote, backslash or control character, or else the length.
 #[inline(always)]
 pub(super) fn plain_until(bytes: &[u8], at: usize) -> usize {
@@ -120,6 +122,40 @@ static ESCAPES: [[u8; 8]; 256] = {
 /// Appends `text` as a JSON string.
 pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
     quote(text.as_bytes(), out, b"\"");
+}
+
+/// As [`write_string`], for text that is in `out` itself.
+pub(crate) fn write_string_within(text: Range<usize>, out: &mut Vec<u8>) {
+    let mut buffer = [0; 512];
+    out.push(b'"');
+    for start in text.clone().step_by(buffer.len()) {
+        let piece = &mut buffer[..(text.end - start).min(512)];
+        piece.copy_from_slice(&out[start..][..piece.len()]);
+        write_long(piece, out);
+    }
+    out.push(b'"');
+}
+
+/// As [`write_key`]. For a constant, the test for escapes is made by the compiler.
+#[inline(always)]
+pub(super) fn write_field_name(name: &'static str, out: &mut Vec<u8>) {
+    let (mut key, length) = ([b'"'; 2 * BLOCK], name.len());
+    if length + 3 > key.len() || !is_plain(name.as_bytes()) {
+        return write_key(name, out);
+    }
+    key[1..=length].copy_from_slice(name.as_bytes());
+    key[length + 2] = b':';
+    out.extend_from_slice(&key[..length + 3]);
+}
+
+#[inline(always)]
+fn is_plain(mut text: &[u8]) -> bool {
+    while let [first, rest @ ..] = text
+        && !is_special(*first)
+    {
+        text = rest;
+    }
+    text.is_empty()
 }
 
 /// Appends `key` as a JSON string, and a colon.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::ser::{self, Serialize};
 
 use super::raw::write_raw;
-use super::string::{write_key, write_string};
+use super::string::{write_field_name, write_key, write_string};
 use crate::error::Error;
 
 /// Appends `value` as compact JSON. After an error, `out` holds part of it.
@@ -267,12 +267,12 @@ impl Compound<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Written {
         if self.form == Form::Raw {
             return write_raw(value, self.out);
         }
-        write_key(name, self.out);
+        write_field_name(name, self.out);
         self.value(value)
     }
 
@@ -307,7 +307,7 @@ macro_rules! compounds {
             type Ok = ();
             type Error = Unwritable;
 
-            #[inline]
+            #[inline(always)]
             fn $add<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Written {
                 self.$by($($name,)? value)
             }

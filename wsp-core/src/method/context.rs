@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Violation};
 use crate::json;
 use crate::method::peer::Peer;
+#[cfg(feature = "commands")]
 use crate::process::Command;
 use crate::schema;
 use crate::task::cancel::Cancel;
@@ -158,10 +159,12 @@ impl Context {
     }
 
     /// A child process that runs under this call's limits and cancellation.
+    #[cfg(feature = "commands")]
     pub fn command<I: IntoIterator<Item: AsRef<OsStr>>>(&self, argv: I) -> Command {
         self.new_command(argv.into_iter().map(|argument| argument.as_ref().to_owned()).collect())
     }
 
+    #[cfg(feature = "commands")]
     fn new_command(&self, mut argv: Vec<OsString>) -> Command {
         if let Some(path) = argv.first_mut().filter(|name| Path::new(name).iter().count() > 1) {
             *path = self.locate(Path::new(path)).into();

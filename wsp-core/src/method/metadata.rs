@@ -68,6 +68,7 @@ impl Method {
 
     /// Offers it over MCP as a resource, at a URI or at an RFC 6570 template of its params.
     #[must_use]
+    #[cfg(feature = "mcp-full")]
     pub fn with_resource(self, uri: impl Into<String>) -> Self {
         self.with_metadata(|metadata| metadata.resource = Some(uri.into()))
     }
@@ -80,6 +81,7 @@ impl Method {
 
     /// Says whether it is offered over MCP as a prompt.
     #[must_use]
+    #[cfg(feature = "mcp-full")]
     pub fn with_prompt(self, prompt: bool) -> Self {
         self.with_metadata(|metadata| metadata.prompt = prompt)
     }

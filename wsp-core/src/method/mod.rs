@@ -2,6 +2,7 @@
 
 pub(crate) mod bytes;
 pub(crate) mod completion;
+#[cfg(feature = "mcp-full")]
 pub(crate) mod content;
 pub(crate) mod context;
 mod declaration;
@@ -11,6 +12,7 @@ pub(crate) mod info;
 mod metadata;
 mod params;
 pub(crate) mod peer;
+#[cfg(feature = "questions")]
 pub(crate) mod question;
 mod rules;
 mod secrets;

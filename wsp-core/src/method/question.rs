@@ -135,10 +135,10 @@ impl Context {
         };
         let violations = checker.violations_within(&form, self.limits());
         if violations.is_empty() {
-            return schema::from_json(&form).map_err(|reason| invalid_answer(&reason));
+            return schema::from_json(&form).map_err(invalid_answer);
         }
         let describe = |violation: &Violation| violation.describe(Subject::Field);
-        Err(invalid_answer(&violations.iter().map(describe).collect::<Vec<_>>().join("; ")))
+        Err(invalid_answer(violations.iter().map(describe).collect::<Vec<_>>().join("; ")))
     }
 
     /// Asks a question with a form of your own. The answer is not checked against it.
@@ -187,7 +187,7 @@ pub(crate) fn cannot_ask(question: &Question) -> Error {
     Error::failed("cannot-ask", format!("nobody can answer the question: {}", question.message))
 }
 
-fn invalid_answer(reason: &str) -> Error {
+pub(crate) fn invalid_answer(reason: impl std::fmt::Display) -> Error {
     Error::failed("invalid-answer", format!("the answer does not fit the question: {reason}"))
 }
 

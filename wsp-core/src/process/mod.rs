@@ -1,10 +1,15 @@
 //! Starts, limits and stops child processes. Nothing else in wsp does.
 
+#[cfg(feature = "commands")]
 mod ansi;
+#[cfg(feature = "commands")]
 mod cap;
+#[cfg(feature = "commands")]
 mod capture;
+#[cfg(feature = "commands")]
 mod captured;
 mod child;
+#[cfg(feature = "commands")]
 mod command;
 mod helper;
 mod output;
@@ -19,6 +24,7 @@ pub(crate) use cap::{TextCap, cut};
 #[cfg(feature = "config")]
 pub(crate) use captured::{Inspector, Shaping};
 pub(crate) use child::Child;
+#[cfg(feature = "commands")]
 pub use command::Command;
 #[cfg(feature = "config")]
 pub(crate) use command::DEFAULT_TIMEOUT;

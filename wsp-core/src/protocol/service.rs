@@ -1,10 +1,9 @@
 //! What all of a server's sessions share: its methods, and who wants to hear of changes.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use arc_swap::ArcSwap;
+use slab::Slab;
 
 use super::{mcp, wsp};
 use crate::error::Error;
@@ -14,17 +13,12 @@ use crate::task::cancel::Cancel;
 use crate::util::sync::lock;
 
 pub(crate) struct Service {
-    catalog: ArcSwap<Catalog>,
-    listeners: Mutex<Listeners>,
+    catalog: Mutex<Arc<Catalog>>,
+    listeners: Mutex<Slab<Arc<dyn Listener>>>,
+    #[cfg(feature = "mcp-full")]
     pub(crate) calls: mcp::LastingCalls,
     /// Cancelled when the server will take no more requests.
     pub(crate) stopping: Cancel,
-}
-
-#[derive(Default)]
-struct Listeners {
-    last_key: u64,
-    by_key: BTreeMap<u64, Arc<dyn Listener>>,
 }
 
 /// One version of a server's methods.
@@ -70,35 +64,40 @@ pub(crate) trait Listener: Send + Sync {
 }
 
 /// Keeps a listener listening.
-pub(crate) struct Listening(Arc<Service>, u64);
+pub(crate) struct Listening(Arc<Service>, usize);
 
 impl Service {
     pub(crate) fn new(registry: Registry) -> Arc<Self> {
-        let (listeners, calls, stopping) = Default::default();
-        Arc::new(Self { catalog: Catalog::new(registry).into(), listeners, calls, stopping })
+        Arc::new(Self {
+            catalog: Catalog::new(registry).into(),
+            listeners: Mutex::default(),
+            #[cfg(feature = "mcp-full")]
+            calls: Default::default(),
+            stopping: Cancel::new(),
+        })
     }
 
     pub(crate) fn view(self: &Arc<Self>, info: &Arc<Info>) -> Arc<View> {
-        let catalog = self.catalog.load_full();
-        Arc::new(View { service: self.clone(), info: info.clone(), catalog })
+        Arc::new(View { service: self.clone(), info: info.clone(), catalog: self.catalog() })
+    }
+
+    fn catalog(&self) -> Arc<Catalog> {
+        lock(&self.catalog).clone()
     }
 
     pub(super) fn listen(self: &Arc<Self>, listener: Arc<dyn Listener>) -> Listening {
-        let listeners = &mut *lock(&self.listeners);
-        listeners.last_key += 1;
-        listeners.by_key.insert(listeners.last_key, listener);
-        Listening(self.clone(), listeners.last_key)
+        Listening(self.clone(), lock(&self.listeners).insert(listener))
     }
 
     pub(super) fn announce(&self, change: &Change<'_>) {
-        let listeners: Vec<_> = lock(&self.listeners).by_key.values().cloned().collect();
+        let listeners: Vec<_> = lock(&self.listeners).iter().map(|(_, it)| it.clone()).collect();
         listeners.iter().for_each(|listener| listener.notify(change));
     }
 }
 
 impl Drop for Listening {
     fn drop(&mut self) {
-        let _dropped_unlocked = { lock(&self.0.listeners).by_key.remove(&self.1) };
+        let _dropped_unlocked = { lock(&self.0.listeners).remove(self.1) };
     }
 }
 
@@ -130,6 +129,7 @@ impl Info {
     }
 
     /// An id that nobody can guess.
+    #[cfg(feature = "mcp-full")]
     pub(crate) fn new_id(&self) -> Result<String, Error> {
         let id = random_id()?;
         Ok(self.replica.as_ref().map(|replica| format!("{replica}.{id}")).unwrap_or(id))
@@ -137,6 +137,7 @@ impl Info {
 }
 
 /// 128 random bits, in hex.
+#[cfg(feature = "mcp-full")]
 pub(crate) fn random_id() -> Result<String, Error> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes)
@@ -176,21 +177,23 @@ pub struct ServerHandle(pub(crate) Arc<Service>);
 impl ServerHandle {
     /// The methods that are being served.
     pub fn registry(&self) -> Registry {
-        self.0.catalog.load().registry.clone()
+        self.0.catalog().registry.clone()
     }
 
     /// Serves `registry` from now on. Calls under way finish as they began, and the limits on jobs
     /// and waiting requests stay. If `registry` cannot be served, nothing changes.
+    #[cfg(feature = "mcp-full")]
     pub fn set_registry(&self, registry: Registry) -> Result<(), Error> {
         let new = Catalog::new(registry);
-        new.check(self.0.catalog.load().lists.get().is_some())?;
-        let old = self.0.catalog.swap(new.clone());
+        new.check(self.0.catalog().lists.get().is_some())?;
+        let old = std::mem::replace(&mut *lock(&self.0.catalog), new.clone());
         old.is_outdated.store(true, Relaxed);
         self.0.announce(&Change::Methods([&old.registry, &new.registry]));
         Ok(())
     }
 
     /// Tells the MCP clients that have subscribed to the resource at `uri` that it has changed.
+    #[cfg(feature = "mcp-full")]
     pub fn resource_updated(&self, uri: &str) {
         self.0.announce(&Change::Resource(uri));
     }

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::error::Error;
 use crate::error::code;
@@ -12,6 +12,7 @@ use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
 use crate::method::context::{Context, decode};
 use crate::method::info::{Kind, MethodInfo};
+#[cfg(feature = "questions")]
 use crate::method::question::Question;
 use crate::protocol::openrpc::openrpc;
 use crate::protocol::service::{Change, Listener, Listening, View};
@@ -21,7 +22,7 @@ use crate::rpc::envelope::{invalid_request, outgoing};
 use crate::rpc::request::{Action, Call, Request};
 use crate::rpc::responder::Responder;
 use crate::runtime::registry::Registry;
-use crate::schema::{CheckError, Checker, Raw, input_schema};
+use crate::schema::{CheckError, Checker, Raw};
 use crate::task::limits::Limits;
 use crate::task::progress::Progress;
 
@@ -151,7 +152,7 @@ impl Wsp {
     }
 
     fn list_methods(&self, params: &str) -> Action {
-        #[derive(Deserialize, JsonSchema)]
+        #[derive(Deserialize)]
         struct Filter {
             kind: Option<Kind>,
         }
@@ -161,7 +162,9 @@ impl Wsp {
             methods: Vec<MethodInfo>,
         }
 
-        let checker = Checker::new(&input_schema::<Filter>()).expect("the schema is our own");
+        let kinds = json!({ "enum": [Kind::Command, Kind::Composite, Kind::Workflow, null] });
+        let schema = json!({ "type": "object", "properties": { "kind": kinds } });
+        let checker = Checker::new(&schema).expect("the schema is our own");
         let mut reader = Reader::new(params, usize::MAX);
         let kind =
             match checker.read_params(&mut reader, Limits::default().violations, |p| p.read()) {
@@ -172,16 +175,16 @@ impl Wsp {
                 Err(CheckError::Syntax(_)) => unreachable!("the message has parsed"),
             };
         let registry = self.registry().clone();
-        Action::Compute(Box::new(move |_| {
-            json::result(&Listing { methods: registry.list_methods(kind) })
+        Action::Compute(Box::new(move |_, out| {
+            Ok(json::write(&Listing { methods: registry.list_methods(kind) }, out)?)
         }))
     }
 
     fn discover(&self) -> Action {
         let view = self.view.clone();
-        Action::Compute(Box::new(move |_| {
+        Action::Compute(Box::new(move |_, out| {
             let methods = view.registry().list_methods(None);
-            json::result(&openrpc(&view.info.name, &view.info.version, &methods))
+            Ok(json::write(&openrpc(&view.info.name, &view.info.version, &methods), out)?)
         }))
     }
 }
@@ -241,6 +244,7 @@ impl Dialect for Wsp {
             return;
         }
         let responder = responder();
+        #[cfg(feature = "questions")]
         if answers_questions && responder.connection.is_heard() {
             *context = with_questions(context, id, responder.connection.clone());
         }
@@ -265,6 +269,7 @@ fn with_progress(context: &Context, token: String, responder: Responder) -> Cont
     })
 }
 
+#[cfg(feature = "questions")]
 fn with_questions(context: &Context, id: Option<&str>, connection: Arc<Connection>) -> Context {
     #[derive(Serialize)]
     struct AskParams<'a> {

@@ -22,9 +22,9 @@ pub(crate) trait Sink: Send + Sync {
     /// Queues one message.
     fn send(&self, message: &[u8]);
 
-    /// Queues all that one of the client's messages is owed.
-    fn reply(&self, message: &[u8]) {
-        self.send(message);
+    /// Queues `out[start..]`, all that one of the client's messages is owed. It may take the buffer.
+    fn reply(&self, out: &mut Vec<u8>, start: usize) {
+        self.send(&out[start..]);
     }
 
     /// Notes that one of the client's messages is owed nothing more.

@@ -11,6 +11,9 @@ use crate::method::parse_error;
 use crate::schema::from_json_lenient;
 use crate::task::limits::Limits;
 
+/// What there are too many of, past a limit on waiting.
+pub(crate) const WAITING: &str = "requests are waiting";
+
 /// All that one message asks for.
 #[derive(Default)]
 pub(super) struct Incoming<'a, D> {
@@ -86,9 +89,11 @@ impl<'a, D: Default> Incoming<'a, D> {
             Err(fault) => Err(parse_error(reader.explain(fault, limits.nesting))),
             Ok(0) => Err(invalid_request("a batch cannot be empty")),
             // All but one of a batch's requests wait their turn.
-            Ok(count) if count - 1 > limits.waiting_requests => {
-                Err(too_many(P::BUSY, "waiting-requests", limits.waiting_requests))
-            }
+            Ok(count) if count - 1 > limits.waiting_requests => Err(Error::too_many(
+                P::BUSY,
+                WAITING,
+                ("waiting-requests", limits.waiting_requests),
+            )),
             Ok(_) => Ok(()),
         }
     }
@@ -186,8 +191,9 @@ fn read_request<'a, P: Dialect>(
         let start = reader.position();
         dialect.read(request, reader).map(|()| request.params = reader.since(start))
     };
-    reader.members(|reader, key| {
-        match &*key {
+    let keys = ["jsonrpc", "id", "method", "params", "result", "error"];
+    reader.members_among(keys, |reader, key| {
+        match key {
             "jsonrpc" => {
                 counts.version += 1;
                 has_version = reader.string_or_skip()?.is_some_and(|version| version == "2.0");
@@ -258,12 +264,6 @@ pub(crate) fn invalid_request(mistake: &str) -> Error {
 pub(crate) fn too_large(limits: &Limits) -> Error {
     let limit = limits.message_bytes;
     invalid_request(&format!("the message is larger than the limit 'message-bytes' of {limit}"))
-}
-
-#[cold]
-pub(crate) fn too_many(code: i32, limit: &str, value: usize) -> Error {
-    let message = format!("Too many requests are waiting: the limit '{limit}' is {value}");
-    Error::new(code, message)
 }
 
 /// Reads one value, and gives its JSON text if it may serve as an id.

@@ -138,9 +138,13 @@ impl<R: Read> FrameReader<R> {
                         return Some(frame);
                     }
                 }
+                State::Header { begun: false, .. }
+                    if let Some((length, end)) = usual_header(unread) =>
+                {
+                    (self.state, self.unread.start) = (State::Body(length), start + end);
+                }
                 State::Header { .. } | State::Lost => {
-                    let empty = unread.starts_with(b"\r\n").then_some(1);
-                    let Some(end) = empty.or_else(|| memchr::memchr(b'\n', unread)) else {
+                    let Some(end) = memchr::memchr(b'\n', unread) else {
                         if unread.len() > MAX_HEADER_BYTES {
                             // Its last bytes may be the start of the next frame.
                             (self.state, self.unread.start) =
@@ -262,7 +266,6 @@ impl<R: Read> FrameReader<R> {
 
 impl State {
     /// The state after one line of a header.
-    #[inline(always)]
     fn after(self, line: &[u8]) -> Self {
         let line = line.trim_ascii_end();
         let Self::Header { length, begun } = self else { return Self::recover(line) };
@@ -274,9 +277,7 @@ impl State {
             };
         }
         match line.split_at_checked(LENGTH_HEADER.len()) {
-            Some((name, value))
-                if name == LENGTH_HEADER || name.eq_ignore_ascii_case(LENGTH_HEADER) =>
-            {
+            Some((name, value)) if name.eq_ignore_ascii_case(LENGTH_HEADER) => {
                 parse_length(value).map_or_else(|| self.lost(), Self::with_length)
             }
             _ if is_header(line) => Self::Header { length, begun: true },
@@ -312,7 +313,17 @@ impl State {
     }
 }
 
-#[inline]
+/// The length in a header that is written as we write ours, and where that header ends.
+#[inline(always)]
+fn usual_header(bytes: &[u8]) -> Option<(usize, usize)> {
+    let (mut rest, mut length) = (bytes.strip_prefix(b"Content-Length: ")?, None);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        let so_far = length.unwrap_or(0_usize).checked_mul(10)?;
+        (rest, length) = (after, Some(so_far.checked_add(usize::from(digit - b'0'))?));
+    }
+    Some((length?, bytes.len() - rest.strip_prefix(b"\r\n\r\n")?.len()))
+}
+
 fn parse_length(value: &[u8]) -> Option<usize> {
     let digits = Some(value.trim_ascii_start()).filter(|digits| !digits.is_empty())?;
     digits.iter().try_fold(0_usize, |length, &digit| {

@@ -1,6 +1,6 @@
 //! The requests that a session has sent to its client, until they are answered.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ pub(super) struct OutgoingRequests(Mutex<State>);
 #[derive(Default)]
 struct State {
     last_id: u64,
-    open: BTreeMap<u64, (Waker, Option<Result<String, Error>>)>,
+    open: HashMap<u64, (Waker, Option<Result<String, Error>>)>,
 }
 
 pub(super) struct OpenRequest<'a> {

@@ -56,7 +56,8 @@ pub(crate) enum Action {
     Exit,
 }
 
-pub(crate) type Compute = Box<dyn FnOnce(&Context) -> Result<String, Error> + Send>;
+/// Appends a result.
+pub(crate) type Compute = Box<dyn FnOnce(&Context, &mut Vec<u8>) -> Result<(), Error> + Send>;
 
 impl From<Error> for Action {
     fn from(error: Error) -> Self {

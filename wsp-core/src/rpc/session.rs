@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+#[cfg(feature = "mcp-full")]
 use arc_swap::ArcSwap;
 
 use super::connection::Connection;
@@ -84,6 +85,7 @@ pub(crate) trait AnySession: Send + Sync {
 }
 
 /// A session that goes over to newer methods as soon as there are any.
+#[cfg(feature = "mcp-full")]
 impl<P: Dialect> AnySession for ArcSwap<Session<P>> {
     #[inline]
     fn serve(&self, input: Input<'_>, delivery: Delivery<'_>, out: &mut Vec<u8>) -> Served {
@@ -152,6 +154,14 @@ impl<P: Dialect> Session<P> {
         let mut context = dialect.registry().handler_context();
         context.extensions = link.extensions.clone();
         Arc::new(Self { dialect, context, link })
+    }
+
+    /// This session, for a client that stays while the methods may be replaced.
+    pub(crate) fn into_any(self: Arc<Self>) -> Box<dyn AnySession> {
+        std::cfg_select! {
+            feature = "mcp-full" => Box::new(ArcSwap::new(self)),
+            _ => Box::new(self),
+        }
     }
 
     /// Acts on a word to the session itself, and says whether it was to exit.
@@ -321,7 +331,7 @@ impl<P: Dialect> Session<P> {
     fn answer(&self, action: Action, cancel: Cancel, out: &mut Vec<u8>) -> Result<(), Error> {
         let result = match action {
             Action::Answer(outcome) => outcome?,
-            Action::Compute(compute) => compute(&self.context.for_call(cancel))?,
+            Action::Compute(compute) => return compute(&self.context.for_call(cancel), out),
             _ => {
                 self.link.connection.shut_down();
                 "null".into()

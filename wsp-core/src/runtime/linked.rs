@@ -10,6 +10,7 @@ use crate::error::Error;
 use crate::method::info::{Kind, MethodInfo};
 use crate::method::{Method, Registration};
 use crate::runtime::registry::Registry;
+use crate::util::sort::sort_by_key;
 
 inventory::collect!(Registration);
 
@@ -24,7 +25,7 @@ impl Registry {
     /// Fails if two functions have one name.
     pub fn linked() -> Result<Self, Error> {
         let mut functions: Vec<_> = inventory::iter::<Registration>().collect();
-        functions.sort_unstable_by_key(|function| (function.name, function.location));
+        sort_by_key(&mut functions, |function| (function.name, function.location));
         Self::new().with_methods(functions.into_iter().map(Method::linked))
     }
 }

@@ -1,7 +1,7 @@
 //! The one set of methods, and the one way from a name and params to a result.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
@@ -17,6 +17,7 @@ use crate::method::info::{Kind, MethodInfo};
 use crate::runtime::middleware::{Call, Middleware, Reply};
 use crate::task::limits::Limits;
 use crate::util::names::Names;
+use crate::util::sort::sort_by;
 
 /// Methods, with the state, middleware and limits that they run under. Cloning is cheap.
 ///
@@ -44,7 +45,7 @@ struct Parts {
     /// Their names, once one has been looked up.
     names: OnceLock<Names>,
     /// The names that `serve_only` has made internal.
-    left_out: BTreeSet<String>,
+    left_out: HashSet<String>,
     states: Vec<Arc<dyn Any + Send + Sync>>,
     middleware: Vec<Middleware>,
     limits: Limits,
@@ -57,18 +58,25 @@ impl Registry {
     }
 
     fn change(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(self.parts_mut());
+        self
+    }
+
+    fn parts_mut(&mut self) -> &mut Parts {
         let parts = Arc::make_mut(&mut self.0);
         parts.names.take();
-        change(parts);
-        self
+        parts
     }
 
     /// Adds methods. Fails if a name is taken.
     pub fn with_methods(self, methods: impl IntoIterator<Item = Method>) -> Result<Self, Error> {
+        self.change(|parts| parts.methods.extend(methods)).sorted()
+    }
+
+    fn sorted(self) -> Result<Self, Error> {
         let this = self.change(|parts| {
-            parts.methods.extend(methods);
             if !parts.methods.is_sorted_by_key(Method::name) {
-                parts.methods.sort_by(|a, b| a.name().cmp(b.name()));
+                sort_by(&mut parts.methods, |a, b| a.name().cmp(b.name()));
             }
         });
         let methods = this.methods();
@@ -85,6 +93,10 @@ impl Registry {
 
     /// Fails if a method has a name that an interface has a use of its own for.
     pub fn check_names(&self, is_reserved: impl Fn(&str) -> bool) -> Result<(), Error> {
+        self.refuse_names(&is_reserved)
+    }
+
+    fn refuse_names(&self, is_reserved: &dyn Fn(&str) -> bool) -> Result<(), Error> {
         let reserved = self.methods().iter().filter(|method| is_reserved(method.name()));
         let refuse = |method: &Method| {
             let (name, location) = (method.name(), method.location());
@@ -104,6 +116,10 @@ impl Registry {
     /// Makes internal each method whose name `serve` refuses. The others can still call it.
     #[must_use]
     pub fn serve_only(self, mut serve: impl FnMut(&str) -> bool) -> Self {
+        self.hide_unless(&mut serve)
+    }
+
+    fn hide_unless(self, serve: &mut dyn FnMut(&str) -> bool) -> Self {
         self.change(|parts| {
             let hide = |method: Method| {
                 if serve(method.name()) || method.is_internal() {

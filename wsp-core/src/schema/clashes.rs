@@ -1,13 +1,14 @@
 //! Params whose options cannot hold together, wherever they were declared.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use heck::ToKebabCase;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::schema::options::ParamOptions;
 use crate::schema::view::{Field, JsonType, SchemaView};
+use crate::util::case::kebab_case;
+use crate::util::sort::sort_by_key;
 use crate::util::suggest;
 
 /// One mistake in a param's options.
@@ -160,12 +161,11 @@ impl Clashes {
     }
 
     fn check_unique(&mut self, params: &[Field<'_>]) {
-        let mut owners = BTreeMap::new();
+        let mut owners = HashMap::new();
         // Names that make the same flag by themselves are the command line's to tell apart.
         if params.iter().any(|p| p.options.long.is_some() || !p.options.aliases.is_empty()) {
             let plain = params.iter().filter(|param| param.options.long.is_none());
-            owners
-                .extend(plain.map(|p| (format!("the flag --{}", p.name.to_kebab_case()), p.name)));
+            owners.extend(plain.map(|p| (format!("the flag --{}", kebab_case(p.name)), p.name)));
         }
         for param in params {
             let options = &param.options;
@@ -187,7 +187,7 @@ impl Clashes {
     fn check_positions(&mut self, params: &[Field<'_>]) {
         let is_positional = |p: &&Field<'_>| p.options.position.is_some() && !p.options.rest;
         let mut positionals: Vec<_> = params.iter().filter(is_positional).collect();
-        positionals.sort_by_key(|param| param.options.position);
+        sort_by_key(&mut positionals, |param| param.options.position);
         let is_many = |param: &Field<'_>| param.schema.items().is_some();
         for (index, param) in positionals.iter().enumerate() {
             let is_required = is_needed(param) && !param.options.stdin;

@@ -13,8 +13,10 @@ pub(crate) fn form(schema: &Value) -> Result<Value, String> {
         return Err("a form is a struct with named fields, and no flattened enum or map".into());
     }
     let fields = view.fields();
-    let properties = fields.iter().map(|field| Ok((field.name.to_owned(), input(field)?)));
-    let properties = properties.collect::<Result<Map<_, _>, String>>()?;
+    let mut properties = Map::new();
+    for field in &fields {
+        properties.insert(field.name.into(), input(field)?);
+    }
     let required: Vec<_> = fields.iter().filter(|f| f.is_required).map(|f| f.name).collect();
     let mut form = json!({ "type": "object", "properties": properties, "required": required });
     if let Some(order) = schema.get(ORDER) {

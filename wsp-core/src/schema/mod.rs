@@ -2,6 +2,7 @@
 
 mod check;
 mod clashes;
+#[cfg(feature = "questions")]
 mod form;
 mod generate;
 pub(crate) mod options;
@@ -13,6 +14,7 @@ pub(crate) use check::{CheckError, Checker, bad_pattern, pattern};
 pub use check::{ParamsReader, ReadError};
 pub(crate) use check::{Raw, from_json, from_json_lenient};
 pub(crate) use clashes::clashes;
+#[cfg(feature = "questions")]
 pub(crate) use form::form;
 pub use generate::hints::Hint;
 pub(crate) use generate::hints::KEY_ALIASES;

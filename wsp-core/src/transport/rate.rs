@@ -37,8 +37,8 @@ impl RateLimit {
             *full_at = after;
             return Ok(());
         }
-        let message = format!("Too many calls: the limit 'calls-per-minute' is {limit}");
-        Err(Error::new(code::BUSY, message).with_field("retry_after", wait.as_secs() + 1))
+        let error = Error::too_many(code::BUSY, "calls", ("calls-per-minute", limit as usize));
+        Err(error.with_field("retry_after", wait.as_secs() + 1))
     }
 }
 

@@ -3,8 +3,6 @@
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
-
 use super::handoff::Handoff;
 use super::outbox::Outbox;
 use super::rate::RateLimit;
@@ -20,7 +18,7 @@ use crate::protocol::wsp::{self, Wsp};
 use crate::rpc::connection::{Connection, Sink};
 use crate::rpc::framing::{FrameReader, Framing};
 use crate::rpc::scheduler::Scheduler;
-use crate::rpc::session::{self, AnySession, Link};
+use crate::rpc::session::{self, Link};
 use crate::runtime::registry::Registry;
 use crate::sys::resources::allow_open_files;
 use crate::sys::stdio::{GrowingPipe, HangupWatch, Stdio};
@@ -98,6 +96,7 @@ impl Server {
 
     /// Lists three tools to MCP clients in place of all: `search_tools`, and `call_read_only_tool`
     /// and `call_tool` for what it finds. A model then reads only the schemas that it needs.
+    #[cfg(feature = "mcp-full")]
     pub fn search(self, search: bool) -> Self {
         self.describe(|info| info.has_search = search)
     }
@@ -180,7 +179,11 @@ impl Server {
     pub(super) fn checked_view(&self, for_mcp: bool) -> Result<Arc<View>, Error> {
         let view = self.service.view(&self.info);
         view.catalog.check(for_mcp)?;
-        if for_mcp { view.check_search().map(|()| view) } else { Ok(view) }
+        #[cfg(feature = "mcp-full")]
+        if for_mcp {
+            view.check_search()?;
+        }
+        Ok(view)
     }
 
     fn open(&self, sink: Arc<dyn Sink>, is_sequential: bool) -> Result<Session, Error> {
@@ -193,15 +196,21 @@ impl Server {
         }
         let gate = self.rate_limit.clone().map(|limit| limit as _);
         let link = Link { connection: connection.clone(), extensions, gate, is_sequential };
-        let session: Box<dyn AnySession> = match self.protocol {
+        let session = match self.protocol {
             Protocol::Mcp => {
                 let client = Some(Arc::new(mcp::Client::new(&connection)));
-                let mcp = Mcp { view, client, caller: None, headers: None };
-                Box::new(ArcSwap::new(session::Session::new(mcp, link)))
+                let mcp = Mcp {
+                    view,
+                    client,
+                    caller: None,
+                    #[cfg(feature = "http")]
+                    headers: None,
+                };
+                session::Session::new(mcp, link).into_any()
             }
             protocol => {
                 let wsp = Wsp::new(view, &connection, protocol == Protocol::Wsp);
-                Box::new(ArcSwap::new(session::Session::new(wsp, link)))
+                session::Session::new(wsp, link).into_any()
             }
         };
         Ok(Session { session, connection })

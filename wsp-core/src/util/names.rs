@@ -17,8 +17,11 @@ impl Names {
     pub(crate) const NONE: Self = Self { slots: Vec::new(), entries: Vec::new() };
 
     pub(crate) fn new(names: impl Iterator<Item: Into<Box<str>>>) -> Self {
-        let entries: Vec<_> =
-            names.map(Into::into).map(|name| (ends(name.as_bytes()), name)).collect();
+        Self::of(names.map(Into::into).collect())
+    }
+
+    fn of(names: Vec<Box<str>>) -> Self {
+        let entries = Vec::from_iter(names.into_iter().map(|name| (ends(name.as_bytes()), name)));
         let size = (entries.len() * 4).next_power_of_two();
         let mut slots = vec![VACANT; size];
         for ((ends, name), index) in entries.iter().zip(0..) {
@@ -32,8 +35,13 @@ impl Names {
     }
 
     /// The first position that `name` had among those given to [`Self::new`].
-    #[inline(always)]
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        self.find_inline(name)
+    }
+
+    /// As [`Self::find`], for a loop over a message's keys.
+    #[inline(always)]
+    pub(crate) fn find_inline(&self, name: &str) -> Option<usize> {
         let ends = ends(name.as_bytes());
         let mut at = hash(ends, name);
         loop {

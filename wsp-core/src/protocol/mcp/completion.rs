@@ -50,16 +50,17 @@ impl Mcp {
         }?;
         Caller::check_scope(self.caller.as_ref(), &self.registry().methods()[position])?;
         let (view, is_stateless) = (self.view.clone(), request.details.meta.is_stateless());
-        Ok(Action::Compute(Box::new(move |context| {
+        Ok(Action::Compute(Box::new(move |context, out| {
             let method = &view.registry().methods()[position];
             let all = method.complete(&argument.name, &argument.value, context);
             let values = &all[..all.len().min(MAX_VALUES)];
             let completion = json!({ "values": values, "total": all.len(), "hasMore": all.len() > values.len() });
-            json::result(&Reply {
+            let reply = Reply {
                 result: json!({ "completion": completion }),
                 caching: None,
                 complete: Complete::new(&view.info, is_stateless),
-            })
+            };
+            Ok(json::write(&reply, out)?)
         })))
     }
 }

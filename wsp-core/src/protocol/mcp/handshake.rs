@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use serde::Deserialize;
-
 use super::capabilities::Capabilities;
 use super::logging::LogLevel;
 use super::messages::{Empty, InitializeResult};
 use super::meta::VERSIONS;
 use super::params::{self, Details};
+#[cfg(feature = "mcp-full")]
 use super::subscriptions::SessionListener;
 use crate::error::Error;
 use crate::json::{self, Reader};
@@ -22,9 +21,10 @@ const BATCHING_VERSION: &str = "2025-03-26";
 
 pub(crate) struct Client {
     settings: Mutex<Settings>,
+    #[cfg(feature = "mcp-full")]
     pub(super) listener: Arc<SessionListener>,
     /// Set by `initialize`.
-    listening: OnceLock<Listening>,
+    listening: OnceLock<Option<Listening>>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,11 +36,16 @@ pub(super) struct Settings {
 
 impl Client {
     /// `connection` carries the notifications that belong to no request.
+    #[cfg_attr(not(feature = "mcp-full"), expect(unused_variables))]
     pub(crate) fn new(connection: &Arc<Connection>) -> Self {
         let settings =
             Settings { version: None, capabilities: Default::default(), log_level: LogLevel::Info };
-        let listener = Arc::new(SessionListener::new(connection));
-        Self { settings: settings.into(), listener, listening: OnceLock::new() }
+        Self {
+            settings: settings.into(),
+            #[cfg(feature = "mcp-full")]
+            listener: Arc::new(SessionListener::new(connection)),
+            listening: OnceLock::new(),
+        }
     }
 
     /// For an HTTP request outside any session, whose header may name a version.
@@ -78,17 +83,19 @@ impl Client {
         let mut settings = lock(&self.settings);
         (settings.version, settings.capabilities) =
             (Some(version), capabilities.unwrap_or_default());
-        self.listening.get_or_init(|| view.service.listen(self.listener.clone()));
+        self.listening.get_or_init(|| {
+            std::cfg_select! {
+                feature = "mcp-full" => Some(view.service.listen(self.listener.clone())),
+                _ => None,
+            }
+        });
         json::result(&InitializeResult::new(&view.info, version))
     }
 
     pub(super) fn set_log_level(&self, request: &Request<'_, Details>) -> Result<String, Error> {
-        #[derive(Deserialize)]
-        struct Params {
-            level: LogLevel,
-        }
-
-        lock(&self.settings).log_level = params::parse::<Params>(request)?.level;
+        let level = params::string(request, "level").unwrap_or_default();
+        lock(&self.settings).log_level = LogLevel::named(&level)
+            .map_err(|error| params::invalid(format!("'level' names no level: {error}")))?;
         json::result(&Empty {})
     }
 }

@@ -7,7 +7,7 @@ use super::call::McpCall;
 use super::capabilities::Capability;
 use crate::error::Error;
 use crate::method::context::Context;
-use crate::method::question::{Answer, Question};
+use crate::method::question::{Answer, Question, invalid_answer};
 use crate::schema::options::remove_annotations;
 
 /// Something to ask of an MCP client, with [`Context::request_input`].
@@ -141,8 +141,4 @@ pub(super) fn elicit(question: &Question, context: &Context) -> Result<Answer, E
     let form = InputRequest::form(&question.message, question.schema.clone());
     let [answer] = context.request_input([form])?;
     Answer::deserialize(answer).map_err(invalid_answer)
-}
-
-pub(super) fn invalid_answer(why: impl std::fmt::Display) -> Error {
-    Error::failed("invalid-answer", format!("the client's answer cannot be used: {why}"))
 }

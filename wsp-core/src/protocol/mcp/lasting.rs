@@ -28,7 +28,7 @@ pub(super) struct Place(Arc<AtomicUsize>);
 impl Place {
     fn take(count: &Arc<AtomicUsize>, what: &str, limit: (&str, usize)) -> Result<Self, Error> {
         let (taken, place) = (count.fetch_add(1, Relaxed), Self(count.clone()));
-        if taken < limit.1 { Ok(place) } else { Err(busy(what, limit)) }
+        if taken < limit.1 { Ok(place) } else { Err(Error::too_many(code::BUSY, what, limit)) }
     }
 }
 
@@ -36,10 +36,6 @@ impl Drop for Place {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }
-}
-
-fn busy(what: &str, (name, value): (&str, usize)) -> Error {
-    Error::new(code::BUSY, format!("Too many {what}: the limit '{name}' is {value}"))
 }
 
 impl LastingCalls {
@@ -69,9 +65,13 @@ impl LastingCalls {
         let mut tasks = lock(&self.tasks);
         tasks.retain(|_, task| !task.has_expired());
         if tasks.len() >= limits.tasks {
-            return Err(busy("tasks are kept", ("tasks", limits.tasks)));
+            return Err(Error::too_many(code::BUSY, "tasks are kept", ("tasks", limits.tasks)));
         } else if tasks.values().map(|task| task.bytes()).sum::<usize>() > limits.waiting_bytes {
-            return Err(busy("results are kept", ("waiting-bytes", limits.waiting_bytes)));
+            return Err(Error::too_many(
+                code::BUSY,
+                "results are kept",
+                ("waiting-bytes", limits.waiting_bytes),
+            ));
         }
         tasks.insert(task.id.clone(), task);
         Ok(())

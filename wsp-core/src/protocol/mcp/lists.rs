@@ -4,13 +4,15 @@ use std::sync::OnceLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use serde::Deserialize;
 
 use super::messages::{Caching, Complete, Page, Reply};
 use super::params::{self, Details, invalid};
 use super::tools::ToolState;
+#[cfg(feature = "mcp-full")]
 use super::uri_template::UriTemplate;
-use super::{Mcp, prompts, resources, schemas, search, tools};
+use super::{Mcp, schemas, tools};
+#[cfg(feature = "mcp-full")]
+use super::{prompts, resources, search};
 use crate::error::{Error, clip};
 use crate::json;
 use crate::method::Method;
@@ -30,6 +32,7 @@ pub(crate) struct Lists {
     pub(super) resources: List,
     pub(super) templates: List,
     /// Beside `templates`.
+    #[cfg(feature = "mcp-full")]
     pub(super) parsed_templates: Vec<UriTemplate>,
     /// By a method's position.
     states: Vec<ToolState>,
@@ -84,8 +87,10 @@ impl Lists {
         use ListKind::{Prompts, Resources, Templates, Tools};
         let methods = registry.methods();
         let lists = [Tools, Prompts, Resources, Templates].map(|kind| List::new(methods, kind));
+        #[cfg_attr(not(feature = "mcp-full"), expect(unused_mut))]
         let mut mistake = lists.iter().find_map(|list| list.find_twins(methods));
         let [tools, prompts, resources, templates] = lists;
+        #[cfg(feature = "mcp-full")]
         let parse = |(template, &position): (&str, &usize)| {
             UriTemplate::parse(template).unwrap_or_else(|why| {
                 let (name, location) = (methods[position].name(), methods[position].location());
@@ -94,10 +99,20 @@ impl Lists {
                 UriTemplate::default()
             })
         };
+        #[cfg(feature = "mcp-full")]
         let parsed_templates =
             templates.names.iter().zip(&templates.positions).map(parse).collect();
         let states = methods.iter().map(|_| ToolState::default()).collect();
-        Self { tools, prompts, resources, templates, parsed_templates, states, mistake }
+        Self {
+            tools,
+            prompts,
+            resources,
+            templates,
+            #[cfg(feature = "mcp-full")]
+            parsed_templates,
+            states,
+            mistake,
+        }
     }
 
     /// Fails if two methods would have one name or URI, or a URI template cannot be used.
@@ -181,37 +196,38 @@ impl Mcp {
         kind: ListKind,
         request: &Request<'_, Details>,
     ) -> Result<Action, Error> {
-        #[derive(Deserialize)]
-        struct Params {
-            cursor: Option<String>,
-        }
-
-        let Params { cursor } = params::parse(request)?;
-        let last = |cursor: String| {
-            let text = String::from_utf8(BASE64.decode(cursor).ok()?).ok()?;
+        let last = || {
+            let cursor = params::string(request, "cursor")?;
+            let text = String::from_utf8(BASE64.decode(&*cursor).ok()?).ok()?;
             text.strip_prefix(CURSOR_PREFIX).map(String::from)
         };
         let bad = || invalid("the cursor is not one that this server gave");
-        let after = cursor.map(|cursor| last(cursor).ok_or_else(bad)).transpose()?;
+        let cursor = request.param("cursor").filter(|&cursor| cursor != "null");
+        let after = cursor.map(|_| last().ok_or_else(bad)).transpose()?;
         let (view, is_stateless) = (self.view.clone(), request.details.meta.is_stateless());
-        Ok(Action::Compute(Box::new(move |_| page(&view, kind, after.as_deref(), is_stateless))))
+        Ok(Action::Compute(Box::new(move |_, out| {
+            page(&view, kind, after.as_deref(), is_stateless, out)
+        })))
     }
 }
 
-/// The page that follows the method called `after`, so that a change to the list skips nothing.
+/// Appends the page that follows the method called `after`, so that a change to the list skips nothing.
 fn page(
     view: &View,
     kind: ListKind,
     after: Option<&str>,
     is_stateless: bool,
-) -> Result<String, Error> {
-    let reply = |items: &str, next_cursor| {
-        json::result(&Reply {
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    let mut reply = |items: &str, next_cursor| {
+        let reply = Reply {
             result: Page { key: kind.key(), items, next_cursor },
             caching: is_stateless.then_some(Caching::NONE),
             complete: Complete::new(&view.info, is_stateless),
-        })
+        };
+        Ok(json::write(&reply, out)?)
     };
+    #[cfg(feature = "mcp-full")]
     if kind == ListKind::Tools && view.info.has_search {
         return reply(&search::listing(view)?, None);
     }
@@ -221,9 +237,11 @@ fn page(
     let items = || {
         let items = (start..end).map(|at| (list.names.get(at), &methods[list.positions[at]]));
         match kind {
-            ListKind::Tools => tools::listing(items, is_stateless),
+            #[cfg(feature = "mcp-full")]
             ListKind::Prompts => prompts::listing(items),
-            _ => resources::listing(items),
+            #[cfg(feature = "mcp-full")]
+            ListKind::Resources | ListKind::Templates => resources::listing(items),
+            _ => tools::listing(items, is_stateless),
         }
     };
     let next_cursor = (end < list.positions.len()).then(|| {

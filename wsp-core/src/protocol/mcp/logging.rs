@@ -28,6 +28,12 @@ pub enum LogLevel {
     Emergency,
 }
 
+impl LogLevel {
+    pub(super) fn named(name: &str) -> Result<Self, serde::de::value::Error> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+    }
+}
+
 impl Context {
     /// Sends text or other JSON to the log of an MCP client, if it wants messages of that level.
     /// Anywhere else it goes to the `log` crate.

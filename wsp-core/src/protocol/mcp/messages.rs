@@ -82,6 +82,9 @@ pub(super) struct Empty {}
 
 /// All are declared whatever the methods are, since those can change while the server runs.
 fn server_capabilities(is_stateless: bool) -> Value {
+    if cfg!(not(feature = "mcp-full")) {
+        return json!({ "tools": {}, "logging": {} });
+    }
     let mut capabilities = json!({
         "tools": { "listChanged": true },
         "prompts": { "listChanged": true },
@@ -178,61 +181,65 @@ pub(super) struct ToolAnnotations {
     pub(super) idempotent_hint: bool,
 }
 
-/// Its JSON texts must be what [`json::write`] has made, and so on one line.
+/// It is written by hand, since going through serde would add a fifth to a small call.
 pub(super) struct CallToolResult<'a> {
-    pub(super) content: Content<'a>,
-    pub(super) structured_content: Option<StructuredContent<'a>>,
     pub(super) is_error: bool,
     pub(super) complete: Option<Complete<'a>>,
 }
 
-pub(super) enum Content<'a> {
-    Text(&'a str),
-    /// A text, as a JSON string.
-    Quoted(Raw<'a>),
-    /// One content block, or an array of them.
-    Blocks(Raw<'a>),
+/// Where a method's result goes in a tool's.
+#[derive(Clone, Copy)]
+pub(super) enum Placement {
+    /// It is one content block, or an array of them.
+    Content,
+    /// It is the structured content, and is repeated as text.
+    Structured,
+    /// Likewise, but under the key `result`, for the handshake generation, which takes only objects.
+    Wrapped,
 }
 
-pub(super) enum StructuredContent<'a> {
-    Bare(Raw<'a>),
-    /// Under the key `result`, for the handshake generation, which takes only objects.
-    Wrapped(Raw<'a>),
+const TEXT: &str = r#"{"content":[{"type":"text","text":"#;
+
+#[inline(always)]
+fn put<const N: usize>(parts: [&str; N], out: &mut Vec<u8>) {
+    parts.into_iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
 }
 
-impl<'a> CallToolResult<'a> {
-    pub(super) fn new(content: Content<'a>, complete: Option<Complete<'a>>) -> Self {
-        Self { content, structured_content: None, is_error: false, complete }
+impl CallToolResult<'_> {
+    /// Appends it, with one text as its content.
+    pub(super) fn write_text(&self, text: &str, out: &mut Vec<u8>) {
+        put([TEXT], out);
+        json::write_string(text, out);
+        put(["}]"], out);
+        self.close(out);
     }
 
-    /// Appends it as JSON. Going through serde would add a fifth to a small call.
+    /// Writes it around the result at `out[start..]`, so that a large one needs no second buffer.
     #[inline]
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        #[inline(always)]
-        fn put<const N: usize>(parts: [&str; N], out: &mut Vec<u8>) {
-            parts.into_iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+    pub(super) fn write_around(&self, placement: Placement, out: &mut Vec<u8>, start: usize) {
+        let (result, first) = (start..out.len(), out[start]);
+        if !matches!(placement, Placement::Content) {
+            put([TEXT], out);
+            // A model reads a string best as it is.
+            match first {
+                b'"' => out.extend_from_within(result.clone()),
+                _ => json::write_string_within(result.clone(), out),
+            }
         }
+        let (before, after) = match placement {
+            Placement::Content if first == b'[' => (r#"{"content":"#, ""),
+            Placement::Content => (r#"{"content":["#, "]"),
+            Placement::Structured => (r#"}],"structuredContent":"#, ""),
+            Placement::Wrapped => (r#"}],"structuredContent":{"result":"#, "}"),
+        };
+        put([before], out);
+        out[start..].rotate_left(result.len());
+        out.extend(after.bytes());
+        self.close(out);
+    }
 
-        const TEXT: &str = r#"{"content":[{"type":"text","text":"#;
-        match self.content {
-            Content::Text(text) => {
-                put([TEXT], out);
-                json::write_string(text, out);
-                put(["}]"], out);
-            }
-            Content::Quoted(Raw(text)) => put([TEXT, text, "}]"], out),
-            Content::Blocks(Raw(all)) if all.starts_with('[') => put([r#"{"content":"#, all], out),
-            Content::Blocks(Raw(one)) => put([r#"{"content":["#, one, "]"], out),
-        }
-        match self.structured_content {
-            Some(StructuredContent::Bare(Raw(value))) => {
-                put([r#","structuredContent":"#, value], out);
-            }
-            Some(StructuredContent::Wrapped(Raw(value))) => {
-                put([r#","structuredContent":{"result":"#, value, "}"], out);
-            }
-            None => {}
-        }
+    #[inline]
+    fn close(&self, out: &mut Vec<u8>) {
         if self.is_error {
             put([r#","isError":true"#], out);
         }

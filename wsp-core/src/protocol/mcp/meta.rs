@@ -48,8 +48,9 @@ impl Meta {
         if reader.peek() != b'{' {
             return reader.skip();
         }
-        reader.members(|reader, key| {
-            match &*key {
+        let keys = [VERSION_KEY, CAPABILITIES_KEY, LOG_LEVEL_KEY, "progressToken"];
+        reader.members_among(keys, |reader, key| {
+            match key {
                 VERSION_KEY => {
                     self.version = reader
                         .string_or_skip()?
@@ -57,9 +58,9 @@ impl Meta {
                 }
                 CAPABILITIES_KEY => self.capabilities = Capabilities::read(reader)?,
                 LOG_LEVEL_KEY => {
-                    let level = reader.raw()?;
-                    self.log_level = serde_json::from_str(level).ok();
-                    self.has_unknown_log_level = self.log_level.is_none() && level != "null";
+                    let (is_null, level) = (reader.peek() == b'n', reader.string_or_skip()?);
+                    self.log_level = level.and_then(|level| LogLevel::named(&level).ok());
+                    self.has_unknown_log_level = self.log_level.is_none() && !is_null;
                 }
                 "progressToken" => {
                     self.progress_token =

@@ -2,31 +2,44 @@
 
 mod call;
 mod capabilities;
+#[cfg(feature = "mcp-full")]
 mod completion;
 mod handshake;
+#[cfg(feature = "http")]
 mod headers;
+#[cfg(feature = "mcp-full")]
 mod input;
+#[cfg(feature = "mcp-full")]
 mod lasting;
 mod lists;
 mod logging;
 mod messages;
 mod meta;
 mod params;
+#[cfg(feature = "mcp-full")]
 mod prompts;
+#[cfg(feature = "mcp-full")]
 mod resources;
 mod schemas;
+#[cfg(feature = "mcp-full")]
 mod search;
+#[cfg(feature = "mcp-full")]
 mod subscriptions;
+#[cfg(feature = "mcp-full")]
 mod tasks;
 mod tools;
+#[cfg(feature = "mcp-full")]
 mod uri_template;
 
 use std::sync::Arc;
 
 use self::call::McpCall;
 pub(crate) use self::handshake::Client;
+#[cfg(feature = "http")]
 pub(crate) use self::headers::Headers;
+#[cfg(feature = "mcp-full")]
 pub use self::input::{InputRequest, Root};
+#[cfg(feature = "mcp-full")]
 pub(crate) use self::lasting::LastingCalls;
 use self::lists::ListKind;
 pub(super) use self::lists::Lists;
@@ -34,6 +47,7 @@ pub use self::logging::LogLevel;
 use self::messages::{Caching, Complete, DiscoverResult, Empty, Reply};
 pub(crate) use self::meta::{VERSIONS, codes};
 use self::params::{Details, Target};
+#[cfg(feature = "mcp-full")]
 pub use self::prompts::PromptMessage;
 use super::caller::Caller;
 use super::service::View;
@@ -52,6 +66,7 @@ pub(crate) struct Mcp {
     pub(crate) client: Option<Arc<Client>>,
     pub(crate) caller: Option<Caller>,
     /// Those of the HTTP request that brought the message.
+    #[cfg(feature = "http")]
     pub(crate) headers: Option<Arc<dyn Headers>>,
 }
 
@@ -65,6 +80,7 @@ impl Mcp {
     #[inline]
     fn check(&self, request: &Request<'_, Details>) -> Result<(), Error> {
         let meta = &request.details.meta;
+        #[cfg(feature = "http")]
         if let Some(headers) = &self.headers {
             return self.check_headers(&**headers, request);
         }
@@ -86,22 +102,32 @@ impl Mcp {
             return self.list(kind, request);
         }
         match (method, self.client.as_ref().filter(|_| !is_stateless)) {
-            ("tools/call", _) => self.call_no_tool(request),
+            #[cfg(feature = "mcp-full")]
+            ("tools/call", _) if let Target::Tool(Some(proxy)) = request.details.target => {
+                Ok(self.call_no_tool(proxy, request))
+            }
+            ("tools/call", _) => Err(self.lists().tools.unknown("tool", request)),
+            #[cfg(feature = "mcp-full")]
             ("prompts/get", _) => Err(self.lists().prompts.unknown("prompt", request)),
+            #[cfg(feature = "mcp-full")]
             ("resources/read", _) => Err(resources::unknown(&request.details)),
+            #[cfg(feature = "mcp-full")]
             ("completion/complete", _) => self.complete(request),
             ("server/discover", _) => answer(json::result(&Reply {
                 result: DiscoverResult::new(&self.view.info),
                 caching: Some(Caching::NONE),
                 complete: Complete::new(&self.view.info, true),
             })),
+            #[cfg(feature = "mcp-full")]
             ("subscriptions/listen", _) if is_stateless => self.listen(request),
+            #[cfg(feature = "mcp-full")]
             ("tasks/get" | "tasks/update" | "tasks/cancel", _) if is_stateless => {
                 answer(self.serve_task(request))
             }
             ("initialize", Some(client)) => answer(client.initialize(&self.view, request)),
             ("ping", Some(_)) => answer(json::result(&Empty {})),
             ("logging/setLevel", Some(client)) => answer(client.set_log_level(request)),
+            #[cfg(feature = "mcp-full")]
             ("resources/subscribe" | "resources/unsubscribe", Some(client)) => {
                 answer(self.subscribe(client, request))
             }
@@ -121,18 +147,20 @@ impl Mcp {
     ) -> Result<(), Error> {
         let is_stateless = details.meta.is_stateless();
         let complete = Complete::new(&self.view.info, is_stateless);
-        let (method, result) = (&self.registry().methods()[position], out.split_off(start));
-        let outcome = outcome.map(|()| json::as_text(&result));
-        match (&details.target, outcome) {
-            (Target::Tool(_), Ok(result)) => {
-                self.lists().tool(position).write_result(method, result, complete, out);
-                Ok(())
-            }
+        let method = &self.registry().methods()[position];
+        if let (Target::Tool(_), Ok(())) = (&details.target, &outcome) {
+            self.lists().tool(position).write_result(method, complete, out, start);
+            return Ok(());
+        }
+        let result = out.split_off(start);
+        match (&details.target, outcome.map(|()| json::as_text(&result))) {
             (Target::Tool(_), Err(error)) if !is_for_the_client(&error, details) => {
                 tools::write_failure(&error, complete, out);
                 Ok(())
             }
+            #[cfg(feature = "mcp-full")]
             (Target::Prompt, Ok(result)) => prompts::write_result(method, result, complete, out),
+            #[cfg(feature = "mcp-full")]
             (Target::Resource(_), outcome) => {
                 resources::write_result(method, details, outcome, complete, out)
             }
@@ -146,6 +174,7 @@ fn is_for_the_client(error: &Error, details: &Details) -> bool {
     match error.code() {
         code::INSUFFICIENT_SCOPE | code::BUSY => true,
         codes::MISSING_CAPABILITY => details.meta.is_stateless(),
+        #[cfg(feature = "mcp-full")]
         code::INTERNAL_ERROR => details.call.as_ref().is_some_and(|call| call.is_task()),
         _ => false,
     }
@@ -188,6 +217,7 @@ impl Dialect for Mcp {
             return if is_cancel { request.cancel_action("requestId") } else { Action::Ignore };
         }
         let action = self.check(request).and_then(|()| match request.call {
+            #[cfg(feature = "mcp-full")]
             Some(_) if request.details.has_input => self.admit_answers(request),
             Some(_) => Ok(Action::Call),
             None => self.admit_other(request),
@@ -219,6 +249,7 @@ impl Dialect for Mcp {
         // The result's shape depends on a schema, and making that runs the author's code.
         let write = || self.write_result(method, details, outcome, out, start);
         let outcome = self.registry().methods()[method].guard(write);
+        #[cfg(feature = "mcp-full")]
         if let Some(call) = &details.call {
             call.finish(outcome.as_ref().map(|()| &out[start..]));
         }

@@ -1,7 +1,6 @@
 //! From a request's params to the call that they make.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -9,12 +8,16 @@ use serde::de::DeserializeOwned;
 use super::Mcp;
 use super::call::McpCall;
 use super::meta::Meta;
+#[cfg(feature = "mcp-full")]
 use super::search::Proxy;
 use crate::error::{Error, code};
 use crate::json::{Reader, Syntax};
 use crate::rpc::dialect::Dialect;
 use crate::rpc::request::{Call, Request};
 use crate::schema;
+
+#[cfg(not(feature = "mcp-full"))]
+type Proxy = std::convert::Infallible;
 
 /// What is kept of a request while it is served.
 #[derive(Default)]
@@ -24,7 +27,8 @@ pub(crate) struct Details {
     /// Whether it has `requestState` or `inputResponses`.
     pub(super) has_input: bool,
     /// Answers that came before their questions.
-    pub(super) answers: BTreeMap<String, serde_json::Value>,
+    #[cfg(feature = "mcp-full")]
+    pub(super) answers: Option<Box<super::call::Answers>>,
     pub(super) call: Option<Arc<McpCall>>,
 }
 
@@ -60,13 +64,15 @@ impl Mcp {
             list
         });
         let (mut method, mut unread, mut names, mut arguments) = (None, None, 0, 0);
-        reader.members(|reader, key| {
-            match (&*key, list) {
+        let keys = ["name", "arguments", "_meta", "uri", "requestState", "inputResponses"];
+        reader.members_among(keys, |reader, key| {
+            match (key, list) {
                 ("_meta", _) => request.details.meta.read(reader)?,
                 ("name", Some(list)) => {
                     names += 1;
                     let name = reader.string_or_skip()?.unwrap_or_default();
                     method = list.position(&name);
+                    #[cfg(feature = "mcp-full")]
                     if let (None, Target::Tool(proxy)) = (method, &mut request.details.target) {
                         *proxy = Proxy::named(&name).filter(|_| self.view.info.has_search);
                     }
@@ -76,6 +82,7 @@ impl Mcp {
                     unread = (names == 0).then_some(*reader);
                     self.read_arguments(method, request, reader)?;
                 }
+                #[cfg(feature = "mcp-full")]
                 ("uri", None) if request.method == "resources/read" => {
                     names += 1;
                     self.read_uri(reader.string_or_skip()?, request);
@@ -106,7 +113,9 @@ impl Mcp {
     ) -> Result<(), Syntax> {
         if !matches!(reader.peek(), b'{' | b'n') {
             return reader.skip();
-        } else if let (None, Target::Tool(Some(proxy))) = (method, &request.details.target) {
+        }
+        #[cfg(feature = "mcp-full")]
+        if let (None, Target::Tool(Some(proxy))) = (method, &request.details.target) {
             return self.read_proxied(*proxy, request, reader);
         }
         request.read_call(self.registry(), method, reader)?;
@@ -116,6 +125,7 @@ impl Mcp {
         Ok(())
     }
 
+    #[cfg(feature = "mcp-full")]
     fn read_uri(&self, uri: Option<Cow<'_, str>>, request: &mut Request<'_, Details>) {
         let Some(uri) = uri else { return };
         let found = self.lists().find_resource(self.registry(), &uri);

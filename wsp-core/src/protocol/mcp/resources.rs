@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::lists::Lists;
+use super::lists::{ListKind, Lists};
 use super::messages::{Caching, Complete, Reply};
 use super::meta::codes;
 use super::params::{Details, Target, invalid};
@@ -38,8 +38,8 @@ pub(super) fn listing<'a>(
     }
 
     json::result(&Vec::from_iter(resources.map(|(uri, method)| Resource {
-        uri: Some(uri).filter(|uri| !uri.contains('{')),
-        uri_template: Some(uri).filter(|uri| uri.contains('{')),
+        uri: (ListKind::of(method) == ListKind::Resources).then_some(uri),
+        uri_template: (ListKind::of(method) == ListKind::Templates).then_some(uri),
         name: method.name(),
         title: method.title(),
         description: method.description(),

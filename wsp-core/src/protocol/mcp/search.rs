@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Mcp;
-use super::messages::{CallToolResult, Complete, Content, Tool, ToolAnnotations};
-use super::params::{self, Details, Target, invalid};
+use super::messages::{CallToolResult, Complete, Tool, ToolAnnotations};
+use super::params::{self, Details, invalid};
 use super::tools;
 use crate::error::Error;
 use crate::json::{self, Reader, Syntax};
@@ -13,6 +13,8 @@ use crate::method::Method;
 use crate::protocol::service::View;
 use crate::rpc::dialect::Dialect;
 use crate::rpc::request::{Action, Request};
+use crate::util::case::kebab_case;
+use crate::util::sort::sort_by;
 
 const DEFAULT_LIMIT: usize = 8;
 const MAX_LIMIT: usize = 50;
@@ -126,8 +128,8 @@ impl Mcp {
         method.map_or(Ok(()), |_| self.read_arguments(method, request, &mut arguments))
     }
 
-    /// What to do about a `tools/call` that calls no method.
-    pub(super) fn call_no_tool(&self, request: &Request<'_, Details>) -> Result<Action, Error> {
+    /// What to do about a call of a proxy that calls no method.
+    pub(super) fn call_no_tool(&self, proxy: Proxy, request: &Request<'_, Details>) -> Action {
         #[derive(Deserialize)]
         struct Params {
             #[serde(default)]
@@ -141,12 +143,9 @@ impl Mcp {
             limit: Option<usize>,
         }
 
-        let Target::Tool(Some(proxy)) = request.details.target else {
-            return Err(self.lists().tools.unknown("tool", request));
-        };
         let (view, is_stateless) = (self.view.clone(), request.details.meta.is_stateless());
         let params = params::parse::<Params>(request);
-        Ok(Action::Compute(Box::new(move |_| {
+        Action::Compute(Box::new(move |_, out| {
             let found = params.and_then(|Params { arguments }| match (proxy, arguments) {
                 (Proxy::Search, Arguments { query: Some(query), limit, .. }) => {
                     search(&view, &query, limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT))
@@ -154,13 +153,13 @@ impl Mcp {
                 (Proxy::Search, _) => Err(invalid("'query' is required")),
                 (_, Arguments { name, .. }) => Err(not_called(&view, proxy, name)),
             });
-            let (complete, mut out) = (Complete::new(&view.info, is_stateless), Vec::new());
+            let complete = Complete::new(&view.info, is_stateless);
             match found {
-                Ok(text) => CallToolResult::new(Content::Text(&text), complete).write(&mut out),
-                Err(error) => tools::write_failure(&error, complete, &mut out),
+                Ok(text) => CallToolResult { is_error: false, complete }.write_text(&text, out),
+                Err(error) => tools::write_failure(&error, complete, out),
             }
-            Ok(json::into_text(out))
-        })))
+            Ok(())
+        }))
     }
 }
 
@@ -198,7 +197,7 @@ fn search(view: &View, query: &str, limit: usize) -> Result<String, Error> {
     }
     let mut best: Vec<_> = (0..tools.len()).filter(|&at| scores[at] > 0.0).collect();
     // Of two equal matches, the shorter name has less in it that was not asked for.
-    best.sort_by(|&a, &b| {
+    sort_by(&mut best, |&a, &b| {
         scores[b].total_cmp(&scores[a]).then(texts[a][0].len().cmp(&texts[b][0].len()))
     });
     let found = best.iter().take(limit).map(|&at| tools::describe(tools[at].0, tools[at].1, true));
@@ -207,7 +206,7 @@ fn search(view: &View, query: &str, limit: usize) -> Result<String, Error> {
 }
 
 fn words(text: &str) -> Vec<String> {
-    heck::AsSnakeCase(text).to_string().split_terminator('_').map(String::from).collect()
+    kebab_case(text).split_terminator('-').map(String::from).collect()
 }
 
 /// Whether two words are one, but for an ending.

@@ -2,15 +2,13 @@
 
 use std::sync::OnceLock;
 
+#[cfg(feature = "http")]
 use super::headers::{MirroredParam, mirrored_params};
-use super::messages::{
-    CallToolResult, Complete, Content, StructuredContent, Tool, ToolAnnotations,
-};
+use super::messages::{CallToolResult, Complete, Placement, Tool, ToolAnnotations};
 use super::schemas::{self, RenamedParams, Shape};
 use crate::error::Error;
 use crate::json;
 use crate::method::Method;
-use crate::schema::Raw;
 
 /// What has been worked out from a method's schemas, each part when it was first needed.
 #[derive(Default)]
@@ -18,6 +16,7 @@ pub(super) struct ToolState {
     shape: OnceLock<Shape>,
     returns_content: OnceLock<bool>,
     renamed: OnceLock<RenamedParams>,
+    #[cfg(feature = "http")]
     mirrored: OnceLock<Vec<MirroredParam>>,
 }
 
@@ -53,42 +52,35 @@ impl ToolState {
     /// The params that are published under another name, if there are any.
     #[inline]
     pub(super) fn renamed(&self, method: &Method) -> Option<&RenamedParams> {
-        let renamed = || Ok(self.renamed.get_or_init(|| RenamedParams::new(method.input_schema())));
-        method.guard(renamed).ok().filter(|renamed| !renamed.is_empty())
+        let find = || Ok(self.renamed.get_or_init(|| RenamedParams::new(method.input_schema())));
+        self.renamed.get().or_else(|| method.guard(find).ok()).filter(|renamed| !renamed.is_empty())
     }
 
     /// The params that a client repeats in headers.
+    #[cfg(feature = "http")]
     pub(super) fn mirrored(&self, method: &Method) -> Result<&[MirroredParam], Error> {
         let find = || mirrored_params(&schemas::input(method.input_schema().clone()));
         method.guard(|| Ok(&self.mirrored.get_or_init(find)[..]))
     }
 
-    /// Appends a method's result as a tool's. Without `complete`, the client needs objects.
+    /// Makes a tool's result of the method's, at `out[start..]`. Without `complete`, the client needs objects.
     #[inline]
     pub(super) fn write_result(
         &self,
         method: &Method,
-        result: &str,
         complete: Option<Complete<'_>>,
         out: &mut Vec<u8>,
+        start: usize,
     ) {
-        if *self.returns_content.get_or_init(|| method.returns_content()) {
-            return CallToolResult::new(Content::Blocks(Raw(result)), complete).write(out);
-        }
         let shape = || *self.shape.get_or_init(|| schemas::shape(method.output_schema().as_ref()));
-        let structured =
-            match complete.is_none() && (!result.starts_with('{') || shape() == Shape::Other) {
-                true => StructuredContent::Wrapped(Raw(result)),
-                false => StructuredContent::Bare(Raw(result)),
-            };
-        // A model reads a string best as it is.
-        let content = if result.starts_with('"') {
-            Content::Quoted(Raw(result))
+        let placement = if *self.returns_content.get_or_init(|| method.returns_content()) {
+            Placement::Content
+        } else if complete.is_none() && (out[start] != b'{' || shape() == Shape::Other) {
+            Placement::Wrapped
         } else {
-            Content::Text(result)
+            Placement::Structured
         };
-        CallToolResult { content, structured_content: Some(structured), is_error: false, complete }
-            .write(out);
+        CallToolResult { is_error: false, complete }.write_around(placement, out, start);
     }
 }
 
@@ -99,6 +91,5 @@ pub(super) fn write_failure(error: &Error, complete: Option<Complete<'_>>, out: 
     if let Some(data) = error.data().filter(|data| data.get("violations").is_none()) {
         text += &format!("\n{data}");
     }
-    CallToolResult { is_error: true, ..CallToolResult::new(Content::Text(&text), complete) }
-        .write(out);
+    CallToolResult { is_error: true, complete }.write_text(&text, out);
 }

@@ -11,7 +11,7 @@ use super::pool::Work;
 use super::reply::PendingReply;
 use crate::error::Error;
 use crate::rpc::connection::Sink;
-use crate::rpc::envelope::too_many;
+use crate::rpc::envelope::WAITING;
 use crate::task::cancel::Cancel;
 use crate::task::limits::Limits;
 
@@ -183,10 +183,10 @@ impl Queue {
     pub(crate) fn enqueue(&mut self, key: MessageKey, bytes: usize, work: Option<Work>, busy: i32) {
         let Message { session, ref reply, .. } = self.messages[key.index];
         let (requests, limits) = (self.waiting_requests + reply.len(), &self.limits);
-        let refusal = if requests > limits.waiting_requests {
-            too_many(busy, "waiting-requests", limits.waiting_requests)
+        let limit = if requests > limits.waiting_requests {
+            ("waiting-requests", limits.waiting_requests)
         } else if self.waiting_bytes + bytes > limits.waiting_bytes {
-            too_many(busy, "waiting-bytes", limits.waiting_bytes)
+            ("waiting-bytes", limits.waiting_bytes)
         } else {
             (self.waiting_requests, self.waiting_bytes) = (requests, self.waiting_bytes + bytes);
             self.sessions[session].waiting_bytes += bytes;
@@ -194,7 +194,7 @@ impl Queue {
             return self.advance(SessionKey(session));
         };
         self.start(key, false);
-        self.fail(key, &refusal);
+        self.fail(key, &Error::too_many(busy, WAITING, limit));
         self.started.extend(work);
     }
 

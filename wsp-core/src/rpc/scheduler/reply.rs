@@ -94,7 +94,7 @@ impl PendingReply {
         } else if is_owed && self.is_returned {
             return;
         } else if is_owed {
-            sink.reply(&out[start..]);
+            sink.reply(out, start);
         }
         out.truncate(start);
     }
@@ -108,7 +108,7 @@ impl PendingReply {
         if self.answered == self.requests.len() && !self.buffer.is_empty() {
             self.buffer.push(b']');
             if !self.is_returned {
-                sink.reply(&std::mem::take(&mut self.buffer));
+                sink.reply(&mut std::mem::take(&mut self.buffer), 0);
             }
         }
     }

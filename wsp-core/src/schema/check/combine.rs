@@ -7,6 +7,7 @@ use super::error::ReadError;
 use super::node::{ANY, ARRAY, Combinators, Label, Node, OBJECT, STRING, Union, types_of, unalias};
 use super::walker::{ReadResult, Rule, Walker};
 use crate::json::{self, Number, Reader, Syntax};
+use crate::util::sort::sort_by;
 
 impl<'de, 's> Walker<'de, 's> {
     /// The node to read the next value by, once the references and unions of `node` are settled.
@@ -308,7 +309,7 @@ fn canonical_json<'de>(reader: &mut Reader<'de>) -> Result<Cow<'de, str>, Syntax
                 parts.push(format!("{}:{}", quoted(&key), canonical_json(reader)?).into());
                 Ok(())
             })?;
-            parts.sort_unstable();
+            sort_by(&mut parts, Ord::cmp);
             format!("{{{}}}", parts.join(",")).into()
         }
         b't' | b'f' | b'n' => reader.raw()?.into(),

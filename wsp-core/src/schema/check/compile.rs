@@ -11,6 +11,7 @@ use super::node::{
 use super::pattern::pattern;
 use super::variants::share_variant_keys;
 use super::walker::Walker;
+use crate::json::Key;
 use crate::json::Reader;
 use crate::schema::generate::MISUSE;
 use crate::schema::generate::formats::text_form;
@@ -207,11 +208,11 @@ impl<'a> Compiler<'a> {
         let required = keywords.get("required").and_then(Value::as_array);
         let mut names: Vec<&str> =
             required.into_iter().flatten().filter_map(Value::as_str).collect();
-        let mut listed = std::collections::HashSet::new();
-        names.retain(|name| listed.insert(*name));
+        let (listed, mut positions) = (Names::new(names.iter().copied()), 0..);
+        names.retain(|name| listed.find(name) == positions.next());
         node.required = names.len();
         let optional = declared.into_iter().flatten().map(|(name, _)| name.as_str());
-        names.extend(optional.filter(|name| !listed.contains(name)));
+        names.extend(optional.filter(|name| listed.find(name).is_none()));
         if names.is_empty() {
             return Ok(());
         }
@@ -238,7 +239,8 @@ impl<'a> Compiler<'a> {
                     "the default of '{name}' breaks its own rules; change it, or make the param optional without one"
                 ));
             }
-            node.properties.push(Property { name: name.into(), node: property });
+            let (key, next) = (Key::new(name), (index + 1).into());
+            node.properties.push(Property { name: name.into(), key, next, node: property });
         }
         node.names = Names::new(names.into_iter());
         let lone_tag = matches!(&*node.properties, [only] if only.node.constant().is_some());

@@ -1,8 +1,9 @@
 //! Checks arrays and objects as the walker goes through them.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::node::{ANY, ARRAY, Node, OBJECT, ObjectKind};
+use super::node::{ANY, ARRAY, Guess, Node, OBJECT, ObjectKind};
 use super::walker::{CheckedPrefix, ReadResult, Rule, STOP_AT_FIRST, Walker, within};
 use crate::util::suggest::same_but_for_style;
 
@@ -78,6 +79,8 @@ pub(super) struct Members<'s, 'g> {
     fields: &'static [&'static str],
     start: usize,
     count: usize,
+    /// Which property is likely to come next.
+    guess: &'s Guess,
     /// One bit for each property met. A wider object's further properties go in `seen_wide`.
     seen: u64,
     seen_wide: Vec<bool>,
@@ -106,6 +109,7 @@ impl<'s, 'g> Members<'s, 'g> {
             fields,
             start,
             count,
+            guess: &node.first,
             seen,
             seen_wide,
             closed,
@@ -122,14 +126,28 @@ impl<'s, 'g> Members<'s, 'g> {
         if self.closed {
             return Ok(None);
         }
-        let Some(key) = walker.reader.next_key(self.count == 0)? else {
+        if !walker.reader.next_member(self.count == 0)? {
             return self.close(walker).map(|()| None);
-        };
+        }
         self.count += 1;
-        match self.node.names.find(&key) {
+        let guess = self.guess.load(Relaxed);
+        let expected = self.node.properties.get(guess);
+        let (key, index) = match expected.and_then(|next| walker.reader.expected_key(&next.key)) {
+            Some(key) => (key.into(), Some(guess)),
+            None => {
+                let key = walker.reader.key()?;
+                let index = self.node.names.find_inline(&key);
+                index
+                    .filter(|&index| index != guess)
+                    .inspect(|&index| self.guess.store(index, Relaxed));
+                (key, index)
+            }
+        };
+        match index {
             Some(index) if index < 64 && self.seen & 1 << index == 0 => {
+                let property = &self.node.properties[index];
                 self.seen |= 1 << index;
-                self.value = &self.node.properties[index].node;
+                (self.value, self.guess) = (&property.node, &property.next);
             }
             _ => match self.node.uniform_member().filter(|_| self.also_matched.is_empty()) {
                 Some(member) => self.value = member,

@@ -2,10 +2,12 @@
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use serde_json::Value;
 
 use super::pattern::Regex;
+use crate::json::Key;
 use crate::util::names::Names;
 
 /// A set of JSON types.
@@ -63,6 +65,7 @@ pub(super) struct Node {
     /// The required ones come first.
     pub(super) properties: Vec<Property>,
     pub(super) required: usize,
+    pub(super) first: Guess,
     pub(super) pattern_properties: Vec<(Regex, Node)>,
     pub(super) additional: Option<Box<Node>>,
     pub(super) form: ObjectKind,
@@ -107,8 +110,13 @@ pub(super) enum ObjectKind {
 
 pub(super) struct Property {
     pub(super) name: String,
+    pub(super) key: Key,
+    pub(super) next: Guess,
     pub(super) node: Node,
 }
+
+/// The position of the property that came at some place last time. Callers keep to one order.
+pub(super) type Guess = AtomicUsize;
 
 pub(super) struct Pattern {
     pub(super) regex: Regex,
@@ -182,6 +190,7 @@ impl Node {
             names: Names::NONE,
             properties: Vec::new(),
             required: 0,
+            first: Guess::new(0),
             pattern_properties: Vec::new(),
             additional: None,
             form: ObjectKind::Map,
@@ -224,7 +233,7 @@ impl Node {
         matching.map(|(_, node)| node)
     }
 
-    /// The node of every member, if this is a map that treats all keys deserialize_methods.
+    /// The node of every member, if this is a map that treats all keys alike.
     #[inline(always)]
     pub(super) fn uniform_member(&self) -> Option<&Node> {
         let is_uniform = self.form == ObjectKind::Map

@@ -1,9 +1,23 @@
 //! Regular expressions as JSON Schema reads them.
 
-#[cfg(feature = "regex")]
-pub(crate) use regex::Regex;
-#[cfg(not(feature = "regex"))]
-pub(crate) use regex_lite::Regex;
+std::cfg_select! {
+    feature = "regex" => { pub(crate) use regex::Regex; }
+    feature = "patterns" => { pub(crate) use regex_lite::Regex; }
+    _ => {
+        /// There are none, so a schema that has a pattern is refused.
+        pub(crate) enum Regex {}
+
+        impl Regex {
+            fn new(_: &str) -> Result<Self, std::io::Error> {
+                Err(std::io::Error::other("this program lacks wsp-core's feature 'patterns'"))
+            }
+
+            pub(crate) fn is_match(&self, _: &str) -> bool {
+                match *self {}
+            }
+        }
+    }
+}
 
 /// Compiles `source`, in which `\d`, `\w` and `\b` are ASCII-only, as in ECMA-262.
 pub(crate) fn pattern(source: &str) -> Result<Regex, String> {

@@ -7,6 +7,7 @@ use super::node::Node;
 use super::walker::{BrokenRule, ReadResult, Rule, Walker};
 use crate::json::Reader;
 use crate::schema::generate::formats::text_form;
+use crate::util::sort::sort_by_key;
 
 /// How many broken rules [`Checker::repair`] looks at, which bounds its memory.
 const MAX_REPAIRS: usize = 100_000;
@@ -29,7 +30,7 @@ impl Checker {
         });
         let mut edits: Vec<_> = removals.collect();
         edits.extend(walker.broken_rules.into_iter().filter_map(|f| unquoted(f, reader, nesting)));
-        edits.sort_by_key(|(span, _)| span.start);
+        sort_by_key(&mut edits, |(span, _)| span.start);
         let (mut mended, mut copied) = (String::new(), 0);
         for (span, text) in edits {
             if span.start < copied {

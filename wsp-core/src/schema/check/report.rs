@@ -8,6 +8,7 @@ use super::walker::{BrokenRule, CheckedPrefix, Rule};
 use crate::error::{Segment, Violation};
 use crate::json::{Reader, Syntax};
 use crate::schema::generate::formats::{format_pattern, text_form};
+use crate::util::sort::sort_by_key;
 use crate::util::suggest;
 
 /// Describes `broken rules`, which were made in the value that `reader` is about to read.
@@ -16,7 +17,7 @@ pub(super) fn violations<'s>(
     mut broken_rules: Vec<BrokenRule<'s>>,
     checked_prefixes: &'s [CheckedPrefix<'s>],
 ) -> Vec<Violation> {
-    broken_rules.sort_by_key(|broken_rule| broken_rule.at);
+    sort_by_key(&mut broken_rules, |broken_rule| broken_rule.at);
     let mut report = Report {
         broken_rules: broken_rules.into_iter().peekable(),
         checked_prefixes,
@@ -93,7 +94,7 @@ impl<'de> Report<'de, '_> {
             Rule::Type(0) => must("type", "be left out"),
             Rule::Type(types) => must("type", &["be ", &type_names(types)].concat()),
             Rule::Range("") => must("range", "fit a 64-bit float"),
-            Rule::Range(range) => must("range", &["be ", range].concat()),
+            Rule::Range(range) => must("range", &bounds(range, value.raw().unwrap_or_default())),
             Rule::WideInteger => {
                 here("range").with_predicate("is an integer beyond 64 bits, and would lose digits")
             }
@@ -165,6 +166,19 @@ pub(super) fn type_names(mut types: Types) -> String {
         }
     }
     names.join(" or ")
+}
+
+/// What `number` must be. The ends of a 64-bit type are left out, unless it is anywhere near them.
+fn bounds(range: &str, number: &str) -> String {
+    let is_small = number.parse().is_ok_and(|number: f64| number.abs() < 9e18);
+    let ends = [
+        "at least -9223372036854775808 and ",
+        " and at most 9223372036854775807",
+        " and at most 18446744073709551615",
+    ];
+    let without =
+        |range, end| str::strip_prefix(range, end).or(range.strip_suffix(end)).unwrap_or(range);
+    ["be ", ends.into_iter().filter(|_| is_small).fold(range, without)].concat()
 }
 
 fn length(range: &RangeInclusive<usize>, unit: &str) -> String {

@@ -12,6 +12,7 @@ use super::node::{ANY, ARRAY, Node, OBJECT, ObjectKind, types_of};
 use super::repair::key_start;
 use super::walker::{BrokenRule, LearnedKey, Rule, STOP_AT_FIRST, Walker};
 use crate::json::{self, Reader};
+use crate::util::sort::sort_by;
 
 /// Reads params as a method's Rust type, and drops them.
 pub(crate) type ReadType = dyn Fn(ParamsReader<'_, '_, '_>) -> Result<(), ReadError> + Send + Sync;
@@ -142,7 +143,7 @@ impl<'r, 'de, 's> Retry<'r, 'de, 's> {
     ) -> Vec<BrokenRule<'s>> {
         let mut known: Vec<_> =
             walker.broken_rules.iter().map(|broken_rule| broken_rule.at).collect();
-        known.sort_unstable();
+        sort_by(&mut known, Ord::cmp);
         let (roots, at) = (walker.roots, start.position());
         let walker = Walker::new(start, roots, usize::MAX);
         let mut retry = Self { read, walker, known, was_accepted, most, found: Vec::new() };

@@ -8,6 +8,7 @@ use schemars::Schema;
 use serde_json::Value;
 
 use crate::schema::options::ORDER;
+use crate::util::sort::sort_by;
 
 const PLACE: &str = "x-wsp-hint-place";
 
@@ -58,7 +59,7 @@ pub(super) fn record(object: &mut Schema) {
     let mut names: Vec<_> = (properties.zip(places))
         .map(|((name, property), place)| (place.unwrap_or_else(|| unnumbered(property)), name))
         .collect();
-    names.sort_unstable();
+    sort_by(&mut names, Ord::cmp);
     let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
     let is_plain = names.split_at_checked(required.len()).is_some_and(|(first, rest)| {
         first.iter().map(|(_, name)| Some(name.as_str())).eq(required.iter().map(Value::as_str))

@@ -3,7 +3,6 @@
 mod tree;
 mod types;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::ptr;
 
@@ -15,6 +14,8 @@ use self::tree::{Opener, Tree, constants, list};
 pub use self::types::JsonType;
 use self::types::{EVERY_TYPE, TypeSet};
 use crate::schema::options::{CONTENT, MCP_HEADER, ORDER, ParamOptions};
+use crate::util::names::Names;
+use crate::util::sort::sort_by;
 
 const MAX_VARIANTS: usize = 100;
 
@@ -174,7 +175,7 @@ impl<'a> SchemaView<'a> {
     pub fn items(&self) -> Option<Self> {
         let is_tuple = || self.tree.nodes().iter().any(|node| node.get("prefixItems").is_some());
         (self.only_type() == Some(JsonType::Array) && !is_tuple())
-            .then(|| self.inner(JsonType::Array, |node| node.get("items").into_iter().collect()))
+            .then(|| self.inner(JsonType::Array, &|node| node.get("items").into_iter().collect()))
     }
 
     /// The schemas of a tuple's items.
@@ -185,8 +186,9 @@ impl<'a> SchemaView<'a> {
 
     /// The schema of a map's values. An object with named fields has none.
     pub fn values(&self) -> Option<Self> {
-        let is_map = self.only_type() == Some(JsonType::Object) && self.declared().is_empty();
-        is_map.then(|| self.inner(JsonType::Object, other_keys))
+        let is_map = self.only_type() == Some(JsonType::Object)
+            && self.tree.nodes().into_iter().all(|node| declared(node).next().is_none());
+        is_map.then(|| self.inner(JsonType::Object, &other_keys))
     }
 
     /// The schema of an object's undeclared keys, if it has a use for them, as a map or a struct
@@ -198,41 +200,40 @@ impl<'a> SchemaView<'a> {
         };
         let takes = nodes.iter().any(|node| !other_keys(node).is_empty());
         (self.allows(JsonType::Object) && (takes || !nodes.iter().any(declares)))
-            .then(|| self.inner(JsonType::Object, other_keys))
+            .then(|| self.inner(JsonType::Object, &other_keys))
     }
 
     /// An object's fields, from all its variants, in the order of their declaration. Where a schema
     /// does not tell that, the required ones come first, and then the rest by name.
     pub fn fields(&self) -> Vec<Field<'a>> {
         let nodes = self.tree.nodes();
-        let mut required = BTreeSet::new();
-        for name in nodes.iter().flat_map(|node| list(&node["required"])).filter_map(Value::as_str)
-        {
+        let is_required = |name: &&str| {
             let requires = |node: &Value| list(&node["required"]).iter().any(|key| key == name);
-            if nodes.len() == 1 || self.tree.always(JsonType::Object.set(), &requires) {
-                required.insert(name);
-            }
-        }
-        let mut names = self.declared();
-        names.extend(&required);
-        let field = |name| {
-            let declared = |node: &'a Value| node["properties"].get(name).into_iter().collect();
-            let schema = self.inner(JsonType::Object, declared);
-            Field { name, options: schema.options(), schema, is_required: required.contains(name) }
+            nodes.len() == 1 || self.tree.always(JsonType::Object.set(), &requires)
         };
-        let mut fields: Vec<_> = names.into_iter().map(field).collect();
-        fields.retain(|field| field.schema.tree.types() != 0);
-        let (has_order, mut rank) = (self.annotation(ORDER).is_some(), BTreeMap::new());
-        for node in nodes {
-            let listed = list(&node[ORDER]).iter().chain(list(&node["required"]));
-            let declared = node["properties"].as_object().into_iter().flat_map(|all| all.keys());
-            for name in listed.filter_map(Value::as_str).chain(declared.map(String::as_str)) {
-                let next = rank.len();
-                rank.entry(name).or_insert(next);
-            }
+        let strings = |list_of: &'a Value| list(list_of).iter().filter_map(Value::as_str);
+        let (mut names, mut required, mut ranked) = (Vec::new(), Vec::new(), Vec::new());
+        for node in &nodes {
+            ranked.extend(strings(&node[ORDER]));
+            ranked.extend(strings(&node["required"]));
+            ranked.extend(declared(node));
+            names.extend(declared(node));
+            required.extend(strings(&node["required"]).filter(is_required));
         }
-        fields.sort_by_cached_key(|field| (!has_order && !field.is_required, rank.get(field.name)));
-        fields
+        names.extend(&required);
+        let [required, ranked] = [required, ranked].map(|names| Names::new(names.into_iter()));
+        let has_order = self.annotation(ORDER).is_some();
+        let place = |name| (!has_order && required.find(name).is_none(), ranked.find(name), name);
+        let mut places = Vec::from_iter(names.into_iter().map(place));
+        sort_by(&mut places, Ord::cmp);
+        places.dedup();
+        let field = |(.., name): (_, _, &'a str)| {
+            let declared = |node: &'a Value| node["properties"].get(name).into_iter().collect();
+            let (schema, is_required) =
+                (self.inner(JsonType::Object, &declared), required.find(name).is_some());
+            Field { name, options: schema.options(), schema, is_required }
+        };
+        places.into_iter().map(field).filter(|field| field.schema.tree.types() != 0).collect()
     }
 
     /// The schemas of what a value holds: `fields`, and the items or other keys of any variant.
@@ -300,13 +301,8 @@ impl<'a> SchemaView<'a> {
         self.tree.to_json()
     }
 
-    fn declared(&self) -> BTreeSet<&'a str> {
-        let properties = self.tree.nodes().into_iter().filter_map(|n| n["properties"].as_object());
-        properties.flatten().map(|(name, _)| name.as_str()).collect()
-    }
-
     /// Views a part of a value. `pick` gives the schemas that one node has for it.
-    fn inner(&self, container: JsonType, pick: impl Fn(&'a Value) -> Vec<&'a Value>) -> Self {
+    fn inner(&self, container: JsonType, pick: &dyn Fn(&'a Value) -> Vec<&'a Value>) -> Self {
         let (mut description, mut opener) = (None, Opener::new(self.root));
         let found = self.tree.inner(container, &mut |node| {
             let mut trees: Vec<_> =
@@ -321,6 +317,10 @@ impl<'a> SchemaView<'a> {
     fn places(&self) -> Vec<*const Value> {
         self.tree.nodes().into_iter().map(ptr::from_ref).collect()
     }
+}
+
+fn declared(node: &Value) -> impl Iterator<Item = &str> {
+    node["properties"].as_object().into_iter().flat_map(|all| all.keys()).map(String::as_str)
 }
 
 /// The schemas that one node has for keys that it does not declare.

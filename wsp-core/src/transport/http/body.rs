@@ -13,8 +13,8 @@ use http_body::Body;
 use http_body_util::BodyExt;
 
 use super::response::Refusal;
-use crate::error::code;
-use crate::rpc::envelope::{too_large, too_many};
+use crate::error::{Error, code};
+use crate::rpc::envelope::{WAITING, too_large};
 use crate::task::limits::Limits;
 
 /// A client must send this much, or all that is left, within each `stall-seconds`.
@@ -65,7 +65,8 @@ impl Budget {
             if self.0.fetch_add(size, Relaxed) + size
                 > limits.waiting_bytes.max(limits.message_bytes)
             {
-                let error = too_many(code::BUSY, "waiting-bytes", limits.waiting_bytes);
+                let error =
+                    Error::too_many(code::BUSY, WAITING, ("waiting-bytes", limits.waiting_bytes));
                 return Err(Refusal::of(StatusCode::SERVICE_UNAVAILABLE, error));
             }
             all.reserve(expected.saturating_sub(all.len()));

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 use crate::rpc::connection::Sink;
+use crate::sys::memory::LARGE_BYTES;
 use crate::util::sync::lock;
 
 /// With this much unsent, no more is made until the client has read it.
@@ -113,8 +114,10 @@ impl Sink for Exchange {
         }
     }
 
-    fn reply(&self, message: &[u8]) {
-        self.end(End::Reply(message.into()));
+    fn reply(&self, out: &mut Vec<u8>, start: usize) {
+        // The largest buffers stay, since their size tells when to give memory back.
+        let is_taken = start == 0 && (FULL_BYTES..LARGE_BYTES).contains(&out.capacity());
+        self.end(End::Reply(if is_taken { std::mem::take(out) } else { out[start..].into() }));
     }
 
     fn answered(&self) {

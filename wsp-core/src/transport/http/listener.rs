@@ -213,8 +213,8 @@ async fn refuse(
     stream: net::TcpStream,
 ) -> io::Result<()> {
     let service = service_fn(move |_| async move {
-        let message = format!("Too many connections: the limit 'connections' is {limit}");
-        let refusal = Refusal::of(StatusCode::SERVICE_UNAVAILABLE, Error::new(code::BUSY, message));
+        let error = Error::too_many(code::BUSY, "connections", ("connections", limit));
+        let refusal = Refusal::of(StatusCode::SERVICE_UNAVAILABLE, error);
         Ok::<_, Infallible>(refusal.into_response(None))
     });
     let stream = TokioIo::new(TcpStream::from_std(stream)?);

@@ -126,10 +126,9 @@ impl Sessions {
         });
         let mut by_id = lock(&self.by_id);
         if by_id.len() >= self.limit {
-            let message = format!("Too many sessions: the limit 'sessions' is {}", self.limit);
             return Err(Refusal::of(
                 StatusCode::SERVICE_UNAVAILABLE,
-                Error::new(code::BUSY, message),
+                Error::too_many(code::BUSY, "sessions", ("sessions", self.limit)),
             ));
         }
         by_id.insert(id.clone(), session);

@@ -11,10 +11,11 @@ use serde_json::{Value, json};
 
 use super::{Answers, Leg, McpCall, State};
 use crate::error::Error;
+use crate::method::question::invalid_answer;
 use crate::protocol::caller::Caller;
 use crate::protocol::mcp::Mcp;
 use crate::protocol::mcp::capabilities::Capability;
-use crate::protocol::mcp::input::{InputRequest, invalid_answer};
+use crate::protocol::mcp::input::InputRequest;
 use crate::protocol::mcp::params::{self, Details, invalid};
 use crate::protocol::mcp::tasks::{Status, Task};
 use crate::protocol::service::random_id;
@@ -172,7 +173,7 @@ impl Mcp {
         };
         let answers = read_answers(request)?;
         if request.param("requestState").is_none() {
-            request.details.answers = answers;
+            request.details.answers = Some(answers.into());
             return Ok(Action::Call);
         }
         let id = params::string(request, "requestState").unwrap_or_default().into_owned();

@@ -1,5 +1,6 @@
 //! A running handler's link to its MCP client: progress, logs, questions and the result.
 
+#[cfg(feature = "mcp-full")]
 mod ask;
 
 use std::collections::BTreeMap;
@@ -8,19 +9,24 @@ use std::task::Waker;
 
 use serde_json::{Value, json};
 
+#[cfg(feature = "mcp-full")]
 pub(super) use self::ask::read_answers;
 use super::Mcp;
 use super::capabilities::{Capabilities, Capability};
+#[cfg(feature = "mcp-full")]
 use super::input::{InputRequest, elicit};
 use super::logging::LogLevel;
 use super::messages::{Complete, ProgressParams};
 use super::meta::Meta;
 use super::params::{Details, Target};
+#[cfg(feature = "mcp-full")]
 use super::tasks::{Status, Task};
 use crate::error::Error;
 use crate::json;
 use crate::method::context::Context;
 use crate::method::peer::Channel;
+#[cfg(all(feature = "questions", not(feature = "mcp-full")))]
+use crate::method::question::{Answer, Question};
 use crate::protocol::caller::Caller;
 use crate::protocol::service::View;
 use crate::rpc::envelope::outgoing;
@@ -32,7 +38,7 @@ use crate::task::cancel::{Cancel, Watch};
 use crate::task::progress::Progress;
 use crate::util::sync::lock;
 
-type Answers = BTreeMap<String, Value>;
+pub(super) type Answers = BTreeMap<String, Value>;
 
 pub(super) struct McpCall {
     pub(super) view: Arc<View>,
@@ -53,13 +59,21 @@ struct State {
     /// The request that is waiting for the call's result, if one is.
     leg: Option<Arc<Leg>>,
     capabilities: Capabilities,
+    #[cfg(feature = "mcp-full")]
     answers: Answers,
     /// What is being asked, by its keys, and the thread that waits for it.
+    #[cfg(feature = "mcp-full")]
     asked: Option<(BTreeMap<String, InputRequest>, Waker)>,
+    #[cfg(feature = "mcp-full")]
     task: Option<Arc<Task>>,
     /// Present once the first request has been answered, and the result must go another way.
     detached: Option<Watch>,
     is_finished: bool,
+}
+
+#[cfg(all(feature = "questions", not(feature = "mcp-full")))]
+fn elicit(_: &Question, _: &Context) -> Result<Answer, Error> {
+    Err(Error::failed("cannot-ask", "asking an MCP client needs wsp-core's feature 'mcp-full'"))
 }
 
 /// One of the requests that a call spans.
@@ -107,8 +121,11 @@ impl McpCall {
             state: Mutex::new(State {
                 leg: Some(Arc::new(leg)),
                 capabilities,
-                answers: std::mem::take(&mut details.answers),
+                #[cfg(feature = "mcp-full")]
+                answers: *details.answers.take().unwrap_or_default(),
+                #[cfg(feature = "mcp-full")]
                 asked: None,
+                #[cfg(feature = "mcp-full")]
                 task: None,
                 detached: None,
                 is_finished: false,
@@ -121,7 +138,10 @@ impl McpCall {
         if this.is_tool {
             context.extensions.insert(crate::process::TextCap::MCP);
         }
-        *context = context.with_answerer(elicit);
+        #[cfg(feature = "questions")]
+        {
+            *context = context.with_answerer(elicit);
+        }
         if wants_progress {
             let call = this.clone();
             context.listener = Some(Arc::new(move |progress| call.report(progress)));
@@ -141,10 +161,12 @@ impl McpCall {
         lock(&self.state).leg.clone()
     }
 
+    #[cfg(feature = "mcp-full")]
     fn task(&self) -> Option<Arc<Task>> {
         lock(&self.state).task.clone()
     }
 
+    #[cfg(feature = "mcp-full")]
     pub(super) fn is_task(&self) -> bool {
         self.task().is_some()
     }
@@ -154,6 +176,7 @@ impl McpCall {
             Progress::Step { message, done, total } => (message.into(), *done, *total),
             Progress::Output { bytes, .. } => (String::from_utf8_lossy(bytes), None, None),
         };
+        #[cfg(feature = "mcp-full")]
         if let (Some(task), Progress::Step { .. }) = (self.task(), progress) {
             return task.set_message(&message);
         }
@@ -192,6 +215,7 @@ impl McpCall {
     }
 
     /// Hands on the call's outcome, if the request that began it has been answered already.
+    #[cfg(feature = "mcp-full")]
     pub(super) fn finish(&self, outcome: Result<&[u8], &Error>) {
         let mut state = lock(&self.state);
         state.is_finished = true;
@@ -212,6 +236,7 @@ impl McpCall {
         self.is_stateless && self.is_tool && self.capabilities().has(Capability::Tasks)
     }
 
+    #[cfg(feature = "mcp-full")]
     pub(super) fn start_task(self: &Arc<Self>) -> Result<(), Error> {
         let _turn = lock(&self.asking);
         if !self.may_be_task() {

@@ -1,11 +1,10 @@
 //! Names of tools and params that every model accepts.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde_json::Value;
 
 use crate::schema::RawJson;
 use crate::schema::view::{Field, SchemaView};
+use crate::util::sort::sort_by_key;
 
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -31,8 +30,8 @@ fn with_underscores(name: &str, max_length: usize, kept: &[char]) -> String {
 /// The params of a method that are published under another name, such as `$top` as `_top`.
 #[derive(Default)]
 pub(crate) struct RenamedParams {
-    /// The declared names, by the published ones.
-    declared: BTreeMap<String, String>,
+    /// Each one's published name, and its declared one.
+    names: Vec<(String, String)>,
 }
 
 impl RenamedParams {
@@ -44,37 +43,42 @@ impl RenamedParams {
     }
 
     pub(super) fn among(fields: &[Field]) -> Self {
-        let names: BTreeSet<_> = fields.iter().map(|field| field.name).collect();
-        let mut declared = BTreeMap::new();
-        for name in names.iter().filter(|name| !is_valid_key(name)) {
+        let mut invalid = Vec::from_iter(fields.iter().filter(|field| !is_valid_key(field.name)));
+        sort_by_key(&mut invalid, |field| field.name);
+        let mut this = Self::default();
+        for &Field { name, .. } in invalid {
             // The cut leaves room for a number.
             let stem = with_underscores(name, MAX_NAME_LENGTH - 8, &['-', '.']);
             let (mut published, mut number) = (stem.clone(), 1);
             while published.is_empty()
-                || names.contains(published.as_str())
-                || declared.contains_key(&published)
+                || fields.iter().any(|field| field.name == published)
+                || this.declared(&published).is_some()
             {
                 number += 1;
                 published = format!("{stem}_{number}");
             }
-            declared.insert(published, (*name).into());
+            this.names.push((published, name.into()));
         }
-        Self { declared }
+        this
+    }
+
+    fn declared(&self, name: &str) -> Option<&String> {
+        self.names.iter().find(|(published, _)| published == name).map(|(_, declared)| declared)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.declared.is_empty()
+        self.names.is_empty()
     }
 
     pub(super) fn published<'a>(&'a self, name: &'a str) -> &'a str {
-        let renamed = self.declared.iter().find(|(_, declared)| *declared == name);
+        let renamed = self.names.iter().find(|(_, declared)| declared == name);
         renamed.map_or(name, |(published, _)| published)
     }
 
     /// A call's `arguments` under their declared names. `None` if they are not an object.
     pub(crate) fn restore(&self, arguments: &str) -> Option<String> {
         let member = |(name, value): (String, RawJson)| {
-            let name = self.declared.get(&name).unwrap_or(&name);
+            let name = self.declared(&name).unwrap_or(&name);
             format!("{}:{}", Value::from(name.as_str()), value.as_str())
         };
         let members = RawJson::parse(arguments).ok()?.members()?;

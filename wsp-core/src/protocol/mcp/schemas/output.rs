@@ -1,6 +1,6 @@
 //! A tool's `outputSchema`. Clients reject a result that fails it, so it is only ever loosened.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use schemars::Schema;
 use serde_json::{Map, Value, json};
@@ -93,7 +93,7 @@ fn remove_root_combinators(schema: &mut Value) {
 
 /// A validator refuses a schema that refers to another document, or to a part that was left out.
 fn remove_broken_references(root: &mut Value) {
-    let mut references = BTreeSet::new();
+    let mut references = HashSet::new();
     each_schema(root, &mut |schema| {
         references.extend(schema.get("$ref").and_then(Value::as_str).map(String::from));
     });
