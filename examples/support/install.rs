@@ -43,6 +43,21 @@ pub fn python_tool(requirement: &str) -> Result<PathBuf> {
     Ok(folder.join("bin"))
 }
 
+/// Installs a pinned package of conda-forge, and returns its `bin`.
+#[allow(dead_code, reason = "the examples need only PyPI")]
+pub fn conda_forge(package: &str) -> Result<PathBuf> {
+    let folder = once(&package.replace('=', "-"), |folder| {
+        run(
+            Command::new("micromamba")
+                .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
+                .arg(folder.join("prefix"))
+                .env("HOME", folder)
+                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
+        )
+    });
+    Ok(folder?.join("prefix/bin"))
+}
+
 /// Runs an installer, and shows its output only if it fails.
 pub fn run(command: &mut Command) -> Result<()> {
     let output = command.output().with_context(|| format!("could not start {command:?}"))?;

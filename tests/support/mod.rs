@@ -77,16 +77,7 @@ pub fn npm_packages(packages: &[&str]) -> PathBuf {
 
 /// Installs a pinned package of conda-forge, and returns its `bin`.
 pub fn conda_forge(package: &str) -> PathBuf {
-    let folder = install::once(&package.replace('=', "-"), |folder| {
-        install::run(
-            Command::new("micromamba")
-                .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
-                .arg(folder.join("prefix"))
-                .env("HOME", folder)
-                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
-        )
-    });
-    folder.unwrap().join("prefix/bin")
+    install::conda_forge(package).unwrap()
 }
 
 /// One key of an error's data.

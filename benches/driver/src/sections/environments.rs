@@ -2,7 +2,7 @@
 
 #[expect(dead_code, reason = "the examples and tests use the rest")]
 #[path = "../../../../examples/support/install.rs"]
-mod install;
+pub(super) mod install;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -42,7 +42,6 @@ struct Place {
     is_wsp: bool,
     program: PathBuf,
     folder: TempDir,
-    /// PATH with the real `python3` in front, so that neither tool waits for a shim.
     path: OsString,
 }
 
@@ -51,13 +50,7 @@ impl Place {
         let is_wsp = role == Role::Wsp;
         let program =
             if is_wsp { Program::Stock.path()? } else { install::python_tool(UV)?.join("uv") };
-        let mut printed = Printed::default();
-        let ask = ["-c", "import os, sys; print(os.path.dirname(sys.executable), end='')"];
-        printed.time_checked(Command::new("python3").args(ask), |_| true)?;
-        let python = PathBuf::from(String::from_utf8(printed.stdout)?);
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([python].into_iter().chain(env::split_paths(&inherited)))?;
-        let place = Self { is_wsp, program, folder: tempfile::tempdir()?, path };
+        let place = Self { is_wsp, program, folder: tempfile::tempdir()?, path: search_path()? };
         install::run(&mut place.creating("first", false))?;
         Ok(place)
     }
@@ -87,6 +80,16 @@ impl Place {
     fn prefix(&self, name: &str) -> PathBuf {
         self.folder.path().join("envs").join(name)
     }
+}
+
+/// PATH with the real `python3` in front, so that no tool waits for a shim.
+pub(super) fn search_path() -> Result<OsString> {
+    let mut printed = Printed::default();
+    let ask = ["-c", "import os, sys; print(os.path.dirname(sys.executable), end='')"];
+    printed.time_checked(Command::new("python3").args(ask), |_| true)?;
+    let python = PathBuf::from(String::from_utf8(printed.stdout)?);
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths([python].into_iter().chain(env::split_paths(&inherited)))?)
 }
 
 fn site_packages(prefix: &Path) -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 //! The tables, one to a module.
 
+mod adapters;
 mod build;
 mod cli;
 mod config;
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Section> {
         memory::section(),
         config::section(),
         environments::section(),
+        adapters::section(),
         wide::section(),
         build::section(),
     ]
