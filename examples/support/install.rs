@@ -47,13 +47,11 @@ pub fn python_tool(requirement: &str) -> Result<PathBuf> {
 #[allow(dead_code, reason = "the examples need only PyPI")]
 pub fn conda_forge(package: &str) -> Result<PathBuf> {
     let folder = once(&package.replace('=', "-"), |folder| {
-        run(
-            Command::new("micromamba")
-                .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
-                .arg(folder.join("prefix"))
-                .env("HOME", folder)
-                .env("MAMBA_ROOT_PREFIX", folder.join("root")),
-        )
+        run(Command::new("micromamba")
+            .args(["create", "--yes", "--no-rc", "--channel=conda-forge", package, "--prefix"])
+            .arg(folder.join("prefix"))
+            .env("HOME", folder)
+            .env("MAMBA_ROOT_PREFIX", folder.join("root")))
     });
     Ok(folder?.join("prefix/bin"))
 }

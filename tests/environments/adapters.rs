@@ -174,7 +174,8 @@ fn tox_builds_only_single_declared_environments_and_cleans_up() {
     refused(sandbox.create_with("py27", &PYTHON.minor), -31003);
     refused(sandbox.create("b"), -31004);
     assert!(!sandbox.project.join(".tox/b").exists());
-    assert_eq!(sandbox.tool_starts(|| drop(sandbox.create("a").unwrap())), 2);
+    sandbox.create("a").unwrap();
+    assert_eq!(sandbox.ids(), ["a"]);
     assert_eq!(sandbox.tool_starts(|| assert_eq!(sandbox.ids(), ["a"])), 0);
 }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use sha2::Digest;
 use wsp_core::{Context, Error, params, register};
 
-use crate::managers::Candidate;
+use crate::managers::{Candidate, Files};
 use crate::python::project::{self, Requirement};
 use crate::python::{self, EnvironmentFolder, Interpreter};
 use crate::system::state;
@@ -44,6 +44,17 @@ fn find_project(params: ProjectParams, ctx: &Context) -> Result<Project> {
         files: params.files.into_iter().filter(|name| holds(folder, name)).collect(),
         pyproject: project::read(folder)?,
     })
+}
+
+#[params]
+struct TomlParams {
+    file: PathBuf,
+}
+
+/// A TOML file's contents, or null if there is no such file.
+#[register("wsp/toml", internal, read_only)]
+fn toml_file(params: TomlParams, ctx: &Context) -> Result<Value> {
+    Ok(Value::clone(&*Files::default().toml(&ctx.working_folder()?.join(params.file))?))
 }
 
 #[params]

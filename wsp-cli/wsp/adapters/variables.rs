@@ -16,7 +16,7 @@ use crate::system::{platform, state};
 const PRINT_VARIABLES: &str = "import json, os; print(); print(json.dumps(dict(os.environ)))";
 
 /// What conda's activation sets by itself.
-const CONDAS_OWN: [&str; 9] = [
+const CONDAS_OWN: [&str; 13] = [
     "CONDA_DEFAULT_ENV",
     "CONDA_EXE",
     "CONDA_PREFIX",
@@ -24,8 +24,12 @@ const CONDAS_OWN: [&str; 9] = [
     "CONDA_PYTHON_EXE",
     "CONDA_ROOT",
     "CONDA_SHLVL",
+    "LC_ALL",
+    "MAMBA_EXE",
     "MAMBA_ROOT_PREFIX",
     "PATH",
+    "_CONDA_EXE",
+    "_CONDA_ROOT",
 ];
 
 #[params]

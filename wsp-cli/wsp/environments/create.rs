@@ -221,8 +221,7 @@ impl<'a> Creation<'a> {
             return Err(Error::new(code::PYTHON_UNAVAILABLE, message).into());
         }
         // Making it may have made it the project's default.
-        let is_unsettled =
-            candidate.project.is_some() && !candidate.default && candidate.env.is_none();
+        let is_unsettled = candidate.project.is_some() && !candidate.default;
         let listed =
             if is_unsettled { backend::select(&backend::candidates(ctx)?, id) } else { None };
         Environment { candidate: listed.unwrap_or(candidate), folder }.details(health)

@@ -119,9 +119,9 @@ fn change(
 fn with_last_words(error: anyhow::Error) -> anyhow::Error {
     let error = Error::from(error);
     let stderr = error.data().and_then(|data| data["stderr"].as_str()).unwrap_or_default();
-    let Some(line) = stderr.lines().map(str::trim).rfind(|line| !line.is_empty()) else {
-        return error.into();
-    };
+    let lines = || stderr.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    let telling = lines().find(|line| line.to_lowercase().contains("error"));
+    let Some(line) = telling.or_else(|| lines().next()) else { return error.into() };
     let message = format!("{}: {line}", error.message());
     error.with_message(message).into()
 }

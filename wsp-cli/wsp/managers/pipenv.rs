@@ -42,6 +42,11 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
         let by_default = || files.has_folder(root, DEFAULT_NAME) && !central.exists();
         (root.join(DEFAULT_NAME), asked.unwrap_or_else(by_default))
     };
+    // Pipenv leaves a `.venv` file that leads to the environment which it has made.
+    if inside == central {
+        layout.prefer(&name, central);
+        return Ok(layout);
+    }
     for (id, prefix, is_used) in
         [(DEFAULT_NAME, inside, uses_inside), (&name, central, !uses_inside)]
     {
