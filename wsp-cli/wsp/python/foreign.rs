@@ -22,7 +22,7 @@ use crate::system::{platform, shortage, state};
 
 const IN_ANY_FOLDER: &str = "__pycache__ *.pyc *.pyo .DS_Store dropin.cache *.dist-info *.egg-info";
 const IN_PREFIX: &str = "pyvenv.cfg .gitignore CACHEDIR.TAG .lock .project pip-selfcheck.json \
-    lib/lib*.so* lib/lib*.dylib share/python-wheels share/jupyter/kernels";
+    .pipenv-redirect lib/lib*.so* lib/lib*.dylib share/python-wheels share/jupyter/kernels";
 const IN_SCRIPTS: &str = "activate activate.* Activate.ps1 activate_this.py deactivate.* pydoc.bat \
     python python[23] python[23].[0-9]* pypy pypy[23]* graalpy 𝜋thon libpypy*";
 const IN_SITE_PACKAGES: &str = "_virtualenv.py _virtualenv.pth *.virtualenv *.egg *.egg-link \
