@@ -195,7 +195,17 @@ impl Editor<'_> {
         let show = "import json, os, sys; print(json.dumps([sys.prefix, dict(os.environ)]))";
         let executed =
             self.call("execute", json!({ "id": id, "argv": ["python", "-c", show] })).unwrap();
-        let executed: Value = serde_json::from_str(text(&executed["stdout"])).unwrap();
+        let mut executed: Value = serde_json::from_str(text(&executed["stdout"])).unwrap();
+        if details["default"] == true {
+            for name in [
+                "PDM_PYTHON",
+                "POETRY_VIRTUALENVS_PATH",
+                "UV_PROJECT_ENVIRONMENT",
+                "WSP_SAVED_VARIABLES",
+            ] {
+                executed[1].as_object_mut().unwrap().remove(name).unwrap();
+            }
+        }
         assert_eq!(executed[0], json!(prefix(details)));
 
         let activation = self.call("activation", json!({ "id": id })).unwrap();

@@ -42,7 +42,12 @@ struct Activation {
 fn activation(params: InProject<ActivationParams>, ctx: &Context) -> Result<Activation> {
     let (params, ctx) = params.enter("environment/activation", ctx)?;
     let (environment, _in_use) = Environment::find_for_use(&params.environment.id, &ctx)?;
-    let Changes { mut set, mut unset, path } = Changes::all(&environment, &ctx)?;
+    let mut changes = Changes::all(&environment, &ctx)?;
+    if environment.candidate.default {
+        // A terminal moves on to other projects, whose tools must not fill this environment.
+        changes.restore_tool_settings();
+    }
+    let Changes { mut set, mut unset, path } = changes;
 
     let mut added = None;
     if let Some(path) = path {

@@ -119,10 +119,11 @@ fn change(
 fn with_last_words(error: anyhow::Error) -> anyhow::Error {
     let error = Error::from(error);
     let stderr = error.data().and_then(|data| data["stderr"].as_str()).unwrap_or_default();
-    let lines = || stderr.lines().rev().map(str::trim).filter(|line| !line.is_empty());
-    let telling = lines().find(|line| line.to_lowercase().contains("error"));
-    let Some(line) = telling.or_else(|| lines().next()) else { return error.into() };
-    let message = format!("{}: {line}", error.message());
+    let lines: Vec<_> = stderr.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let telling = lines.iter().rposition(|line| line.to_lowercase().contains("error"));
+    let Some(start) = telling.or(lines.len().checked_sub(1)) else { return error.into() };
+    let message =
+        format!("{}: {}", error.message(), lines[start..lines.len().min(start + 3)].join(" "));
     error.with_message(message).into()
 }
 

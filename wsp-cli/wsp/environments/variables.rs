@@ -20,6 +20,10 @@ pub(super) const ID_VARIABLE: &str = "WSP_ENVIRONMENT";
 /// Holds the user's own values of the tools' settings, for a `wsp` that the command starts.
 const SAVED_VARIABLE: &str = "WSP_SAVED_VARIABLES";
 
+/// These tools prefer an environment of their own choosing to `VIRTUAL_ENV`.
+const TOOL_SETTINGS: [&str; 3] =
+    ["UV_PROJECT_ENVIRONMENT", "PDM_PYTHON", "POETRY_VIRTUALENVS_PATH"];
+
 /// With any of these, Python or an installer would use another place than the environment.
 const MISLEADING: [&str; 8] = [
     "PDM_IGNORE_SAVED_PYTHON",
@@ -71,6 +75,15 @@ impl Changes {
         Ok(Changes { path: set.remove("PATH"), set, unset })
     }
 
+    /// Leaves the tools to choose their environments as they would without wsp.
+    pub(super) fn restore_tool_settings(&mut self) {
+        for name in TOOL_SETTINGS.into_iter().chain([SAVED_VARIABLE]) {
+            self.set.remove(name);
+            self.set.extend(env::var(name).ok().map(|value| (name.into(), value)));
+            self.unset.push(name.into());
+        }
+    }
+
     /// The PATH that goes after the environment's programs, unless a request has another.
     pub(super) fn usual_path(&self) -> Option<OsString> {
         self.path.as_ref().map(OsString::from).or_else(|| env::var_os("PATH"))
@@ -92,21 +105,16 @@ pub(crate) fn unknown_variables(id: &str, cause: &str) -> Error {
 /// What activating the environment sets, apart from PATH.
 fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> {
     let prefix = folder.prefix.display().to_string();
-    // These tools prefer an environment of their own choosing to `VIRTUAL_ENV`.
-    let settings = [
-        ("UV_PROJECT_ENVIRONMENT", prefix.clone()),
-        ("PDM_PYTHON", folder.interpreter().display().to_string()),
-        // Poetry keeps its choice in this folder, and finds none in the environment's.
-        ("POETRY_VIRTUALENVS_PATH", prefix.clone()),
-    ];
-    let saved: BTreeMap<_, _> =
-        settings.iter().map(|(name, _)| (name, env::var(name).ok())).collect();
+    // Poetry keeps its choice in the folder that it is given, and finds none in the environment's.
+    let values = [prefix.clone(), folder.interpreter().display().to_string(), prefix.clone()];
+    let settings = TOOL_SETTINGS.into_iter().zip(values);
+    let saved = BTreeMap::from(TOOL_SETTINGS.map(|name| (name, env::var(name).ok())));
     let saved = serde_json::to_string(&saved)?;
     let own = [("VIRTUAL_ENV", prefix), (ID_VARIABLE, id.into()), (SAVED_VARIABLE, saved)];
     // A script that calls `pip` would otherwise fill the next Python on PATH.
     let lacks_pip = !folder.scripts().join("pip").exists() && !folder.is_conda();
     let guard = lacks_pip.then(|| ("PIP_REQUIRE_VIRTUALENV", "true".into()));
-    let all = settings.into_iter().chain(own).chain(guard);
+    let all = settings.chain(own).chain(guard);
     Ok(all.map(|(name, value)| (name.into(), value)).collect())
 }
 
