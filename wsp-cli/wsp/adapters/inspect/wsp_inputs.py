@@ -12,7 +12,13 @@ from collections.abc import Callable
 from typing import Any
 
 # After any of these, the answer may depend on things that cannot be noted.
-UNTRACEABLE = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "socket.connect")
+UNTRACEABLE = (
+    "subprocess.Popen",
+    "os.system",
+    "os.posix_spawn",
+    "os.spawn",
+    "socket.connect",
+)
 
 
 def folders(*paths: str) -> tuple[str, ...]:
@@ -74,16 +80,24 @@ def is_python(path: str) -> bool:
 
 def report() -> dict[str, list[str]] | None:
     """List what was read, unless code other than the tool's own took part."""
-    modules = [getattr(module, "__file__", None) for module in sys.modules.copy().values()]
+    modules = [
+        getattr(module, "__file__", None) for module in sys.modules.copy().values()
+    ]
     code = {path for path in modules if isinstance(path, str)}
-    if untraceable or any(not path.startswith(OURS + PACKAGES + LIBRARY) for path in executed):
+    if untraceable or any(
+        not path.startswith(OURS + PACKAGES + LIBRARY) for path in executed
+    ):
         return None
 
     def wanted(paths: set[str]) -> list[str]:
         return sorted(
             path
             for path in paths
-            if not (os.path.join(path, "").startswith(OURS) or is_python(path) or path.endswith(".pyc"))
+            if not (
+                os.path.join(path, "").startswith(OURS)
+                or is_python(path)
+                or path.endswith(".pyc")
+            )
         )
 
     settings = {path for path in read if not path.startswith(PACKAGES)}
@@ -93,5 +107,7 @@ def report() -> dict[str, list[str]] | None:
     return {
         "settings": wanted(settings),
         "contents": wanted(read - settings | folders | code | starters),
-        "probed": wanted({path for path in probed - read if not path.startswith(PACKAGES)}),
+        "probed": wanted(
+            {path for path in probed - read if not path.startswith(PACKAGES)}
+        ),
     }
