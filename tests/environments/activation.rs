@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, refused, text};
+use crate::sandbox::{Sandbox, break_interpreter, refused, text};
 use crate::support;
 
 const AWKWARD: &str =
@@ -70,4 +70,28 @@ fn a_batch_file_cannot_hold_a_line_break_and_says_so() {
     let error =
         refused(sandbox().call("activation", json!({ "id": "one", "shell": "cmd" })), -31004);
     assert!(text(&error["message"]).contains("VALUE"), "{error}");
+}
+
+#[test]
+fn an_environment_that_has_no_id_is_activated_by_its_folder() {
+    let sandbox = Sandbox::adapter("venv");
+    let prefix = sandbox.root.join("elsewhere");
+    sandbox.venv(&prefix);
+    let activate = |params| sandbox.call("activation", params);
+    let activation = activate(json!({ "prefix": "../elsewhere", "shell": "sh" })).unwrap();
+    let script =
+        format!("{}python -c 'import sys; print(sys.prefix)'", text(&activation["script"]));
+    assert_eq!(sandbox.run(&["sh", "-c", &script]), prefix.to_str().unwrap());
+    assert_eq!(activation["set"]["VIRTUAL_ENV"], json!(prefix));
+    assert_eq!(activation["set"]["UV_PROJECT_ENVIRONMENT"], Value::Null);
+
+    break_interpreter(&prefix);
+    for (params, fault) in [
+        (json!({}), "'id' or 'prefix' is needed"),
+        (json!({ "id": ".venv", "prefix": prefix }), "cannot go with 'id'"),
+        (json!({ "prefix": "." }), "must be an environment's folder"),
+        (json!({ "prefix": prefix }), "whose interpreter has gone"),
+    ] {
+        support::assert_contains(text(&refused(activate(params), -32602)["message"]), fault);
+    }
 }

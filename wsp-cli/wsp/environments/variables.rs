@@ -49,8 +49,22 @@ pub(super) struct Changes {
 impl Changes {
     /// wsp's own, which point any installer at this environment.
     pub(super) fn own(environment: &Environment) -> Result<Changes> {
-        let set = to_set(&environment.candidate.id, &environment.folder)?;
+        let mut set = to_set(&environment.folder)?;
+        set.insert(ID_VARIABLE.into(), environment.candidate.id.clone());
         Ok(Changes { set, unset: to_remove().map(String::from).collect(), path: None })
+    }
+
+    /// wsp's own, for an environment that no back end knows.
+    pub(super) fn without_id(folder: &EnvironmentFolder) -> Result<Changes> {
+        let mut set = to_set(folder)?;
+        if folder.is_conda() {
+            set.insert("CONDA_PREFIX".into(), folder.prefix.display().to_string());
+        }
+        let unset = to_remove().chain([ID_VARIABLE]).map(String::from).collect();
+        let mut changes = Changes { set, unset, path: None };
+        // A project's tool would strip it down to that project's packages.
+        changes.restore_tool_settings();
+        Ok(changes)
     }
 
     /// The tool's, and then wsp's own.
@@ -103,14 +117,14 @@ pub(crate) fn unknown_variables(id: &str, cause: &str) -> Error {
 }
 
 /// What activating the environment sets, apart from PATH.
-fn to_set(id: &str, folder: &EnvironmentFolder) -> Result<Variables> {
+fn to_set(folder: &EnvironmentFolder) -> Result<Variables> {
     let prefix = folder.prefix.display().to_string();
     // Poetry keeps its choice in the folder that it is given, and finds none in the environment's.
     let values = [prefix.clone(), folder.interpreter().display().to_string(), prefix.clone()];
     let settings = TOOL_SETTINGS.into_iter().zip(values);
     let saved = BTreeMap::from(TOOL_SETTINGS.map(|name| (name, env::var(name).ok())));
     let saved = serde_json::to_string(&saved)?;
-    let own = [("VIRTUAL_ENV", prefix), (ID_VARIABLE, id.into()), (SAVED_VARIABLE, saved)];
+    let own = [("VIRTUAL_ENV", prefix), (SAVED_VARIABLE, saved)];
     // A script that calls `pip` would otherwise fill the next Python on PATH.
     let lacks_pip = !folder.scripts().join("pip").exists() && !folder.is_conda();
     let guard = lacks_pip.then(|| ("PIP_REQUIRE_VIRTUALENV", "true".into()));
