@@ -13,6 +13,9 @@ use tempfile::TempDir;
 use crate::support;
 use crate::tools::{self, PYTHON};
 
+pub const PYPROJECT: &str =
+    "[project]\nname = 'My_Demo'\nversion = '1'\nrequires-python = '>=3.8'\n";
+
 /// A result, or a JSON-RPC error object.
 pub type Outcome = Result<Value, Value>;
 
@@ -65,7 +68,7 @@ impl Sandbox {
     /// For an adapter, with a project that has these settings.
     pub fn project(adapter: &str, settings: &str) -> Sandbox {
         let mut sandbox = Sandbox::adapter(adapter);
-        sandbox.write("pyproject.toml", &format!("{}{settings}", crate::conformance::PYPROJECT));
+        sandbox.write("pyproject.toml", &format!("{PYPROJECT}{settings}"));
         sandbox.set("FORCE_COLOR", "1");
         sandbox.set("COLUMNS", "20");
         sandbox

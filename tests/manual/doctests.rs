@@ -21,6 +21,7 @@ pages! {
     cli_and_mcp: "../../docs/guides/cli-and-mcp.md",
     cli: "../../docs/cli.md",
     environments: "../../docs/environments.md",
+    discovery: "../../docs/discovery.md",
     protocol: "../../docs/protocol.md",
     mcp: "../../docs/mcp.md",
     http: "../../docs/http.md",

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod cache;
+mod discovery;
 mod environments;
 mod managers;
 mod python;

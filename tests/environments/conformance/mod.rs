@@ -7,8 +7,7 @@ use self::workspace::Traits;
 use crate::sandbox::Sandbox;
 use crate::tools::PYTHON;
 
-pub const PYPROJECT: &str =
-    "[project]\nname = 'My_Demo'\nversion = '1'\nrequires-python = '>=3.8'\n";
+pub use crate::sandbox::PYPROJECT;
 
 /// Goes after [`PYPROJECT`]. Every back end's project has these three dependencies.
 const DEPENDENCIES: &str = "dependencies = ['iniconfig']

@@ -6,13 +6,15 @@ use std::fs::{self, File, FileType};
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::python::EnvironmentFolder;
 use crate::python::project::{PYPROJECT, REPOSITORY_MARKERS};
+use crate::python::{CONDA_MARKER, EnvironmentFolder, VENV_MARKER};
+use crate::system::changes::Changes;
+use crate::system::parallel::lock;
 
 /// In a folder with more entries, it is quicker to ask for a few names than to read them all.
 const GLANCE_ENTRIES: usize = 256;
@@ -29,34 +31,61 @@ pub(crate) struct Files {
     texts: Memo<Result<Option<Arc<str>>, String>>,
     tables: Memo<Result<Arc<Value>, String>>,
     environments: Memo<Result<Option<Arc<EnvironmentFolder>>, String>>,
+    changes: Option<Mutex<Changes>>,
     pub(super) conda_folders: OnceLock<Result<Vec<PathBuf>, String>>,
     pub(super) default_python: OnceLock<Option<(PathBuf, String)>>,
 }
 
 impl Files {
+    /// A view that can tell afterwards whether any of what it read has changed.
+    pub(crate) fn noting_changes() -> Files {
+        Files { changes: Some(Mutex::default()), ..Files::default() }
+    }
+
+    pub(crate) fn into_changes(self) -> Changes {
+        self.changes.and_then(|changes| changes.into_inner().ok()).unwrap_or_default()
+    }
+
+    /// Counts a path among those that were read.
+    pub(crate) fn note(&self, path: &Path) {
+        self.changes.iter().for_each(|changes| lock(changes).note(path));
+    }
+
+    /// Frees the memory of a folder's entries.
+    pub(crate) fn forget(&self, folder: &Path) {
+        lock(&self.folders.0).remove(folder.as_os_str());
+        lock(&self.glances.0).remove(folder.as_os_str());
+    }
+
     /// What a folder holds. One that does not exist holds nothing.
     pub(crate) fn entries(&self, folder: &Path) -> Result<Entries> {
-        self.folders.try_get(folder, || match self.glances.peek(folder).flatten() {
-            Some(entries) => Ok(entries),
-            None => {
-                Ok(list(folder, usize::MAX).with_context(unreadable(folder))?.unwrap_or_default())
-            }
+        self.folders.try_get(folder, || {
+            self.note(folder);
+            let glanced = self.glances.peek(folder).flatten();
+            let listed =
+                glanced.map_or_else(|| list(folder, usize::MAX), |entries| Ok(Some(entries)));
+            Ok(listed.with_context(unreadable(folder))?.unwrap_or_default())
         })
     }
 
     /// The type of an entry, or of what it links to.
     fn file_type(&self, folder: &Path, name: &str) -> Option<FileType> {
-        let glance = self.glances.get(folder, || match self.folders.peek(folder) {
+        let glance = match self.folders.peek(folder) {
             Some(entries) => entries.ok(),
-            None => list(folder, GLANCE_ENTRIES).ok().flatten(),
-        });
+            // The date of a folder such as the home folder changes for reasons that do not matter.
+            None if self.changes.is_some() => None,
+            None => self.glances.get(folder, || list(folder, GLANCE_ENTRIES).ok().flatten()),
+        };
         if let Some(entries) = glance {
             let index = entries.binary_search_by(|(entry, _)| entry.as_str().cmp(name)).ok()?;
             if !entries[index].1.is_symlink() {
                 return Some(entries[index].1);
             }
         }
-        Some(folder.join(name).metadata().ok()?.file_type())
+        match &self.changes {
+            Some(changes) => lock(changes).note_type(folder.join(name)),
+            None => Some(folder.join(name).metadata().ok()?.file_type()),
+        }
     }
 
     pub(crate) fn exists(&self, folder: &Path, name: &str) -> bool {
@@ -100,7 +129,10 @@ impl Files {
 
     /// A file's text without a byte-order mark, or `None` if there is no such file.
     pub(crate) fn text(&self, file: &Path) -> Result<Option<Arc<str>>> {
-        self.texts.try_get(file, || read(file).with_context(unreadable(file)))
+        self.texts.try_get(file, || {
+            self.note(file);
+            read(file).with_context(unreadable(file))
+        })
     }
 
     /// A TOML file's contents, or null if there is no such file.
@@ -122,12 +154,26 @@ impl Files {
 
     /// `None` unless `prefix` is an environment.
     pub(crate) fn environment(&self, prefix: &Path) -> Result<Option<Arc<EnvironmentFolder>>> {
-        self.environments
-            .try_get(prefix, || Ok(EnvironmentFolder::open(prefix.into())?.map(Arc::new)))
+        self.environments.try_get(prefix, || {
+            if self.changes.is_some() {
+                [VENV_MARKER, CONDA_MARKER].iter().for_each(|name| self.note(&prefix.join(name)));
+            }
+            // A project may have put a pipe there, or a link to a device, which would never end.
+            let marker = prefix.join(VENV_MARKER).metadata();
+            if marker.is_ok_and(|it| !it.is_file() || it.len() > MAX_FILE_BYTES) {
+                return Ok(None);
+            }
+            Ok(EnvironmentFolder::open(prefix.into())?.map(Arc::new))
+        })
     }
 
     pub(crate) fn is_environment(&self, prefix: &Path) -> bool {
         matches!(self.environment(prefix), Ok(Some(_)))
+    }
+
+    /// Whether `prefix` has already been found to be an environment.
+    pub(crate) fn is_known_environment(&self, prefix: &Path) -> bool {
+        matches!(self.environments.peek(prefix), Some(Ok(Some(_))))
     }
 
     /// The environments directly inside a folder whose names begin with `stem`, sorted by name.
@@ -192,13 +238,13 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone> Memo<T> {
     fn peek(&self, path: &Path) -> Option<T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str()).cloned()
+        lock(&self.0).get(path.as_os_str()).cloned()
     }
 
     fn get(&self, path: &Path, make: impl FnOnce() -> T) -> T {
         self.peek(path).unwrap_or_else(|| {
             let made = make();
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into(), made.clone());
+            lock(&self.0).insert(path.into(), made.clone());
             made
         })
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use sha2::Sha256;
 use toml::de::{DeTable, DeValue};
 
@@ -33,20 +33,19 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
     let id = settings::short_hash::<Sha256>(&folders::casefold(root));
     let storage = if is_flat { data } else { data.join(&name).join(id) };
 
-    let others = declared.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
     let has_matrix = |base: &str| declared[base].get("matrix").is_some();
-    let text = files.text(&root.join(source))?.unwrap_or_default();
-    let ordered = others.clone().any(has_matrix).then(|| DeTable::parse(&text)).transpose()?;
-    let ordered = ordered.map(|table| DeValue::Table(table.into_inner()));
+    // The order of keys matters, and only the text has it.
+    let text = files.text(&root.join(source))?.filter(|_| declared.is_object()).unwrap_or_default();
+    let document = DeValue::Table(DeTable::parse(&text)?.into_inner());
+    let written = path.iter().try_fold(&document, |table, key| Some(table.get(*key)?.get_ref()));
+    let others = written.into_iter().flat_map(in_order).map(|(name, _)| name);
     for base in [DEFAULT].into_iter().chain(others.filter(|&base| base != DEFAULT)) {
         let option = |key| inherited(declared, base, key);
         if is_internal(base) || option("type").is_some_and(|kind| kind == "system") {
             continue;
         }
-        let keys = [path, &[base, "matrix"]].concat();
-        let matrices = ordered.as_ref().and_then(|table| {
-            keys.into_iter().try_fold(table, |table, key| Some(table.get(key)?.get_ref()))
-        });
+        let matrices =
+            written.and_then(|all| Some(all.get(base)?.get_ref().get("matrix")?.get_ref()));
         let names = match matrices {
             Some(matrices) => members(base, matrices, option("matrix-name-format")),
             None => vec![base.into()],
@@ -111,16 +110,23 @@ fn inherited<'a>(declared: &'a Value, name: &str, key: &str) -> Option<&'a str> 
     chain().find_map(overridden).or_else(|| chain().find_map(|table| table[key].as_str()))
 }
 
+/// A table's entries as they were written.
+fn in_order<'a, 'i>(table: &'a DeValue<'i>) -> Vec<(&'a str, &'a DeValue<'i>)> {
+    let mut entries: Vec<_> = table.as_table().into_iter().flatten().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries.into_iter().map(|(key, value)| (&**key.get_ref(), value.get_ref())).collect()
+}
+
 /// The names that an environment's matrices make: Python first, then the variables as written.
 fn members(base: &str, matrices: &DeValue, format: Option<&str>) -> Vec<String> {
     let mut names = Vec::new();
     for matrix in matrices.as_array().into_iter().flatten() {
         let is_python = |variable: &str| ["py", "python"].contains(&variable);
-        let mut variables: Vec<_> = matrix.get_ref().as_table().into_iter().flatten().collect();
-        variables.sort_by_key(|(key, _)| (!is_python(key.get_ref()), key.span().start));
-        let parts = variables.iter().map(|(variable, values)| {
-            let values = values.get_ref().as_array().into_iter().flatten();
-            let part = |value: &str| match variable.get_ref() {
+        let mut variables = in_order(matrix.get_ref());
+        variables.sort_by_key(|(variable, _)| !is_python(variable));
+        let parts = variables.iter().map(|&(variable, values)| {
+            let values = values.as_array().into_iter().flatten();
+            let part = |value: &str| match variable {
                 variable if !is_python(variable) => format
                     .unwrap_or("{value}")
                     .replace("{variable}", variable)

@@ -22,9 +22,10 @@ use serde::Serialize;
 use wsp_core::params;
 
 pub(crate) use candidate::{Candidate, Variables};
-pub(crate) use choice::{Choice, choose};
-pub(crate) use files::Files;
+pub(crate) use choice::{Choice, choose, is_root, signs};
+pub(crate) use files::{Entries, Files};
 pub(crate) use layout::Layout;
+pub(crate) use uv::workspace;
 
 use crate::python::redirect;
 use crate::system::state::path_variable;

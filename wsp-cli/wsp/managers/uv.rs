@@ -46,15 +46,16 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
 }
 
 /// The root of the workspace that names this project as a member, which may be a submodule.
-pub(super) fn workspace<'a>(member: &'a Path, files: &Files) -> Result<Option<&'a Path>> {
+pub(crate) fn workspace<'a>(member: &'a Path, files: &Files) -> Result<Option<&'a Path>> {
     let own = files.pyproject(member)?;
     if own.is_null() || own.pointer("/tool/uv/workspace").is_some() {
         return Ok(None);
     }
-    let above = member.ancestors().skip(1).find(|folder| files.has_file(folder, PYPROJECT));
-    let Some(root) = above else { return Ok(None) };
+    // Asking for one file is quicker than listing each folder above.
+    let read = |folder: &'a Path| Some((folder, files.text(&folder.join(PYPROJECT)).transpose()?));
+    let Some((root, text)) = member.ancestors().skip(1).find_map(read) else { return Ok(None) };
     // A fault in a project above is this one's only if that may be its workspace.
-    if !files.text(&root.join(PYPROJECT))?.is_some_and(|text| text.contains("workspace")) {
+    if !text.is_ok_and(|text| text.contains("workspace")) {
         return Ok(None);
     }
     let settings = files.pyproject(root)?;
@@ -62,7 +63,11 @@ pub(super) fn workspace<'a>(member: &'a Path, files: &Files) -> Result<Option<&'
         let globs = settings["tool"]["uv"]["workspace"][key].as_array().into_iter().flatten();
         let base = PathBuf::from(Pattern::escape(&root.to_string_lossy()));
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        globs.filter_map(Value::as_str).any(|glob| {
+        // Most entries of a long list can be ruled out by their last part alone.
+        let may_match = |glob: &&str| {
+            glob.contains(['*', '?', '[']) || Path::new(glob).file_name() == member.file_name()
+        };
+        globs.filter_map(Value::as_str).filter(may_match).any(|glob| {
             let glob = redirect::join(&base, Path::new(glob));
             Pattern::new(&glob.to_string_lossy())
                 .is_ok_and(|glob| glob.matches_path_with(member, options))

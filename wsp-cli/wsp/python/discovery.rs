@@ -1,18 +1,15 @@
-//! Finds installed interpreters: on PATH, then in pyenv's and uv's folders.
+//! Chooses an interpreter: on PATH, then among those that tools such as pyenv and uv have installed.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use serde::Serialize;
 use wsp_core::{Context, Error, Output, code};
 
 use super::project::Requirement;
-use super::version;
-use crate::system::state::path_variable;
+use super::{installed, release, version};
 use crate::system::{platform, shortage};
 
 /// The minor versions of Python 3 that are looked for by name.
@@ -55,20 +52,13 @@ pub(crate) fn find(
     requirement: &Requirement,
     ctx: &Context,
 ) -> Result<Option<Interpreter>> {
-    let home = env::home_dir().unwrap_or_default();
-    let pyenv = path_variable("PYENV_ROOT").unwrap_or_else(|| home.join(".pyenv"));
-    let uv = path_variable("UV_PYTHON_INSTALL_DIR").unwrap_or_else(|| {
-        path_variable("XDG_DATA_HOME")
-            .unwrap_or_else(|| home.join(".local/share"))
-            .join("uv/python")
-    });
-    let mut on_path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let mut on_path = installed::on_path();
     if request.is_some() {
         // A shim is slow to run and leads to pyenv's folder, which is searched anyway.
-        on_path.retain(|folder| *folder != pyenv.join("shims"));
+        let shims = installed::pyenv_root().join("shims");
+        on_path.retain(|folder| *folder != shims);
     }
-    let everywhere =
-        [on_path.clone(), newest_first(&pyenv.join("versions"))?, newest_first(&uv)?].concat();
+    let everywhere = [on_path.clone(), installed::by_installers()?].concat();
     // Only on PATH may an interpreter lack the name that includes its version.
     let plain = if request.is_some() { &on_path } else { &everywhere };
     let versioned = request.map(|request| format!("python{}", version::minor(request)));
@@ -82,28 +72,32 @@ pub(crate) fn find(
         }));
 
     let (ctx, mut tried) = (ctx.without_progress(), HashSet::new());
-    for program in programs.filter(|program| program.is_absolute()) {
-        if !program.canonicalize().is_ok_and(|real| tried.insert(real)) {
+    let fits = |version: &str| {
+        request.is_none_or(|request| version::satisfies(version, request))
+            && requirement.allows(version)
+    };
+    for program in programs {
+        let Some(real) = program.canonicalize().ok().filter(|real| tried.insert(real.clone()))
+        else {
+            continue;
+        };
+        if release::read(&real).is_some_and(|version| !fits(&version)) {
             continue;
         }
-        let found = describe(&program, &ctx)?;
-        let fits = |found: &Interpreter| {
-            request.is_none_or(|request| version::satisfies(&found.version, request))
-                && requirement.allows(&found.version)
-        };
-        if let Some(found) = found.filter(fits) {
+        if let Some(found) = describe(&program, &ctx)?.filter(|found| fits(&found.version)) {
             return Ok(Some(found));
         }
     }
     Ok(None)
 }
 
-/// The `python` that a tool would find on PATH, and its `X.Y` if its file's name tells that.
+/// The `python` that a tool would find on PATH, and its `X.Y` if its files tell that.
 pub(crate) fn first_on_path() -> Option<(PathBuf, String)> {
     let path = which::which("python").or_else(|_| which::which("python3")).ok()?;
     let real = path.canonicalize().ok()?;
-    let minor = version::numeric_prefix(real.file_name()?.to_str()?.strip_prefix("python")?);
-    minor.contains('.').then_some((path, minor))
+    let named = version::numeric_prefix(real.file_name()?.to_str()?.strip_prefix("python")?);
+    let version = if named.contains('.') { named } else { release::read(&real)? };
+    Some((path, version::minor(&version).into()))
 }
 
 /// Runs a program to learn which installed Python it is, or was made from.
@@ -122,17 +116,4 @@ fn parse_description(output: &Output) -> Option<Interpreter> {
     let path =
         [PathBuf::from(path), Path::new(path).canonicalize().ok()?].into_iter().find(is_base)?;
     Some(Interpreter { path, version: version.into() })
-}
-
-/// The `bin` of each installation in `folder`: stable CPython by falling version, then the rest.
-fn newest_first(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = shortage::readable(fs::read_dir(folder))?;
-    let mut entries: Vec<_> = entries.into_iter().flatten().flatten().collect();
-    entries.sort_by_cached_key(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let version = name.trim_start_matches("cpython-").split('-').next().unwrap_or_default();
-        let numbers: Option<Vec<u32>> = version.split('.').map(|part| part.parse().ok()).collect();
-        Reverse((numbers, name))
-    });
-    Ok(entries.iter().map(|entry| platform::scripts(&entry.path())).collect())
 }

@@ -6,11 +6,11 @@ use std::{fs, io};
 
 use anyhow::{Context as _, Result};
 
-use super::version;
+use super::{Health, version};
 use crate::system::{platform, shortage, state};
 
 pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
-pub(super) const CONDA_MARKER: &str = "conda-meta";
+pub(crate) const CONDA_MARKER: &str = "conda-meta";
 pub(super) const TOX_MARKER: &str = ".tox-info.json";
 
 /// The key in `pyvenv.cfg` under which the store records its interpreter's [`fingerprint`].
@@ -90,6 +90,22 @@ impl EnvironmentFolder {
 
     pub(crate) fn recorded_version(&self) -> &str {
         &self.recorded_version
+    }
+
+    /// Its health, given the version that its interpreter has now, if it has one.
+    pub(super) fn health(&self, current: Option<String>) -> Health {
+        let recorded = &self.recorded_version;
+        let version = current.filter(|version| {
+            // Another minor version would not see the environment's packages.
+            let same_minor = version::minor(version) == version::minor(recorded);
+            let has_home = self.home.as_deref().map(Path::exists);
+            if recorded.is_empty() {
+                !version.is_empty() && has_home == Some(true)
+            } else {
+                same_minor && has_home != Some(false)
+            }
+        });
+        Health { broken: version.is_none(), version: version.unwrap_or_else(|| recorded.clone()) }
     }
 
     pub(crate) fn is_by_uv(&self) -> bool {

@@ -35,7 +35,7 @@ pub(crate) fn conda_packages(folder: &EnvironmentFolder) -> Result<Vec<String>> 
     Ok(state::entries(&folder.prefix.join(CONDA_MARKER))?.iter().filter_map(name).collect())
 }
 
-pub(super) fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
     // Symbolic links, such as `lib64` and conda's `python3.1`, would only repeat a folder.
     for lib in ["lib", "lib64"].map(|lib| prefix.join(lib)).iter().filter(|lib| !lib.is_symlink()) {

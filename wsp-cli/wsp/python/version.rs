@@ -1,5 +1,8 @@
 //! Python's version numbers.
 
+use std::env::consts::EXE_SUFFIX;
+use std::path::Path;
+
 /// The numbers that `text` starts with, up to three: `3.14.0` of `3.14.0rc1` or `3.14.0.final.0`.
 pub(super) fn numeric_prefix(text: &str) -> String {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
@@ -20,6 +23,12 @@ pub(crate) fn satisfies(version: &str, request: &str) -> bool {
 pub(super) fn is_interpreter_name(name: &str) -> bool {
     let mut rests = ["python", "pypy", "graalpy"].iter().filter_map(|stem| name.strip_prefix(stem));
     rests.any(|rest| rest.chars().all(|c| c.is_ascii_digit() || ".tdmw".contains(c)))
+}
+
+/// Whether a path ends in an interpreter's name.
+pub(crate) fn is_interpreter(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(EXE_SUFFIX));
+    name.is_some_and(is_interpreter_name)
 }
 
 /// Whether a requirement, in PEP 440's syntax or Poetry's, allows `X.Y.Z` or any release of `X.Y`.

@@ -12,7 +12,7 @@ use crate::system::state;
 
 const FORMAT: &str = "1";
 const FORMAT_FILE: &str = "format";
-const ENVIRONMENTS: &str = "envs";
+pub(super) const ENVIRONMENTS: &str = "envs";
 const TEMPLATES: &str = "templates";
 const UNFLUSHED: &str = "unflushed";
 const SCRATCH: &str = "scratch";

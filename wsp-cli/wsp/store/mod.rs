@@ -38,6 +38,11 @@ struct Create {
     python: Option<PathBuf>,
 }
 
+/// The folder that holds the store's environments.
+pub(crate) fn environments_folder() -> Result<PathBuf> {
+    Ok(state::folder()?.join(layout::ENVIRONMENTS))
+}
+
 #[register("backend/list", internal, read_only)]
 fn list(ctx: &Context) -> Result<Vec<Candidate>> {
     let store = Store::open()?;

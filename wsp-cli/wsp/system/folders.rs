@@ -92,3 +92,51 @@ pub(crate) fn with_slashes(path: &Path) -> String {
 fn on_windows(folder: PathBuf, name: &str) -> PathBuf {
     if IS_WINDOWS { folder.join(name) } else { folder }
 }
+
+pub(crate) fn pyenv() -> PathBuf {
+    on_windows(env::home_dir().unwrap_or_default().join(".pyenv"), "pyenv-win")
+}
+
+/// The folders whose programs come with the system, so that no project can have supplied them.
+pub(crate) fn system_programs() -> Vec<PathBuf> {
+    // On macOS, `/usr/bin/python3` only starts another, or offers to install one.
+    let own: &[&str] =
+        if IS_MACOS { &[] } else { &["/usr/bin", "/bin", "/usr/libexec", "/usr/sbin"] };
+    unix(&[&["/usr/local/bin", "/opt/local/bin", "/opt/bin"], own].concat())
+}
+
+/// Folders outside the home folder that hold one installed Python in each entry.
+pub(crate) fn system_installations() -> Vec<PathBuf> {
+    if !IS_MACOS {
+        return unix(&["/opt/python", "/usr/local/python"]);
+    }
+    unix(&[
+        "/Library/Frameworks/Python.framework/Versions",
+        "/Library/Developer/CommandLineTools/Library/Frameworks/Python3.framework/Versions",
+        "/Applications/Xcode.app/Contents/Developer/Library/Frameworks/Python3.framework/Versions",
+    ])
+}
+
+/// The folders that hold the interpreters which the system keeps a record of, as Windows does in
+/// its registry (PEP 514).
+pub(crate) fn registered_pythons() -> Vec<PathBuf> {
+    Vec::new()
+}
+
+pub(crate) fn homebrew() -> Vec<PathBuf> {
+    let usual: &[&str] =
+        if IS_MACOS { &["/opt/homebrew", "/usr/local"] } else { &["/home/linuxbrew/.linuxbrew"] };
+    path_variable("HOMEBREW_PREFIX").into_iter().chain(unix(usual)).collect()
+}
+
+/// The folders outside the home folder in which people install conda.
+pub(crate) fn conda_parents() -> Vec<PathBuf> {
+    let windows = ["PROGRAMDATA", "LOCALAPPDATA"].into_iter().filter(|_| IS_WINDOWS);
+    let mut found = unix(&["/", "/opt", "/usr", "/usr/local", "/usr/share"]);
+    found.extend(windows.filter_map(path_variable).chain(homebrew()));
+    found
+}
+
+fn unix(paths: &[&str]) -> Vec<PathBuf> {
+    paths.iter().filter(|_| !IS_WINDOWS).map(PathBuf::from).collect()
+}

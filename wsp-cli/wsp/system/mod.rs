@@ -1,5 +1,6 @@
 //! What the rest of the program needs from the operating system. It knows no back end.
 
+pub(crate) mod changes;
 pub(crate) mod folders;
 pub(crate) mod lock;
 pub(crate) mod parallel;

@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// Applies `job` to every item, on as many threads as there are cores, keeping the order.
@@ -36,4 +37,9 @@ pub(crate) fn join<A, B: Send>(a: impl FnOnce() -> A, b: impl Fn() -> B + Sync) 
         Ok(b) => (a(), b.join().unwrap_or_else(|panic| resume_unwind(panic))),
         Err(_) => (a(), b()),
     })
+}
+
+/// Locks a mutex, even if a thread panicked while holding it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -17,7 +17,7 @@ use crate::programs::Program;
 use crate::routes::process::{self, Printed};
 use crate::row::{Contender, Probe, Role, Row, Section, Target, mean};
 
-const UV: &str = "uv==0.14.0";
+pub(super) const UV: &str = "uv==0.14.0";
 const PACKAGES: usize = 100;
 const ENVIRONMENTS: usize = 1000;
 

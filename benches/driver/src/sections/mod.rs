@@ -4,6 +4,7 @@ mod adapters;
 mod build;
 mod cli;
 mod config;
+mod discovery;
 mod environments;
 mod headline;
 mod http;
@@ -23,6 +24,7 @@ pub fn all() -> Vec<Section> {
         config::section(),
         environments::section(),
         adapters::section(),
+        discovery::section(),
         wide::section(),
         build::section(),
     ]
