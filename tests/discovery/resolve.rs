@@ -54,6 +54,23 @@ fn each_file_of_a_monorepo_gets_its_nearest_projects_environment() {
 }
 
 #[test]
+fn with_declared_a_project_that_lacks_its_environment_is_named() {
+    let sandbox = Sandbox::new();
+    let resolve =
+        |path| sandbox.call("resolve", json!({ "path": path, "declared": true })).unwrap();
+    let missing = |folder, manager| json!({ "project": sandbox.project.join(folder), "manager": manager, "exists": false });
+    sandbox.write(".git", "");
+    sandbox.write("api/requirements.txt", "");
+    sandbox.write("all/pyproject.toml", "[tool.uv.workspace]\nmembers = ['one']");
+    sandbox.write("all/one/pyproject.toml", "[project]\nname = 'one'");
+    assert_eq!(resolve("api/src/a.py"), missing("api", "venv"));
+    assert_eq!(resolve("all/one/a.py"), missing("all", "uv"));
+    assert_eq!(resolve("scripts/in-no-project.py"), Value::Null);
+    sandbox.quick_venv("api/.venv");
+    assert_eq!(resolve("api/src/a.py"), sandbox.resolve("api/src/a.py"));
+}
+
+#[test]
 fn a_dot_venv_file_or_link_leads_to_the_environment() {
     let sandbox = Sandbox::new();
     let elsewhere = sandbox.quick_venv("../elsewhere");

@@ -48,6 +48,24 @@ pub(super) enum Entry {
     Fault(Fault),
 }
 
+/// A project whose default environment has yet to be created.
+#[derive(JsonSchema, Serialize)]
+pub(super) struct Missing {
+    /// The project's folder.
+    pub(super) project: String,
+    /// The tool that would create it.
+    pub(super) manager: &'static str,
+    /// Always false.
+    pub(super) exists: bool,
+}
+
+#[derive(JsonSchema, Serialize)]
+#[serde(untagged)]
+pub(super) enum Resolved {
+    Environment(Found),
+    Missing(Missing),
+}
+
 /// An interpreter that belongs to no virtual environment.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct Installed {

@@ -17,23 +17,27 @@ use wsp_core::{Context, Progress, params, register};
 
 use crate::managers::Files;
 use crate::python::redirect;
-use found::{Entry, Found, Installed};
+use found::{Entry, Installed, Resolved};
 use survey::Survey;
 
 #[params]
 struct ResolveParams {
     /// A file, a folder or an interpreter. By default, the project's folder.
     path: Option<PathBuf>,
+    /// If the path's project has no environment yet, give that project in place of null.
+    #[param(default)]
+    declared: bool,
     /// The folder at which a relative path starts. By default, the working folder.
     project: Option<PathBuf>,
 }
 
 /// Show the environment that a file, a folder or an interpreter should use, or null.
 #[register("environment/resolve", read_only)]
-fn resolve(params: ResolveParams, ctx: &Context) -> Result<Option<Found>> {
+fn resolve(params: ResolveParams, ctx: &Context) -> Result<Option<Resolved>> {
     let project = project_folder(params.project.as_deref(), ctx)?;
     let path = redirect::join(&project, &params.path.unwrap_or_default());
-    resolve::resolve(&path, &project, &mut Survey::new(&Files::default(), ctx))
+    let resolved = resolve::resolve(&path, &project, &mut Survey::new(&Files::default(), ctx))?;
+    Ok(resolved.filter(|it| params.declared || matches!(it, Resolved::Environment(_))))
 }
 
 #[params]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use wsp_core::Error;
 
-use super::found::{Found, text};
+use super::found::{Found, Missing, Resolved, text};
 use super::project::{Project, Usual};
 use super::survey::{Claim, Survey};
 use super::{interpreters, machine};
@@ -15,9 +15,9 @@ use crate::python::{Health, version};
 use crate::system::platform;
 
 /// `hint` is a folder whose project may own an environment that lies elsewhere.
-pub(super) fn resolve(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Option<Found>> {
+pub(super) fn resolve(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Option<Resolved>> {
     if version::is_interpreter(path) && path.symlink_metadata().is_ok_and(|it| !it.is_dir()) {
-        return of_interpreter(path, hint, survey);
+        return Ok(of_interpreter(path, hint, survey)?.map(Resolved::Environment));
     }
     let folder =
         nearest_folder(path).map_err(|error| unreadable(path.parent().unwrap_or(path), &error))?;
@@ -28,7 +28,7 @@ pub(super) fn resolve(path: &Path, hint: &Path, survey: &mut Survey) -> Result<O
     let begins = |up: &&Path| survey.is_environment(up) || managers::is_root(up, files);
     let start = outside.unwrap_or(&folder).ancestors().find(begins).unwrap_or(&folder);
     if survey.is_environment(start) {
-        return survey.describe(owner(start, hint, survey));
+        return Ok(survey.describe(owner(start, hint, survey))?.map(Resolved::Environment));
     }
     of_project(start, survey).map_err(|error| match error.is::<Error>() {
         true => error,
@@ -36,19 +36,28 @@ pub(super) fn resolve(path: &Path, hint: &Path, survey: &mut Survey) -> Result<O
     })
 }
 
-fn of_project(start: &Path, survey: &mut Survey) -> Result<Option<Found>> {
+fn of_project(start: &Path, survey: &mut Survey) -> Result<Option<Resolved>> {
     let mut project = Project::read(start, survey)?;
     if let Some(workspace) = &project.workspace {
         project = Project::read(workspace, survey)?;
     }
-    match project.usual(survey)? {
+    let found = match project.usual(survey)? {
         Usual::Environment(claim) => match project.complete(claim, survey)? {
-            Some(claim) => survey.describe(claim),
-            None => Ok(None),
+            Some(claim) => survey.describe(claim)?,
+            None => None,
         },
-        Usual::Interpreter(path) => bare(&path, Some(project.root), survey),
-        Usual::None => Ok(None),
-    }
+        Usual::Interpreter(path) => bare(&path, Some(project.root.clone()), survey)?,
+        Usual::None => None,
+    };
+    let missing = || {
+        let manager = project.manager.name();
+        managers::is_project(&project.root, survey.files).then(|| Missing {
+            project: text(&project.root),
+            manager,
+            exists: false,
+        })
+    };
+    Ok(found.map(Resolved::Environment).or_else(|| missing().map(Resolved::Missing)))
 }
 
 fn of_interpreter(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Option<Found>> {

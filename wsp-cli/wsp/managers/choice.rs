@@ -102,6 +102,11 @@ fn without_sign(root: &Path, files: &Files) -> Result<Option<(Manager, String)>>
 
 /// Whether a project or a repository begins at this folder.
 pub(crate) fn is_root(folder: &Path, files: &Files) -> bool {
+    is_project(folder, files) || files.is_repository(folder)
+}
+
+/// Whether a project begins at this folder.
+pub(crate) fn is_project(folder: &Path, files: &Files) -> bool {
     let is_part = || folder.file_name().is_some_and(|name| PARTS.iter().any(|&part| name == part));
     let is_environment =
         |name: &&str| files.has_folder(folder, name) && files.is_environment(&folder.join(name));
@@ -111,7 +116,7 @@ pub(crate) fn is_root(folder: &Path, files: &Files) -> bool {
         || has(&[venv::REQUIREMENTS]) && !is_part()
         // A package may have a module of that name.
         || has(&["setup.py", "setup.cfg"]) && !has(&["__init__.py"]) && !is_part()
-        || venv::USUAL_NAMES.iter().any(is_environment) || files.is_repository(folder)
+        || venv::USUAL_NAMES.iter().any(is_environment)
 }
 
 /// The nearest project's folder, or else the repository's root, or else `start`.

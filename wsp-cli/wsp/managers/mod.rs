@@ -22,7 +22,7 @@ use serde::Serialize;
 use wsp_core::params;
 
 pub(crate) use candidate::{Candidate, Variables};
-pub(crate) use choice::{Choice, choose, is_root, signs};
+pub(crate) use choice::{Choice, choose, is_project, is_root, signs};
 pub(crate) use files::{Entries, Files};
 pub(crate) use layout::Layout;
 pub(crate) use uv::workspace;
