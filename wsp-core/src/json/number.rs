@@ -44,6 +44,15 @@ impl Number {
         Some((number, end))
     }
 
+    /// As [`Self::read`], for an [`Integer`](Self::Integer) without a sign.
+    #[inline(always)]
+    pub(super) fn read_natural(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
+        let (value, end) = digits(bytes, start, 0)?;
+        let is_plain = end - start <= if bytes[start] == b'0' { 1 } else { 18 };
+        (is_plain && !matches!(bytes.get(end), Some(b'.' | b'e' | b'E')))
+            .then_some((value as u64, end))
+    }
+
     /// The float nearest to a number's text, which is infinite for one too large.
     pub(crate) fn float(text: &str) -> f64 {
         text.parse().expect("JSON's numbers are all Rust floats")

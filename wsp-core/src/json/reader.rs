@@ -115,6 +115,13 @@ impl<'a> Reader<'a> {
         Ok(number)
     }
 
+    /// Reads the next value if it is digits and nothing else, and `accept` takes their number.
+    #[inline(always)]
+    pub(crate) fn natural(&mut self, accept: impl FnOnce(u64) -> bool) -> Option<u64> {
+        let (number, end) = Number::read_natural(self.text.as_bytes(), self.at)?;
+        accept(number).then(|| self.at = end).map(|()| number)
+    }
+
     /// Reads a string, after a peek has found its quote.
     #[inline(always)]
     pub(crate) fn string(&mut self) -> Result<Cow<'a, str>, Syntax> {
@@ -257,41 +264,45 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// As [`Self::members`], but any key other than `keys` is given as `""`.
+    /// As [`Self::members`], for an object that mostly begins with these keys, in this order and
+    /// without spaces. Matching a constant is several times quicker than reading a string.
     #[inline(always)]
-    pub(crate) fn members_among<const N: usize>(
+    pub(crate) fn members_usually(
         &mut self,
-        keys: [&'static str; N],
-        mut each: impl FnMut(&mut Self, &'static str) -> Result<(), Syntax>,
+        usual: &[&'static str],
+        mut each: impl FnMut(&mut Self, &str) -> Result<(), Syntax>,
     ) -> Result<(), Syntax> {
         self.open()?;
         let mut first = true;
-        while self.next_member(std::mem::take(&mut first))? {
-            let key = self.key_among(&keys)?;
-            each(self, key)?;
+        // Unrolled, so that each key is a constant.
+        macro_rules! try_keys {
+            ($($index:literal)*) => {$(
+                if let Some(key) = usual.get($index)
+                    && (first || self.text.as_bytes().get(self.at) == Some(&b','))
+                    && self.eat(usize::from(!first), ["\"", key, "\":"])
+                {
+                    first = false;
+                    each(self, key)?;
+                }
+            )*};
+        }
+        try_keys!(0 1 2 3);
+        while let Some(key) = self.next_key(std::mem::take(&mut first))? {
+            each(self, &key)?;
         }
         Ok(())
     }
 
-    /// Comparing with a few constants is several times quicker than finding where a string ends.
+    /// Reads these texts, if they all come after `skipped` more bytes.
     #[inline(always)]
-    fn key_among(&mut self, keys: &[&'static str]) -> Result<&'static str, Syntax> {
-        if self.peek() == b'"' {
-            let rest = &self.text.as_bytes()[self.at + 1..];
-            for &key in keys {
-                if rest.strip_prefix(key.as_bytes()).is_some_and(|end| end.starts_with(b"\":")) {
-                    self.at += key.len() + 3;
-                    return Ok(key);
-                }
-            }
+    pub(crate) fn eat<const N: usize>(&mut self, skipped: usize, texts: [&str; N]) -> bool {
+        let mut rest = &self.text.as_bytes()[self.at + skipped..];
+        for text in texts {
+            let Some(after) = rest.strip_prefix(text.as_bytes()) else { return false };
+            rest = after;
         }
-        self.spelt_otherwise(keys)
-    }
-
-    #[inline(never)]
-    fn spelt_otherwise(&mut self, keys: &[&'static str]) -> Result<&'static str, Syntax> {
-        let key = self.key()?;
-        Ok(keys.iter().find(|&&known| known == key).map_or("", |known| known))
+        self.at = self.text.len() - rest.len();
+        true
     }
 
     /// Reads past one value, as strictly as if it were wanted.

@@ -126,10 +126,11 @@ pub(crate) fn write_string(text: &str, out: &mut Vec<u8>) {
 
 /// As [`write_string`], for text that is in `out` itself.
 pub(crate) fn write_string_within(text: Range<usize>, out: &mut Vec<u8>) {
-    let mut buffer = [0; 512];
+    const PIECE: usize = 16 * BLOCK;
+    let mut buffer = [0; PIECE];
     out.push(b'"');
-    for start in text.clone().step_by(buffer.len()) {
-        let piece = &mut buffer[..(text.end - start).min(512)];
+    for start in text.clone().step_by(PIECE) {
+        let piece = &mut buffer[..(text.end - start).min(PIECE)];
         piece.copy_from_slice(&out[start..][..piece.len()]);
         write_long(piece, out);
     }

@@ -6,7 +6,7 @@ use super::dialect::Dialect;
 use super::id_scan::IdScanner;
 use super::request::{Action, Request};
 use crate::error::{Error, code};
-use crate::json::{self, Number, Reader, Syntax};
+use crate::json::{self, Reader, Syntax};
 use crate::method::parse_error;
 use crate::schema::from_json_lenient;
 use crate::task::limits::Limits;
@@ -191,37 +191,43 @@ fn read_request<'a, P: Dialect>(
         let start = reader.position();
         dialect.read(request, reader).map(|()| request.params = reader.since(start))
     };
-    let keys = ["jsonrpc", "id", "method", "params", "result", "error"];
-    reader.members_among(keys, |reader, key| {
-        match key {
-            "jsonrpc" => {
-                counts.version += 1;
-                has_version = reader.string_or_skip()?.is_some_and(|version| version == "2.0");
+    reader.members_usually(
+        &["jsonrpc", "id", "method", "params"],
+        #[inline(always)]
+        |reader, key| {
+            match key {
+                "jsonrpc" => {
+                    counts.version += 1;
+                    has_version = reader.eat(0, ["\"2.0\""])
+                        || reader.string_or_skip()?.is_some_and(|version| version == "2.0");
+                }
+                "id" => {
+                    counts.id += 1;
+                    id = Some(
+                        read_id(reader)?.filter(|id| *id != "null" || P::UNKNOWN_ID == "null"),
+                    );
+                }
+                "method" => {
+                    counts.method += 1;
+                    has_method =
+                        reader.string_or_skip()?.map(|method| request.method = method).is_some();
+                }
+                "params" if has_method && counts.params == 0 => {
+                    counts.params += 1;
+                    read_params(request, reader)?;
+                }
+                "params" => {
+                    counts.params += 1;
+                    unread = Some(*reader);
+                    reader.skip()?;
+                }
+                "result" => response = Some(Ok(reader.raw()?)),
+                "error" => response = Some(Err(reader.raw()?)),
+                _ => reader.skip()?,
             }
-            "id" => {
-                counts.id += 1;
-                id = Some(read_id(reader)?.filter(|id| *id != "null" || P::UNKNOWN_ID == "null"));
-            }
-            "method" => {
-                counts.method += 1;
-                has_method =
-                    reader.string_or_skip()?.map(|method| request.method = method).is_some();
-            }
-            "params" if has_method && counts.params == 0 => {
-                counts.params += 1;
-                read_params(request, reader)?;
-            }
-            "params" => {
-                counts.params += 1;
-                unread = Some(*reader);
-                reader.skip()?;
-            }
-            "result" => response = Some(Ok(reader.raw()?)),
-            "error" => response = Some(Err(reader.raw()?)),
-            _ => reader.skip()?,
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     if let Some(response) = response.filter(|_| counts.method == 0) {
         request.action = response_action(id.flatten(), response);
         return Ok(());
@@ -270,14 +276,18 @@ pub(crate) fn too_large(limits: &Limits) -> Error {
 #[inline(always)]
 pub(crate) fn read_id<'a>(reader: &mut Reader<'a>) -> Result<Option<&'a str>, Syntax> {
     let start = reader.position();
-    let is_id = match reader.peek() {
-        b'-' | b'0'..=b'9' => match reader.number()? {
-            Number::Integer(_) => true,
-            _ => !reader.since(start).contains(['.', 'e', 'E']),
-        },
-        first => reader.skip().map(|()| matches!(first, b'"' | b'n'))?,
-    };
+    let is_id = reader.natural(|_| true).is_some() || read_other_id(reader, start)?;
     Ok(is_id.then(|| reader.since(start)))
+}
+
+#[inline(never)]
+fn read_other_id(reader: &mut Reader<'_>, start: usize) -> Result<bool, Syntax> {
+    Ok(match reader.peek() {
+        b'-' | b'0'..=b'9' => {
+            reader.skip().map(|()| !reader.since(start).contains(['.', 'e', 'E']))?
+        }
+        first => reader.skip().map(|()| matches!(first, b'"' | b'n'))?,
+    })
 }
 
 fn is_id(text: &str) -> bool {

@@ -283,10 +283,10 @@ impl<P: Dialect> Session<P> {
     ) {
         let id = request.id.take();
         write_reply(id.as_deref().unwrap_or_default(), out, |out| {
-            let perform = || match std::mem::take(&mut request.action) {
+            let perform = || match request.action {
                 _ if cancel.is_cancelled() => Err(Error::cancelled()),
                 Action::Call => self.call(request, id.as_deref(), key, cancel, out),
-                action => self.answer(action, cancel, out),
+                _ => self.answer(std::mem::take(&mut request.action), cancel, out),
             };
             // Making a schema runs the author's code, as a handler does.
             catch_unwind(AssertUnwindSafe(perform))

@@ -298,7 +298,6 @@ impl Registry {
 }
 
 impl Parts {
-    #[inline]
     fn position(&self, name: &str, internal_too: bool) -> Option<usize> {
         let position = self
             .names

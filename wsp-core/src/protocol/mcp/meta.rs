@@ -48,9 +48,8 @@ impl Meta {
         if reader.peek() != b'{' {
             return reader.skip();
         }
-        let keys = [VERSION_KEY, CAPABILITIES_KEY, LOG_LEVEL_KEY, "progressToken"];
-        reader.members_among(keys, |reader, key| {
-            match key {
+        reader.members(|reader, key| {
+            match &*key {
                 VERSION_KEY => {
                     self.version = reader
                         .string_or_skip()?

@@ -64,37 +64,40 @@ impl Mcp {
             list
         });
         let (mut method, mut unread, mut names, mut arguments) = (None, None, 0, 0);
-        let keys = ["name", "arguments", "_meta", "uri", "requestState", "inputResponses"];
-        reader.members_among(keys, |reader, key| {
-            match (key, list) {
-                ("_meta", _) => request.details.meta.read(reader)?,
-                ("name", Some(list)) => {
-                    names += 1;
-                    let name = reader.string_or_skip()?.unwrap_or_default();
-                    method = list.position(&name);
-                    #[cfg(feature = "mcp-full")]
-                    if let (None, Target::Tool(proxy)) = (method, &mut request.details.target) {
-                        *proxy = Proxy::named(&name).filter(|_| self.view.info.has_search);
+        reader.members_usually(
+            &["name", "arguments"],
+            #[inline(always)]
+            |reader, key| {
+                match (key, list) {
+                    ("_meta", _) => request.details.meta.read(reader)?,
+                    ("name", Some(list)) => {
+                        names += 1;
+                        let name = reader.string_or_skip()?.unwrap_or_default();
+                        method = list.position(&name);
+                        #[cfg(feature = "mcp-full")]
+                        if let (None, Target::Tool(proxy)) = (method, &mut request.details.target) {
+                            *proxy = Proxy::named(&name).filter(|_| self.view.info.has_search);
+                        }
                     }
+                    ("arguments", Some(_)) => {
+                        arguments += 1;
+                        unread = (names == 0).then_some(*reader);
+                        self.read_arguments(method, request, reader)?;
+                    }
+                    #[cfg(feature = "mcp-full")]
+                    ("uri", None) if request.method == "resources/read" => {
+                        names += 1;
+                        self.read_uri(reader.string_or_skip()?, request);
+                    }
+                    ("requestState" | "inputResponses", _) => {
+                        request.details.has_input = true;
+                        reader.skip()?;
+                    }
+                    _ => reader.skip()?,
                 }
-                ("arguments", Some(_)) => {
-                    arguments += 1;
-                    unread = (names == 0).then_some(*reader);
-                    self.read_arguments(method, request, reader)?;
-                }
-                #[cfg(feature = "mcp-full")]
-                ("uri", None) if request.method == "resources/read" => {
-                    names += 1;
-                    self.read_uri(reader.string_or_skip()?, request);
-                }
-                ("requestState" | "inputResponses", _) => {
-                    request.details.has_input = true;
-                    reader.skip()?;
-                }
-                _ => reader.skip()?,
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         if names > 1 || arguments > 1 {
             (request.call, request.details.target) = (None, Target::Nothing);
         } else if list.is_some() && (unread.is_some() || arguments == 0) {

@@ -136,7 +136,7 @@ impl<'s, 'g> Members<'s, 'g> {
             Some(key) => (key.into(), Some(guess)),
             None => {
                 let key = walker.reader.key()?;
-                let index = self.node.names.find_inline(&key);
+                let index = self.node.names.find(&key);
                 index
                     .filter(|&index| index != guess)
                     .inspect(|&index| self.guess.store(index, Relaxed));

@@ -8,7 +8,7 @@ use serde::de::{
 use super::containers::{Items, Members};
 use super::error::{ErrorKind, ReadError};
 use super::key::{KeyDeserializer, visit_string};
-use super::node::{ANY, INTEGER, NUMBER, Node};
+use super::node::{ANY, NUMBER, Node};
 use super::scalars::CheckedNumber;
 use super::walker::{ReadResult, Rule, Walker};
 use crate::json::RAW_VALUE;
@@ -175,7 +175,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'_, 'de, '_> {
     deserialize_methods!(
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64()
-        => |walker, node, visitor| visit_number(walker.typed_number(node, INTEGER, &visitor)?, visitor)
+        => |walker, node, visitor| visit_number(walker.typed_integer(node, &visitor)?, visitor)
     );
     deserialize_methods!(deserialize_i128() => |walker, node, visitor| visitor.visit_i128(walker.read_128_bits(node)?));
     deserialize_methods!(deserialize_u128() => |walker, node, visitor| visitor.visit_u128(walker.read_128_bits(node)?));

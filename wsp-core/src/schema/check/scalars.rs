@@ -49,6 +49,24 @@ impl<'de, 's> Walker<'de, 's> {
         self.string(node)
     }
 
+    /// Most integers are plain and in range, and need none of [`Self::typed_number`].
+    pub(super) fn typed_integer(
+        &mut self,
+        node: &'s Node,
+        expects: &dyn Expected,
+    ) -> ReadResult<CheckedNumber> {
+        let is_allowed = |number: u64| {
+            node.combinators.is_none()
+                && node.types & INTEGER != 0
+                && within(&node.integers, number.into())
+        };
+        match self.reader.natural(is_allowed) {
+            Some(number) => Ok(CheckedNumber::Unsigned(number)),
+            None => self.typed_number(node, INTEGER, expects),
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn typed_number(
         &mut self,
         node: &'s Node,
