@@ -36,9 +36,9 @@ impl Row {
         Self { name: name.into(), sizes: vec![contenders], target, unit: Unit::Seconds, rounds: 9 }
     }
 
-    /// A row at the `usual` size and at ten times that, where wsp may be no slower than any peer.
+    /// A row at the `usual` size and at ten times that, where wsp must be twice as fast as any peer.
     pub fn scaled(name: String, usual: usize, at: impl Fn(usize) -> Vec<Contender>) -> Self {
-        let mut row = Self::new(name, Target::Beats(1.0), at(usual));
+        let mut row = Self::new(name, Target::Beats(2.0), at(usual));
         row.sizes.push(at(usual * 10));
         row
     }

@@ -17,4 +17,4 @@ pub(crate) use line::one_line;
 pub(crate) use number::Number;
 pub(crate) use reader::{Reader, Syntax};
 pub(crate) use string::{write_string, write_string_within};
-pub(crate) use writer::{RAW_VALUE, as_text, into_text, result, to_string, write};
+pub(crate) use writer::{RAW_VALUE, as_text, into_text, result, to_string, write, write_each};

@@ -14,6 +14,11 @@ pub(crate) fn write<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Writ
     value.serialize(Writer(out))
 }
 
+/// Appends an array, letting each item go before the next is made.
+pub(crate) fn write_each(items: impl Iterator<Item: Serialize>, out: &mut Vec<u8>) -> Written {
+    ser::Serializer::collect_seq(Writer(out), items)
+}
+
 pub(crate) fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String, Unwritable> {
     let mut out = Vec::with_capacity(128);
     write(value, &mut out)?;

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::error::Error;
+use crate::json;
 use crate::method::info::MethodInfo;
 use crate::schema::rebase;
 use crate::schema::view::{Field, SchemaView};
@@ -10,10 +12,31 @@ use crate::schema::view::{Field, SchemaView};
 pub fn openrpc(name: &str, version: &str, methods: &[MethodInfo]) -> Value {
     let mut schemas = Map::new();
     let methods: Value = methods.iter().map(|method| describe(method, &mut schemas)).collect();
-    let mut document = json!({ "openrpc": "1.3.2", "info": { "title": name, "version": version } });
+    let mut document = without_methods(name, version, schemas);
     document["methods"] = methods;
+    document
+}
+
+/// Appends that document a method at a time. As one tree, a long one outgrows the CPU's caches.
+pub(super) fn write_openrpc(
+    name: &str,
+    version: &str,
+    methods: impl Iterator<Item = MethodInfo>,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    let mut schemas = Map::new();
+    out.extend_from_slice(br#"{"methods":"#);
+    json::write_each(methods.map(|method| describe(&method, &mut schemas)), out)?;
+    let brace = out.len();
+    json::write(&without_methods(name, version, schemas), out)?;
+    out[brace] = b',';
+    Ok(())
+}
+
+fn without_methods(name: &str, version: &str, schemas: Map<String, Value>) -> Value {
+    let mut document = json!({ "openrpc": "1.3.2", "info": { "title": name, "version": version } });
     if !schemas.is_empty() {
-        document["components"] = json!({ "schemas": schemas });
+        document["components"]["schemas"] = schemas.into();
     }
     document
 }

@@ -151,10 +151,14 @@ impl View {
         &self.catalog.registry
     }
 
-    /// The server as it is now, if it has changed.
     #[inline]
-    pub(crate) fn updated(&self) -> Option<Arc<Self>> {
-        self.catalog.is_outdated.load(Relaxed).then(|| self.service.view(&self.info))
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.catalog.is_outdated.load(Relaxed)
+    }
+
+    /// The server as it is now.
+    pub(crate) fn updated(&self) -> Arc<Self> {
+        self.service.view(&self.info)
     }
 }
 

@@ -11,10 +11,10 @@ use crate::error::code;
 use crate::json::{self, Reader, Syntax};
 use crate::method::Method;
 use crate::method::context::{Context, decode};
-use crate::method::info::{Kind, MethodInfo};
+use crate::method::info::Kind;
 #[cfg(feature = "questions")]
 use crate::method::question::Question;
-use crate::protocol::openrpc::openrpc;
+use crate::protocol::openrpc::write_openrpc;
 use crate::protocol::service::{Change, Listener, Listening, View};
 use crate::rpc::connection::Connection;
 use crate::rpc::dialect::Dialect;
@@ -157,11 +157,6 @@ impl Wsp {
             kind: Option<Kind>,
         }
 
-        #[derive(Serialize)]
-        struct Listing {
-            methods: Vec<MethodInfo>,
-        }
-
         let kinds = json!({ "enum": [Kind::Command, Kind::Composite, Kind::Workflow, null] });
         let schema = json!({ "type": "object", "properties": { "kind": kinds } });
         let checker = Checker::new(&schema).expect("the schema is our own");
@@ -176,15 +171,17 @@ impl Wsp {
             };
         let registry = self.registry().clone();
         Action::Compute(Box::new(move |_, out| {
-            Ok(json::write(&Listing { methods: registry.list_methods(kind) }, out)?)
+            out.extend_from_slice(br#"{"methods":"#);
+            json::write_each(registry.describe(kind), out)?;
+            out.push(b'}');
+            Ok(())
         }))
     }
 
     fn discover(&self) -> Action {
         let view = self.view.clone();
         Action::Compute(Box::new(move |_, out| {
-            let methods = view.registry().list_methods(None);
-            Ok(json::write(&openrpc(&view.info.name, &view.info.version, &methods), out)?)
+            write_openrpc(&view.info.name, &view.info.version, view.registry().describe(None), out)
         }))
     }
 }
@@ -202,8 +199,12 @@ impl Dialect for Wsp {
     }
 
     #[inline]
-    fn updated(&self) -> Option<Self> {
-        Some(Self { view: self.view.updated()?, client: self.client.clone() })
+    fn is_outdated(&self) -> bool {
+        self.view.is_outdated()
+    }
+
+    fn updated(&self) -> Self {
+        Self { view: self.view.updated(), client: self.client.clone() }
     }
 
     #[inline]

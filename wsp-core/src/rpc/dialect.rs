@@ -21,8 +21,11 @@ pub(crate) trait Dialect: Sized + Send + Sync + 'static {
     /// The methods that it serves.
     fn registry(&self) -> &Registry;
 
-    /// The same conversation about newer methods, if there are any.
-    fn updated(&self) -> Option<Self>;
+    /// Whether the server has newer methods.
+    fn is_outdated(&self) -> bool;
+
+    /// The same conversation about those.
+    fn updated(&self) -> Self;
 
     fn allows_batches(&self) -> bool {
         true

@@ -86,13 +86,23 @@ pub(crate) trait AnySession: Send + Sync {
 
 /// A session that goes over to newer methods as soon as there are any.
 #[cfg(feature = "mcp-full")]
-impl<P: Dialect> AnySession for ArcSwap<Session<P>> {
-    #[inline]
+struct Updating<P> {
+    /// The first version, which is quicker to reach. It is kept only if all its methods are
+    /// functions, and so have no worker or other server that should be let go.
+    first: Option<Arc<Session<P>>>,
+    latest: ArcSwap<Session<P>>,
+}
+
+#[cfg(feature = "mcp-full")]
+impl<P: Dialect> AnySession for Updating<P> {
     fn serve(&self, input: Input<'_>, delivery: Delivery<'_>, out: &mut Vec<u8>) -> Served {
-        let mut session = self.load();
-        if let Some(dialect) = session.dialect.updated() {
-            self.store(Session::new(dialect, session.link.clone()));
-            session = self.load();
+        if let Some(first) = self.first.as_ref().filter(|first| !first.dialect.is_outdated()) {
+            return first.serve(input, delivery, out);
+        }
+        let mut session = self.latest.load();
+        if session.dialect.is_outdated() {
+            self.latest.store(Session::new(session.dialect.updated(), session.link.clone()));
+            session = self.latest.load();
         }
         session.serve(input, delivery, out)
     }
@@ -159,7 +169,11 @@ impl<P: Dialect> Session<P> {
     /// This session, for a client that stays while the methods may be replaced.
     pub(crate) fn into_any(self: Arc<Self>) -> Box<dyn AnySession> {
         std::cfg_select! {
-            feature = "mcp-full" => Box::new(ArcSwap::new(self)),
+            feature = "mcp-full" => {
+                let is_function = |method: &Method| method.rust_path().is_some();
+                let is_kept = self.dialect.registry().methods().iter().all(is_function);
+                Box::new(Updating { first: is_kept.then(|| self.clone()), latest: self.into() })
+            }
             _ => Box::new(self),
         }
     }
@@ -253,10 +267,14 @@ impl<P: Dialect> Session<P> {
         for request in requests.iter_mut().filter(|request| request.is_work()) {
             let Some((request_key, cancel)) = queue.begin(key) else { break };
             if let Action::Defer(_) = request.action {
+                let cancel = cancel.clone();
                 queue.defer(key);
                 drop(queue);
                 return self.hand_over(request, request_key, cancel);
             }
+            // Sharing the token costs a twentieth of a small call, whose handler may not even see it.
+            let cancel =
+                (cancel.is_cancelled() || self.uses_context(request)).then(|| cancel.clone());
             drop(queue);
             let start = out.len();
             self.perform(request, request_key, cancel, out);
@@ -264,6 +282,15 @@ impl<P: Dialect> Session<P> {
             queue.answer(key, out, start);
         }
         queue.close(key, out);
+    }
+
+    #[inline]
+    fn uses_context(&self, request: &Request<'_, P::Details>) -> bool {
+        let registry = self.dialect.registry();
+        match (&request.action, &request.call) {
+            (Action::Call, Some(call)) => registry.uses_context(&registry.methods()[call.method]),
+            _ => true,
+        }
     }
 
     #[cold]
@@ -278,15 +305,19 @@ impl<P: Dialect> Session<P> {
         &self,
         request: &mut Request<'_, P::Details>,
         key: RequestKey,
-        cancel: Cancel,
+        cancel: Option<Cancel>,
         out: &mut Vec<u8>,
     ) {
         let id = request.id.take();
         write_reply(id.as_deref().unwrap_or_default(), out, |out| {
             let perform = || match request.action {
-                _ if cancel.is_cancelled() => Err(Error::cancelled()),
+                _ if cancel.as_ref().is_some_and(Cancel::is_cancelled) => Err(Error::cancelled()),
                 Action::Call => self.call(request, id.as_deref(), key, cancel, out),
-                _ => self.answer(std::mem::take(&mut request.action), cancel, out),
+                _ => self.answer(
+                    std::mem::take(&mut request.action),
+                    cancel.unwrap_or_default(),
+                    out,
+                ),
             };
             // Making a schema runs the author's code, as a handler does.
             catch_unwind(AssertUnwindSafe(perform))
@@ -300,14 +331,14 @@ impl<P: Dialect> Session<P> {
         request: &mut Request<'_, P::Details>,
         id: Option<&str>,
         key: RequestKey,
-        cancel: Cancel,
+        cancel: Option<Cancel>,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
         let Request { call, job, details, .. } = request;
         let call = call.as_ref().expect("a dialect admits only a call that it has read");
         let (registry, start) = (self.dialect.registry(), out.len());
         let (method, mut own) = (&registry.methods()[call.method], None);
-        if registry.uses_context(method) {
+        if let Some(cancel) = cancel {
             let context = own.insert(self.context.for_call(cancel.clone()));
             let responder = || Responder { connection: self.link.connection.clone(), key, cancel };
             self.dialect.configure(call, id, details, context, responder);

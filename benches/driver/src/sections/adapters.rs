@@ -103,10 +103,13 @@ pub fn section() -> Section {
             own.args(command.split(' '));
             Ok(process::probe(own, project, move |text| method == "execute" || !text.is_empty()))
         });
-        let row = Row::new(format!("{}/{method}", tool.name), Target::Beats(10.0), vec![ours, theirs]);
+        let row =
+            Row::new(format!("{}/{method}", tool.name), Target::Beats(10.0), vec![ours, theirs]);
         Row { rounds: 5, ..row }
     };
-    let rows = TOOLS.iter().flat_map(|tool| METHODS.into_iter().zip(tool.commands).map(move |job| row(tool, job)));
+    let rows = TOOLS
+        .iter()
+        .flat_map(|tool| METHODS.into_iter().zip(tool.commands).map(move |job| row(tool, job)));
     Section::new("adapters", "Through a project's own tool", rows.collect())
 }
 
@@ -145,7 +148,9 @@ impl Project {
             }
         }
         command.env("PDM_CHECK_UPDATE", "false").env("CONDA_CHANNELS", "conda-forge");
-        command.env("CONDA_ENVS_DIRS", home.join("envs")).env("CONDA_PKGS_DIRS", self.programs.with_file_name("pkgs"));
+        command
+            .env("CONDA_ENVS_DIRS", home.join("envs"))
+            .env("CONDA_PKGS_DIRS", self.programs.with_file_name("pkgs"));
         command
     }
 

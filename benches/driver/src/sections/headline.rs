@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::call::Call;
 use crate::call::Protocol::{Mcp, Wsp};
 use crate::routes::{Route, contender};
-use crate::row::Target::{Beats, Within};
+use crate::row::Target::{self, Beats, Within};
 use crate::row::{Row, Section};
 use crate::samples;
 
@@ -13,13 +13,14 @@ pub fn section() -> Section {
     let sizes: [(_, fn() -> Call); 3] =
         [("small", samples::small), ("medium", samples::medium), ("large", samples::large)];
     let routes = [
-        (Route::Bytes, [Beats(4.0), Beats(2.0), Beats(2.0)].as_slice()),
-        (Route::Pipelined(Wsp), &[Beats(3.0), Beats(2.0), Beats(2.0)]),
-        (Route::RoundTrip(Wsp), &[Within(1.2), Beats(1.0), Beats(2.0)]),
-        (Route::OneCore(Wsp), &[Within(1.2), Beats(1.0)]),
-        (Route::Pipelined(Mcp), &[Beats(8.0), Beats(3.0), Beats(3.0)]),
-        (Route::RoundTrip(Mcp), &[Beats(2.0), Beats(2.0), Beats(3.0)]),
-        (Route::OneCore(Mcp), &[Beats(2.0), Beats(2.0)]),
+        (Route::Bytes, [Beats(4.0), Beats(3.5), Beats(3.0)].as_slice()),
+        (Route::Pipelined(Wsp), &[Beats(4.0), Beats(3.0), Beats(3.5)]),
+        // Across two cores, a small or medium call mostly times the waking of an idle one.
+        (Route::RoundTrip(Wsp), &[Target::None, Target::None, Beats(2.5)]),
+        (Route::OneCore(Wsp), &[Within(1.1), Beats(1.5)]),
+        (Route::Pipelined(Mcp), &[Beats(20.0), Beats(6.0), Beats(12.0)]),
+        (Route::RoundTrip(Mcp), &[Target::None, Target::None, Beats(6.0)]),
+        (Route::OneCore(Mcp), &[Beats(2.8), Beats(3.0)]),
     ];
     let mut rows = Vec::new();
     for (route, targets) in routes {

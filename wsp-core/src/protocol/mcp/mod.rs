@@ -193,8 +193,12 @@ impl Dialect for Mcp {
     }
 
     #[inline]
-    fn updated(&self) -> Option<Self> {
-        Some(Self { view: self.view.updated()?, ..self.clone() })
+    fn is_outdated(&self) -> bool {
+        self.view.is_outdated()
+    }
+
+    fn updated(&self) -> Self {
+        Self { view: self.view.updated(), ..self.clone() }
     }
 
     fn allows_batches(&self) -> bool {

@@ -45,7 +45,9 @@ pub(super) fn listing<'a>(
     tools: impl Iterator<Item = (&'a str, &'a Method)>,
     is_stateless: bool,
 ) -> Result<String, Error> {
-    json::result(&Vec::from_iter(tools.map(|(name, method)| describe(name, method, is_stateless))))
+    let mut out = Vec::new();
+    json::write_each(tools.map(|(name, method)| describe(name, method, is_stateless)), &mut out)?;
+    Ok(json::into_text(out))
 }
 
 impl ToolState {

@@ -241,9 +241,9 @@ impl Queue {
 
     /// A started message's next request and the token to run it under, unless none is left.
     #[inline]
-    pub(crate) fn begin(&mut self, key: MessageKey) -> Option<(RequestKey, Cancel)> {
+    pub(crate) fn begin(&mut self, key: MessageKey) -> Option<(RequestKey, &Cancel)> {
         let reply = &mut self.messages[key.index].reply;
-        Some((RequestKey(key, reply.next()), reply.begin()?.clone()))
+        Some((RequestKey(key, reply.next()), reply.begin()?))
     }
 
     /// Leaves a started message to be answered by [`answer_apart`](Self::answer_apart) or a cancel,

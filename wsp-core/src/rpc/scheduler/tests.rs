@@ -127,7 +127,7 @@ fn sessions_share_the_limits_on_waiting() {
 fn a_cancel_reaches_only_its_own_sessions_request() {
     let (mut queue, [a, b]) = setup(|_| ());
     let [of_a, of_b] = [&a, &b].map(|client| send(&mut queue, client, CALL, &["1"]));
-    let tokens = [of_a, of_b].map(|key| queue.begin(key).unwrap().1);
+    let tokens = [of_a, of_b].map(|key| queue.begin(key).unwrap().1.clone());
     assert!(queue.cancel(b.0, "1", true).is_none());
     assert_eq!(tokens.map(|token| token.is_cancelled()), [false, true]);
     for key in [of_a, of_b] {

@@ -108,7 +108,12 @@ impl Routes {
     /// The server as it is now.
     pub(super) fn view(&self) -> Arc<View> {
         let view = self.view.load_full();
-        view.updated().inspect(|newer| self.view.store(newer.clone())).unwrap_or(view)
+        if !view.is_outdated() {
+            return view;
+        }
+        let newer = view.updated();
+        self.view.store(newer.clone());
+        newer
     }
 
     /// Ends what would never end by itself.
