@@ -189,7 +189,12 @@ fn write_ends<const N: usize>(text: &[u8], out: &mut Vec<u8>) -> bool {
     let mut both = [b' '; BLOCK];
     both[..N].copy_from_slice(head);
     both[N..2 * N].copy_from_slice(tail);
-    if has_special(both) {
+    // Half a block would be checked a byte at a time.
+    let needs_escape = match both.first_chunk() {
+        Some(&word) if N < 8 => first_special(word).is_some(),
+        _ => has_special(both),
+    };
+    if needs_escape {
         return false;
     }
     let end = out.len() + text.len();

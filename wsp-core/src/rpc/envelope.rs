@@ -154,6 +154,10 @@ impl<'a, D: Default> Incoming<'a, D> {
 
 #[inline]
 fn reader<'a>(message: &'a [u8], limits: &Limits) -> Result<Reader<'a>, Error> {
+    if message.len() < 256 && message.is_ascii() {
+        // SAFETY: ASCII is UTF-8. For a short message, finding that out takes a third of the time.
+        return Ok(Reader::new(unsafe { str::from_utf8_unchecked(message) }, limits.nesting));
+    }
     let text = simdutf8::basic::from_utf8(message)
         .map_err(|_| parse_error("the message is not UTF-8".into()))?;
     Ok(Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), limits.nesting))

@@ -229,7 +229,7 @@ impl Server {
             (self.handle().registry().limits().clone(), self.protocol == Protocol::Lines);
         let reader = Box::new(FrameReader::new(input, framing, limits.message_bytes));
         let (outbox, supervisor) = (Arc::new(Outbox::new(output, framing)), sleeper.waker());
-        let (is_flush_due, is_input_closed, read_ahead, ending) = Default::default();
+        let (is_flush_due, is_input_closed, read_ahead, spare, ending) = Default::default();
         let is_sequential = is_paced && limits.jobs.is_none_or(|jobs| jobs == 1);
         let stream = Stream {
             session: self.open(outbox.clone(), is_sequential)?,
@@ -240,6 +240,7 @@ impl Server {
             is_flush_due,
             is_input_closed,
             read_ahead,
+            spare,
             ending,
             supervisor,
         };

@@ -38,6 +38,9 @@ pub(super) struct Stream {
     pub(super) is_input_closed: AtomicBool,
     /// How many messages have been read since the client fell behind.
     pub(super) read_ahead: AtomicUsize,
+    /// The buffer for replies of a thread that lost the reader. A large call always does, and
+    /// would otherwise grow a new one.
+    pub(super) spare: Mutex<Vec<u8>>,
     /// Why reading has stopped, until the supervisor takes it.
     pub(super) ending: Mutex<Option<Ending>>,
     pub(super) supervisor: Waker,
@@ -77,7 +80,15 @@ impl Stream {
                 Some(frame) => self.serve(frame, reader, &mut out),
                 None if self.outbox.needs_flush() => self.flush(reader),
                 None => match reader.fill() {
-                    Ok(true) => Some(reader),
+                    Ok(true) => {
+                        if out.capacity() < GATHER_BYTES
+                            && let spare = &mut *lock(&self.spare)
+                            && spare.capacity() > out.capacity()
+                        {
+                            out = std::mem::take(spare);
+                        }
+                        Some(reader)
+                    }
                     Ok(false) => self.end(Ending::EndOfInput),
                     Err(error) => self.end(Ending::ReadFailed(error)),
                 },
@@ -140,7 +151,8 @@ impl Stream {
             // Giving memory back takes time, so another thread goes on reading.
             _ if reader.is_none() || size >= memory::LARGE_BYTES => {
                 reader.into_iter().for_each(|reader| self.spawn_reader(reader));
-                *out = Vec::new();
+                let kept = Some(std::mem::take(out)).filter(|_| size < memory::LARGE_BYTES);
+                *lock(&self.spare) = kept.unwrap_or_default();
                 self.session.connection.flush();
                 memory::release_after(size);
                 return None;

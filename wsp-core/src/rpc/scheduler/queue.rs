@@ -140,10 +140,7 @@ impl Queue {
         sink: Option<Arc<dyn Sink>>,
         ids: impl Iterator<Item = Option<&'a str>>,
     ) -> MessageKey {
-        let index = self.closed.pop().unwrap_or_else(|| {
-            self.messages.push(Message::default());
-            self.messages.len() - 1
-        });
+        let index = self.closed.pop().unwrap_or_else(|| self.grow());
         self.last_serial += 1;
         let message = &mut self.messages[index];
         (message.serial, message.session, message.admission) =
@@ -154,8 +151,14 @@ impl Queue {
         MessageKey { index, serial: self.last_serial }
     }
 
+    #[cold]
+    fn grow(&mut self) -> usize {
+        self.messages.push(Message::default());
+        self.messages.len() - 1
+    }
+
     /// Starts a message that has just arrived, if that passes no other.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_start(&mut self, key: MessageKey) -> bool {
         let message = &self.messages[key.index];
         let (session, admission) = (&self.sessions[message.session], message.admission);
@@ -307,7 +310,7 @@ impl Queue {
     }
 
     /// Frees a message's slot, and appends to `out` what is still to be returned of its reply.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn close(&mut self, key: MessageKey, out: &mut Vec<u8>) {
         let message = &mut self.messages[key.index];
         (message.serial, message.sink) = (0, None);

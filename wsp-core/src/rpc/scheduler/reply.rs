@@ -55,13 +55,18 @@ impl PendingReply {
     }
 
     /// Ends the message, and appends to `out` what is still to be returned.
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(&mut self, out: &mut Vec<u8>) {
         self.requests.clear();
         self.ids.clear();
         if self.is_batch || !self.buffer.is_empty() || self.ids.capacity() > MAX_KEPT_ID_BYTES {
-            out.append(&mut std::mem::take(self).buffer);
+            self.give_up_storage(out);
         }
+    }
+
+    #[cold]
+    fn give_up_storage(&mut self, out: &mut Vec<u8>) {
+        out.append(&mut std::mem::take(self).buffer);
     }
 
     #[inline]
