@@ -1,10 +1,13 @@
 //! What the test suites share: freshly built programs, pinned tools and patience.
 
 // Each suite uses a different part.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 #[path = "../../examples/support/install.rs"]
 pub mod install;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,6 +16,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+pub use system::{PYTHON, is_running, kill, symlink};
 
 /// The checkout's top folder.
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -47,6 +51,13 @@ pub fn program(name: &str) -> PathBuf {
             })
             .collect()
     });
+    if is_wine() {
+        // Cargo is a Linux program there, so they must have been built already.
+        let tests = std::env::current_exe().unwrap();
+        let folder = tests.ancestors().nth(2).unwrap();
+        let folder = if name == "wsp" { folder.into() } else { folder.join("examples") };
+        return folder.join(name).with_extension("exe");
+    }
     BUILT.get(name).unwrap_or_else(|| panic!("no program called {name}")).clone()
 }
 
@@ -60,10 +71,26 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// Whether a process is running. A zombie is not.
-pub fn is_running(pid: u32) -> bool {
-    let output = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
-    output.stdout.trim_ascii().first().is_some_and(|&state| state != b'Z')
+/// Whether this runs under Wine, which `.ci/wine` says.
+pub fn is_wine() -> bool {
+    cfg!(windows) && std::env::var_os("WSP_TEST_WINE").is_some()
+}
+
+/// The words that run a line of Python, as `sh -c` would run a script. `script.py` says
+/// what it can use.
+pub fn python(script: &str) -> [String; 4] {
+    [PYTHON, "-S", &format!("{ROOT}/tests/support/script.py"), script].map(String::from)
+}
+
+/// [`python`] for a config file's `command`, without the brackets. Braces are placeholders there.
+pub fn python_toml(script: &str) -> String {
+    python(script).map(|word| Value::from(word).to_string()).join(", ")
+}
+
+/// The one spelling of an existing path, as a program prints it.
+pub fn real(path: impl AsRef<std::path::Path>) -> PathBuf {
+    let real = path.as_ref().canonicalize().unwrap();
+    real.to_str().and_then(|real| real.strip_prefix(r"\\?\")).map_or(real.clone(), Into::into)
 }
 
 /// Installs pinned npm packages, and returns the folder that holds their `node_modules`.

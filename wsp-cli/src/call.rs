@@ -15,7 +15,7 @@ use crate::questions::Answerer;
 use crate::raw::RawOutput;
 use crate::stdin::Stdin;
 use crate::target::{Call, Listener, Reply, Target};
-use crate::{flags, help, output, setup};
+use crate::{flags, help, output, raw, setup};
 
 /// Returns the exit status. `words` follow the method's name, and `origin` is where it came from.
 pub(crate) fn run(
@@ -52,12 +52,16 @@ pub(crate) fn run(
     let params = params.to_json(options.params_json.as_deref(), &mut stdin)?;
     let own_options = line.own.to_json(None, &mut stdin)?;
 
+    let failure = |error| Failure::io("take over stdio", error);
+    let real = Stdio::take().map_err(failure)?;
+    let passes_through = options.raw && raw::may_give_output(&target.info(method)?);
+    let stdio = passes_through.then(|| real.try_clone()).transpose().map_err(failure)?;
     let Stdio {
         #[cfg(feature = "questions")]
         input,
         output: stdout,
         ..
-    } = Stdio::take().map_err(|error| Failure::io("take over stdio", error))?;
+    } = real;
     if let Some(registry) = target.local_mut() {
         setup::prepare(run.setup.take(), line, &own_options, registry)?;
     }
@@ -72,6 +76,7 @@ pub(crate) fn run(
             params,
             cancel,
             listener,
+            stdio,
             #[cfg(feature = "questions")]
             answerer,
             wants_text,

@@ -100,6 +100,7 @@ mod serve;
 mod setup;
 mod sources;
 mod stdin;
+mod sys;
 mod target;
 mod terminal;
 mod text;

@@ -7,9 +7,7 @@ use serde_json::Value;
 use wsp_core::{Answer, Error, JsonType, Method, Question, Registry, Subject};
 
 use crate::flags::{self, Flag, Form};
-use crate::{help, params, progress, text, value};
-
-const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+use crate::{help, params, progress, sys, text, value};
 
 pub(crate) struct Answerer {
     /// `--yes`.
@@ -55,7 +53,7 @@ impl Answerer {
     fn keyboard(&self) -> Option<File> {
         match (io::stderr().is_terminal(), self.stdin.is_terminal()) {
             (true, true) => self.stdin.try_clone().ok(),
-            (true, false) if self.has_params_on_stdin => File::open(TERMINAL).ok(),
+            (true, false) if self.has_params_on_stdin => File::open(sys::KEYBOARD).ok(),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use wsp_core::{Cancel, Error, Output, Progress, Stream};
+use wsp_core::{Cancel, Error, MethodInfo, Output, Progress, Stream};
 
 use crate::failure::{Failure, Result};
 use crate::output;
@@ -65,6 +65,15 @@ impl RawOutput {
             self.cancel.cancel();
         }
     }
+}
+
+/// Whether the method's result may be a command's output. One that makes something else of the
+/// output needs to read it.
+pub(crate) fn may_give_output(method: &MethodInfo) -> bool {
+    method.output_schema.as_ref().is_none_or(|schema| {
+        let is_any = schema.get("type").is_none();
+        is_any || schema.pointer("/properties/exit_code").is_some()
+    })
 }
 
 fn as_output(json: &str) -> Option<Output> {

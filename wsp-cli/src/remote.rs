@@ -28,7 +28,7 @@ impl Remote {
         let limits = options.limits.applied_to(Limits::default());
         let wants_progress = is_serving || options.raw || std::io::stderr().is_terminal();
         let _spinner = Spinner::start(&format!("starting {}", words[0]));
-        let mut command = Command::new(&words[0]);
+        let mut command = Command::new(crate::sys::program(&words[0]));
         command.args(&words[1..]);
         let builder = Client::builder(command).limits(limits.clone()).cancel_on(cancel.clone());
         let client = builder.progress(wants_progress).questions(true).spawn().map_err(|error| {

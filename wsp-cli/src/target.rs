@@ -1,7 +1,9 @@
 //! The methods that a command acts on: this program's own, or another server's.
 
 use serde_json::Value;
-use wsp_core::{Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, code};
+use wsp_core::{
+    Cancel, Error, Kind, Limits, MethodInfo, Progress, Registry, SchemaView, Stdio, code,
+};
 
 #[cfg(feature = "questions")]
 use crate::questions::Answerer;
@@ -30,6 +32,8 @@ pub(crate) struct Call<'a> {
     pub(crate) params: &'a str,
     pub(crate) cancel: &'a Cancel,
     pub(crate) listener: Option<Listener>,
+    /// For the command whose output is the result, if it runs in this process.
+    pub(crate) stdio: Option<Stdio>,
     #[cfg(feature = "questions")]
     pub(crate) answerer: Answerer,
     pub(crate) wants_text: bool,
@@ -108,7 +112,7 @@ impl Target for Registry {
     }
 
     fn call(&self, call: Call) -> Result<Reply, Error> {
-        let Call { name, params, cancel, listener, wants_text, .. } = call;
+        let Call { name, params, cancel, listener, stdio, wants_text, .. } = call;
         self.check_method(name)?;
         let mut context = self.context().with_cancel(cancel.clone());
         #[cfg(feature = "questions")]
@@ -117,6 +121,9 @@ impl Target for Registry {
         }
         if let Some(listener) = listener {
             context = context.with_progress(listener);
+        }
+        if let Some(stdio) = stdio {
+            context = context.with_stdio(stdio);
         }
         let (json, text) = match wants_text {
             true => context.call_with_text(name, params)?,

@@ -91,7 +91,7 @@ fn draft(program: &str, path: &[String], cancel: &Cancel) -> Result<String, Erro
 
 /// The program, which may be quoted with its first arguments, as in `'python -m pip'`.
 fn argv(program: &str) -> Result<Vec<String>, Error> {
-    let words = if Path::new(program).is_file() { None } else { shlex::split(program) };
+    let words = if Path::new(program).is_file() { None } else { crate::sys::split_words(program) };
     let mut argv = words.unwrap_or_else(|| vec![program.into()]);
     let Some(first) = argv.first_mut() else {
         return Err(Error::new(code::INVALID_REQUEST, "Name a program, as in 'wsp init grep'"));

@@ -127,13 +127,15 @@ impl Origin {
         Ok(match flag {
             "config" => Self::Config(value.into()),
             "adapter" => Self::Adapter(text.into()),
-            _ => Self::Tool(shlex::split(&text).filter(|words| !words.is_empty()).ok_or_else(
-                || {
-                    Failure::usage(format_args!(
-                        "--tool needs a command whose quotes are closed, not '{text}'"
-                    ))
-                },
-            )?),
+            _ => Self::Tool(
+                crate::sys::split_words(&text).filter(|words| !words.is_empty()).ok_or_else(
+                    || {
+                        Failure::usage(format_args!(
+                            "--tool needs a command whose quotes are closed, not '{text}'"
+                        ))
+                    },
+                )?,
+            ),
         })
     }
 
@@ -149,7 +151,7 @@ impl Origin {
 
 /// Words as a shell would need them.
 pub(crate) fn join(words: &[impl AsRef<str>]) -> String {
-    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+    crate::sys::join_words(words.iter().map(AsRef::as_ref))
 }
 
 /// Turns `--tool mytool serve environment/list` into `--tool 'mytool serve' environment/list`.
@@ -166,7 +168,7 @@ pub(crate) fn quote_tool_command(words: &mut Vec<OsString>) {
     let arguments = &arguments[..arguments.iter().position(is_ours).unwrap_or(arguments.len())];
     let is_option =
         |word| ["help", "--help", "--limit", "--json", "--text", "--yes"].contains(word);
-    if shlex::split(program).is_some_and(|words| words.len() == 1)
+    if crate::sys::split_words(program).is_some_and(|words| words.len() == 1)
         && arguments.first().is_some_and(|first| !is_option(first))
     {
         let (command, count) = (format!("{program} {}", join(arguments)), arguments.len());

@@ -7,9 +7,9 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result};
-use same_file::Handle;
 use wsp_core::{Context, Error};
 
+use crate::system::platform::Lockable;
 use crate::system::state;
 
 /// A blocking wait could not be cancelled.
@@ -22,7 +22,7 @@ pub(crate) enum Mode {
 }
 
 /// A lock on an existing file or folder.
-pub(crate) struct Lock(Handle);
+pub(crate) struct Lock(Lockable);
 
 pub(crate) enum TryLock {
     Held(Lock),
@@ -33,16 +33,16 @@ pub(crate) enum TryLock {
 impl Lock {
     pub(crate) fn try_acquire(path: &Path, mode: Mode) -> Result<TryLock> {
         let attempt = || loop {
-            let handle = Handle::from_path(path)?;
+            let handle = Lockable::open(path)?;
             let locked = match mode {
-                Mode::Shared => handle.as_file().try_lock_shared(),
-                Mode::Exclusive => handle.as_file().try_lock(),
+                Mode::Shared => handle.file().try_lock_shared(),
+                Mode::Exclusive => handle.file().try_lock(),
             };
             match locked {
                 Err(TryLockError::WouldBlock) => return Ok(TryLock::Busy),
                 Err(TryLockError::Error(error)) => return Err(error),
                 // The last holder may have removed what we opened, and another taken its place.
-                Ok(()) if handle == Handle::from_path(path)? => {
+                Ok(()) if handle.is_for(path)? => {
                     return Ok(TryLock::Held(Lock(handle)));
                 }
                 Ok(()) => {}
@@ -75,7 +75,7 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         // Closing is not enough while a child that another thread is starting shares the file.
-        let _ = self.0.as_file().unlock();
+        let _ = self.0.file().unlock();
     }
 }
 

@@ -13,8 +13,9 @@ use crate::error::{Error, Violation};
 use crate::json;
 use crate::method::peer::Peer;
 #[cfg(feature = "commands")]
-use crate::process::Command;
+use crate::process::{Command, Passthrough};
 use crate::schema;
+use crate::sys::stdio::Stdio;
 use crate::task::cancel::Cancel;
 use crate::task::executor;
 use crate::task::limits::Limits;
@@ -171,7 +172,8 @@ impl Context {
         }
         let listener = self.listener.clone().map(|listener| self.secrets().redacting(listener));
         let command = Command::new(argv, self.limits().output_bytes, self.cancel.clone(), listener)
-            .secrets(self.secrets());
+            .secrets(self.secrets())
+            .passthrough(self.extensions.get().cloned().flatten());
         let command = self.given_folder().into_iter().fold(command, Command::cwd);
         let variables = self.extensions.get().into_iter().flat_map(|CommandVariables(all)| all);
         variables.fold(command, |command, (name, value)| match value {
@@ -243,13 +245,38 @@ impl Context {
     /// A context whose calls and commands report their progress to `listener` instead.
     #[must_use]
     pub fn with_progress(&self, listener: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
-        Self { listener: Some(Arc::new(listener)), ..self.clone() }
+        self.with_listener(Some(Arc::new(listener)))
     }
 
     /// A context whose calls and commands report no progress.
     #[must_use]
     pub fn without_progress(&self) -> Self {
-        Self { listener: None, ..self.clone() }
+        self.with_listener(None)
+    }
+
+    fn with_listener(&self, listener: Option<Listener>) -> Self {
+        #[cfg(feature = "commands")]
+        if let Some(Some(Passthrough { .. })) = self.extensions.get() {
+            let mut context = Self { listener, ..self.clone() };
+            context.extensions.insert(None::<Passthrough>);
+            return context;
+        }
+        Self { listener, ..self.clone() }
+    }
+
+    /// A context in which a command run by [`Command::exec`] reads and writes `stdio` and our stderr
+    /// itself. On a terminal it is the foreground job.
+    ///
+    /// A command with its own stdin, or in a call that has secrets to mask, is read as usual. So is
+    /// any after a later [`with_progress`](Self::with_progress) or
+    /// [`without_progress`](Self::without_progress).
+    #[must_use]
+    #[cfg_attr(not(feature = "commands"), expect(unused_mut, unused_variables))]
+    pub fn with_stdio(&self, stdio: Stdio) -> Self {
+        let mut context = self.clone();
+        #[cfg(feature = "commands")]
+        context.extensions.insert(Some(Passthrough::new(stdio)));
+        context
     }
 
     /// A context whose commands and config entries act as if the process were in `folder`, which

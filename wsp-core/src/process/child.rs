@@ -8,6 +8,7 @@ use super::{reaper, running, signals};
 use crate::error::secrets::redact;
 use crate::sys::group::{self, ProcessTree};
 use crate::sys::pipes::{ExitNotice, Pipes, WakePipe};
+use crate::sys::programs;
 use crate::task::cancel::CLEAN_UP_TIMEOUT;
 
 /// How long a child has between being asked to end and being killed: enough to remove a lock file.
@@ -35,6 +36,20 @@ impl Child {
     /// Starts a child that should soon end, or ends by itself when we do. Until the reaper has
     /// been started, nothing stops it if we are killed.
     pub(crate) fn spawn_brief(command: &mut process::Command) -> io::Result<Self> {
+        Self::start(command, group::spawn)
+    }
+
+    /// As [`spawn_brief`](Self::spawn_brief), for a child that will be lent the terminal.
+    #[cfg(feature = "commands")]
+    pub(super) fn spawn_on_terminal(command: &mut process::Command) -> io::Result<Self> {
+        Self::start(command, crate::sys::terminal::Terminal::spawn)
+    }
+
+    fn start(
+        command: &mut process::Command,
+        spawn: fn(&mut process::Command) -> io::Result<process::Child>,
+    ) -> io::Result<Self> {
+        programs::check_arguments(command)?;
         log::debug!(
             "running {:?} {}",
             command.get_program(),
@@ -42,7 +57,7 @@ impl Child {
         );
         signals::listen();
         reaper::start_if_eager();
-        let process = group::spawn(command)?;
+        let process = spawn(command)?;
         reaper::add(process.id());
         Ok(Self { process, exit_code: None })
     }
@@ -68,6 +83,7 @@ impl Child {
         {
             running::remove(self.id());
             reaper::remove(self.id());
+            group::release(self.id());
             self.exit_code = Some(group::exit_code(status));
         }
         Ok(self.exit_code)

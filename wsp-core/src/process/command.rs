@@ -12,11 +12,12 @@ use super::captured::Captured;
 use super::captured::Shaping;
 use super::child::Child;
 use super::output::Output;
+use super::passthrough::Passthrough;
 use super::running;
 use crate::error::Error;
 use crate::error::secrets::Secrets;
 use crate::sys::pipes::{Pipes, WakePipe};
-use crate::sys::{group, resources};
+use crate::sys::{programs, resources};
 use crate::task::cancel::Cancel;
 use crate::task::progress::Listener;
 
@@ -31,8 +32,8 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(20);
 ///
 /// ```
 /// # let context = wsp_core::Registry::new().context();
-/// let output = context.command(["tr", "a-z", "A-Z"]).stdin("quiet").run()?;
-/// assert_eq!(output.stdout, "QUIET");
+/// let output = context.command(["sort"]).stdin("b\na\n").run()?;
+/// assert!(output.stdout.lines().eq(["a", "b"]));
 /// # Ok::<(), wsp_core::Error>(())
 /// ```
 #[must_use = "a command does nothing until it is run"]
@@ -41,6 +42,7 @@ pub struct Command {
     env: Vec<(OsString, Option<OsString>)>,
     inherits_env: bool,
     cwd: Option<PathBuf>,
+    passthrough: Option<Passthrough>,
     settings: Settings,
 }
 
@@ -54,12 +56,18 @@ impl Command {
         let (timeout, (stdin, is_result, shaping)) = (Some(DEFAULT_TIMEOUT), Default::default());
         let settings =
             Settings { stdin, timeout, output_bytes, cancel, listener, is_result, shaping };
-        Self { argv, env: Vec::new(), inherits_env: true, cwd: None, settings }
+        Self { argv, env: Vec::new(), inherits_env: true, cwd: None, passthrough: None, settings }
     }
 
     /// Keeps these out of its errors.
     pub(crate) fn secrets(mut self, secrets: Secrets) -> Self {
         self.settings.shaping.iter_mut().for_each(|shaping| shaping.secrets = secrets.clone());
+        self
+    }
+
+    /// Sets the streams that [`exec`](Self::exec) may give it.
+    pub(crate) fn passthrough(mut self, streams: Option<Passthrough>) -> Self {
+        self.passthrough = streams;
         self
     }
 
@@ -91,7 +99,7 @@ impl Command {
     /// Gives the child something to read.
     pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.settings.stdin = input.into();
-        self
+        self.passthrough(None)
     }
 
     /// Replaces the time limit of 30 seconds. `None` lifts it.
@@ -140,9 +148,7 @@ impl Command {
         }
         self.settings.cancel.note_command();
         let program = self.program();
-        let captured =
-            self.spawn().and_then(|(child, pipes)| capture(child, pipes, &self.settings));
-        let Ended { exit_code, stdout, stderr, stopped } = captured.map_err(|error| {
+        let Ended { exit_code, stdout, stderr, stopped } = self.run_to_end().map_err(|error| {
             let reason =
                 if resources::is_shortage(&error) { "out-of-resources" } else { "spawn-failed" };
             match self.settings.cancel.is_cancelled() {
@@ -171,7 +177,9 @@ impl Command {
     }
 
     /// As [`output`](Self::output), for a command whose output will be the method's own result.
-    /// The command line's `--raw` streams such output as it comes.
+    ///
+    /// Under the command line's `--raw`, it gets the program's own stdin, stdout and stderr, and
+    /// the output that this gives is empty. See [`Context::with_stdio`](crate::Context::with_stdio).
     pub fn exec(mut self) -> Result<Output, Error> {
         self.settings.is_result = true;
         self.output()
@@ -181,13 +189,30 @@ impl Command {
         self.argv.first().map(|program| program.display().to_string()).unwrap_or_default()
     }
 
+    fn run_to_end(&self) -> io::Result<Ended> {
+        let has_secrets = !self.settings.shaping[1].secrets.is_empty();
+        let streams = self.passthrough.as_ref().filter(|_| self.settings.is_result && !has_secrets);
+        match streams.and_then(Passthrough::take_turn) {
+            Some(turn) => {
+                let (child, pipes) = self.spawn(|command| turn.spawn(command))?;
+                turn.wait(child, pipes, &self.settings)
+            }
+            None => {
+                let (child, pipes) = self.spawn(Child::spawn_brief)?;
+                capture(child, pipes, &self.settings)
+            }
+        }
+    }
+
     /// If the system is short of files or processes, waits for other commands to give some back.
-    fn spawn(&self) -> io::Result<(Child, Pipes)> {
+    fn spawn(
+        &self,
+        start: impl Fn(&mut process::Command) -> io::Result<Child>,
+    ) -> io::Result<(Child, Pipes)> {
         let mut command = self.build()?;
         loop {
             let may_pass = running::any();
-            match WakePipe::new()
-                .and_then(|wake| Ok((running::add(|| Child::spawn_brief(&mut command))?, wake)))
+            match WakePipe::new().and_then(|wake| Ok((running::add(|| start(&mut command))?, wake)))
             {
                 Ok((mut child, wake)) => return child.take_pipes(wake).map(|pipes| (child, pipes)),
                 Err(error) => {
@@ -213,14 +238,14 @@ impl Command {
         })?;
         let mut command = process::Command::new(std::path::absolute(found)?);
         if !self.inherits_env {
-            command.env_clear();
+            programs::clear_variables(&mut command);
         }
         // A program such as Python looks for itself by that name, so it must lead the same way.
         if self.cwd.is_none()
             && self.inherits_env
             && self.env.iter().all(|(name, _)| name != "PATH")
         {
-            group::set_name(&mut command, name);
+            programs::set_name(&mut command, name);
         }
         for (name, value) in &self.env {
             if name.is_empty() || name.as_encoded_bytes().contains(&b'=') {

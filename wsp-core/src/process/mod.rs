@@ -13,6 +13,8 @@ mod child;
 mod command;
 mod helper;
 mod output;
+#[cfg(feature = "commands")]
+mod passthrough;
 mod reaper;
 mod running;
 mod signals;
@@ -36,6 +38,8 @@ pub use output::Output;
 pub(crate) use output::TAIL_BYTES;
 #[cfg(any(feature = "client", feature = "config"))]
 pub(crate) use output::describe_exit;
+#[cfg(feature = "commands")]
+pub(crate) use passthrough::Passthrough;
 pub(crate) use reaper::reap_eagerly;
 pub(crate) use running::kill_commands;
 pub use signals::Signals;

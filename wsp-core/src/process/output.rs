@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::error::secrets::Secrets;
+use crate::sys::group::describe_crash;
 
 /// How much of a failed command's stdout, and of its stderr, goes into the error.
 pub(crate) const TAIL_BYTES: usize = 4096;
@@ -48,7 +49,7 @@ impl Output {
 /// What a program with this exit code did, to follow its name.
 pub(crate) fn describe_exit(exit_code: i32) -> String {
     match exit_code {
-        signal @ ..0 => format!("was killed by signal {}", -signal),
+        ..0 => describe_crash(exit_code),
         status => format!("exited with status {status}"),
     }
 }

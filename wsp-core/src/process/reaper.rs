@@ -73,6 +73,9 @@ pub(super) fn remove(child: u32) {
 /// Starts the helper, unless it is running. That takes as long as a short command does, so a
 /// program that runs only those never pays for it.
 pub(super) fn start() {
+    if !group::NEEDS_REAPER {
+        return;
+    }
     let mut reaper = lock(&REAPER);
     if reaper.process.is_some() {
         return;

@@ -76,7 +76,7 @@ pub(crate) fn run(entry: &Entry, flags: &ArgMatches) -> Result<u8> {
     let no_home = || Failure::io("find the home folder", io::ErrorKind::NotFound.into());
     let path = (client.file)().ok_or_else(no_home)?;
     let verb = if file::edit(&path, client, entry)? { "Updated" } else { "Added" };
-    let command = shlex::try_join(entry.words.iter().map(String::as_str)).unwrap_or_default();
+    let command = crate::sys::join_words(entry.words.iter().map(String::as_str));
     let mut lines =
         vec![format!("{verb} '{}' in {}:", entry.name, path.display()), format!("  {command}")];
     lines.extend(entry.secrets.iter().map(|(flag, variable)| match variable {

@@ -14,8 +14,7 @@ use crate::error::{Error, clip};
 use crate::method::context::Context;
 use crate::process::worker::{Unanswered, Worker, append_frame, read_frame};
 use crate::process::{describe_exit, helper};
-use crate::sys::confine::{self, Exhausted};
-use crate::sys::executable;
+use crate::sys::{Exhausted, confine, executable};
 use crate::{json, schema};
 
 /// A filter may take this many times the limit `output-bytes` in memory.
@@ -115,7 +114,7 @@ fn main() -> i32 {
 fn serve_one(input: &mut impl Read, programs: &mut HashMap<String, Program>) -> io::Result<()> {
     let mut frame = || read_frame(input).map(json::into_text);
     let limits: Limits = serde_json::from_str(&frame()?)?;
-    confine::limit_memory(memory_bytes(limits.1).saturating_add(STACK_BYTES))?;
+    let _limit = confine::limit_memory(memory_bytes(limits.1).saturating_add(STACK_BYTES))?;
     if programs.len() == MOST_CACHED_PROGRAMS {
         programs.clear();
     }

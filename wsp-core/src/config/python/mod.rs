@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::method::context::Context;
 use crate::process::worker::{Unanswered, Worker};
 use crate::process::{DEFAULT_TIMEOUT, describe_exit};
+use crate::sys::programs;
 use crate::sys::resources::is_shortage;
 use crate::{json, schema};
 
@@ -123,7 +124,7 @@ impl Python {
 
     fn spawn(&self) -> Result<Worker, Error> {
         let python = std::env::var_os("WSP_PYTHON").filter(|python| !python.is_empty());
-        let python = python.unwrap_or_else(|| "python3".into());
+        let python = python.unwrap_or_else(programs::python);
         let mut command = Command::new(&python);
         command.args(["-u", "-c", RUNNER, &self.folder]);
         Worker::spawn(command).map_err(|error| {

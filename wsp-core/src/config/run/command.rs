@@ -97,6 +97,8 @@ impl<'a> RenderedCommand<'a> {
         let (strip_ansi, secrets) = (settings.strip_ansi, context.secrets());
         let command =
             command.shaping(Shaping { strip_ansi, cap, inspector, secrets: secrets.clone() });
+        let reads_output = strip_ansi || errors.iter().any(|rule| rule.pattern.is_some());
+        let command = if reads_output { command.passthrough(None) } else { command };
         let is_exec = *mode == ResultMode::Exec;
         let mime = scope.entry.mime().filter(|_| *mode == ResultMode::Content);
         let (output, bytes) = match mime {

@@ -1,8 +1,10 @@
 //! Keeps a caller's path inside a folder.
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
+use std::io;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, is_separator};
+
+use crate::sys::paths;
 
 /// As many as Linux follows for one path.
 const MAX_LINKS: usize = 40;
@@ -12,7 +14,7 @@ pub(super) struct Root(PathBuf);
 
 impl Root {
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
-        resolve(PathBuf::new(), &std::path::absolute(folder)?).map(Self)
+        resolve(PathBuf::new(), &std::path::absolute(folder)?, None).map(Self)
     }
 
     /// The absolute path to give a program for `value`, or else what is wrong with it.
@@ -20,14 +22,14 @@ impl Root {
     /// A last component that is a link inside the root is not followed, so that `rm` removes the
     /// link that the caller named, and not the file behind it.
     pub(super) fn admit(&self, value: &str) -> Result<String, String> {
-        let path = Path::new(value);
         let unusable = |error: io::Error| format!("is not a usable path: {error}");
+        let path = &*paths::plain(Path::new(value)).map_err(unusable)?;
         let (parent, name) = match path.parent().zip(path.file_name()) {
             Some((parent, name)) => (parent, Path::new(name)),
             None => (path, Path::new("")),
         };
-        let parent = resolve(self.0.clone(), parent).map_err(unusable)?;
-        let target = resolve(parent.clone(), name).map_err(unusable)?;
+        let parent = self.resolve(self.0.clone(), parent).map_err(unusable)?;
+        let target = self.resolve(parent.clone(), name).map_err(unusable)?;
         if !target.starts_with(&self.0) {
             return Err(format!("must be inside '{}', once links are followed", self.0.display()));
         }
@@ -49,41 +51,61 @@ impl Root {
         Ok(admitted)
     }
 
+    fn resolve(&self, at: PathBuf, path: &Path) -> io::Result<PathBuf> {
+        resolve(at, path, Some(&self.0))
+    }
+
     fn has_way_out(&self, folder: &Path) -> bool {
         let entries = folder.read_dir().into_iter().flatten().flatten();
         let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let mut targets = links.flat_map(|link| resolve(folder.into(), link.file_name().as_ref()));
+        let mut targets =
+            links.flat_map(|link| self.resolve(folder.into(), link.file_name().as_ref()));
         targets.any(|target| !target.starts_with(&self.0))
     }
 }
 
 /// Follows `path` from `at`, which has no link in it. Unlike `canonicalize`, it goes on through
 /// what does not exist yet, and follows a dangling link to where a write would land.
-fn resolve(mut at: PathBuf, path: &Path) -> io::Result<PathBuf> {
-    let reversed = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
-    let (mut rest, mut links) = (reversed(path), 0);
-    while let Some(part) = rest.pop() {
+///
+/// It stops on reaching a network share that does not hold `root`.
+fn resolve(mut at: PathBuf, path: &Path, root: Option<&Path>) -> io::Result<PathBuf> {
+    let (mut rest, mut links) = (Vec::new(), 0);
+    begin(path, &mut at, &mut rest)?;
+    while !root.is_some_and(|root| paths::is_on_other_share(&at, root))
+        && let Some(part) = rest.pop()
+    {
         if part == ".." {
             at.pop();
-        } else if part != "." {
-            at.push(part);
-            match at.symlink_metadata() {
-                Ok(found) if found.is_symlink() => {
-                    links += 1;
-                    if links > MAX_LINKS {
-                        return Err(io::Error::other("it has a loop of links"));
-                    }
-                    rest.extend(reversed(&at.read_link()?));
-                    at.pop();
+            continue;
+        }
+        at.push(part);
+        match at.symlink_metadata() {
+            Ok(found) if found.is_symlink() => {
+                links += 1;
+                if links > MAX_LINKS {
+                    return Err(io::Error::other("it has a loop of links"));
                 }
-                Err(error)
-                    if ![ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) =>
-                {
-                    return Err(error);
-                }
-                _ => {}
+                let target = at.read_link()?;
+                at.pop();
+                begin(&target, &mut at, &mut rest)?;
             }
+            Ok(_) => at = paths::true_spelling(at)?,
+            Err(error) if paths::is_absent(&error) => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(at)
+}
+
+/// Moves `at` to where `path` starts, and puts its names on `rest`, the first on top.
+fn begin(path: &Path, at: &mut PathBuf, rest: &mut Vec<OsString>) -> io::Result<()> {
+    let path = paths::plain(path)?;
+    let is_start = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
+    let start: PathBuf = path.components().take_while(is_start).collect();
+    if start.has_root() {
+        at.push(start);
+    }
+    let names = path.components().filter(|part| !is_start(part) && *part != Component::CurDir);
+    rest.extend(names.rev().map(|name| name.as_os_str().to_owned()));
+    Ok(())
 }

@@ -1,15 +1,8 @@
 //! The C library's calendar, whose formats are the ones that jq's users know.
 
-use std::ffi::{CString, c_int};
+use std::ffi::CString;
 
-/// What jq gives as the days of the week and of the year where a parsed date does not tell.
-const UNKNOWN_DAYS: (c_int, c_int) = (8, 367);
-
-#[derive(Clone, Copy)]
-pub(crate) enum Zone {
-    Utc,
-    Local,
-}
+use crate::sys::{UNKNOWN_DAYS, Zone};
 
 /// A date and a time of day.
 pub(crate) struct Time(libc::tm);

@@ -1,4 +1,4 @@
-//! Linux, macOS and the BSDs.
+//! Linux and macOS.
 
 #[cfg(feature = "filters")]
 pub(crate) mod calendar;
@@ -7,7 +7,12 @@ pub(crate) mod confine;
 pub(crate) mod executable;
 pub(crate) mod group;
 pub(crate) mod memory;
+#[cfg(feature = "config")]
+pub(crate) mod paths;
 pub(crate) mod pipes;
+pub(crate) mod programs;
 pub(crate) mod resources;
 pub(crate) mod signal;
-pub(crate) mod stdio;
+pub(super) mod streams;
+#[cfg(feature = "commands")]
+pub(crate) mod terminal;

@@ -9,7 +9,9 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub(crate) fn allow_open_files(wanted: usize) -> usize {
     let (limit, wanted) = (getrlimit(Resource::Nofile), wanted as u64);
     let current = limit.current.unwrap_or(u64::MAX);
-    let raised = wanted.min(limit.maximum.unwrap_or(u64::MAX));
+    // macOS calls its hard limit infinite, yet may refuse a soft one above `OPEN_MAX`.
+    let most = if cfg!(target_vendor = "apple") { 10240 } else { u64::MAX };
+    let raised = wanted.min(limit.maximum.unwrap_or(most));
     let is_raised = raised > current
         && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), ..limit }).is_ok();
     (if is_raised { raised } else { current.min(wanted) }) as usize

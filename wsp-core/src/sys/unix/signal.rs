@@ -32,16 +32,50 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// Calls `spawn`, whose child gets the default action for every signal.
-///
-/// A child's group is in the terminal's background, where a prompt would stop it for good. With
-/// SIGTTIN and SIGTTOU blocked, which it inherits, its read of the terminal fails instead.
-pub(super) fn while_spawning<T>(spawn: impl FnOnce() -> T) -> T {
+/// Calls `spawn`, whose child gets the default action for every signal, and has these `blocked`.
+pub(super) fn while_spawning<T>(blocked: &[i32], spawn: impl FnOnce() -> T) -> T {
     LazyLock::force(&IGNORED);
-    let before = change_mask(libc::SIG_BLOCK, &signal_set(&[SIGTTIN, SIGTTOU]));
-    let child = spawn();
+    while_blocked(blocked, spawn)
+}
+
+pub(super) fn while_blocked<T>(signals: &[i32], work: impl FnOnce() -> T) -> T {
+    let before = change_mask(libc::SIG_BLOCK, &signal_set(signals));
+    let result = work();
     change_mask(libc::SIG_SETMASK, &before);
-    child
+    result
+}
+
+/// A signal's earlier action, which it gets back when this is dropped.
+pub(super) struct Replaced(i32, libc::sigaction);
+
+impl Replaced {
+    /// `None` is the default action. A handler must be sound to run at any moment.
+    pub(super) fn new(signal: i32, handler: Option<extern "C" fn(i32)>) -> Self {
+        // SAFETY: all zeros is a valid action, with an empty mask.
+        unsafe {
+            let [mut action, mut earlier]: [libc::sigaction; 2] = std::mem::zeroed();
+            action.sa_sigaction = handler.map_or(libc::SIG_DFL, |handler| handler as _);
+            action.sa_flags = libc::SA_RESTART;
+            libc::sigaction(signal, &action, &mut earlier);
+            Self(signal, earlier)
+        }
+    }
+}
+
+impl Drop for Replaced {
+    fn drop(&mut self) {
+        // SAFETY: the system gave us this action.
+        unsafe { libc::sigaction(self.0, &self.1, std::ptr::null_mut()) };
+    }
+}
+
+/// Stops our process group with `signal`, and returns once we have been continued.
+pub(super) fn stop_our_group(signal: i32) {
+    let _default = Replaced::new(signal, None);
+    // Another thread may take the group's signal after `kill` has returned, so this thread gets one
+    // of its own. Being continued discards whichever is left.
+    // SAFETY: neither has preconditions.
+    while_blocked(&[signal], || unsafe { (libc::raise(signal), libc::kill(0, signal)) });
 }
 
 /// Unblocks what our parent had blocked, for this thread and those that it starts.

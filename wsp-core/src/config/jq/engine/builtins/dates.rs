@@ -5,7 +5,8 @@ use std::time::UNIX_EPOCH;
 
 use super::super::{Result, Stop, Value, error};
 use super::Table;
-use crate::sys::calendar::{Time, Zone};
+use crate::sys::Zone;
+use crate::sys::calendar::Time;
 
 pub(super) const TABLE: Table = &[
     ("now", 0, |_, _| Ok(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64().into())),

@@ -1,4 +1,4 @@
-//! The real stdin and stdout, kept from the rest of the program.
+//! The descriptors behind stdin and stdout.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -10,34 +10,15 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::{dup2_stdin, dup2_stdout};
 
 use super::pipes::WakePipe;
+use crate::sys::stdio::{Hangup, Stdio};
 
-/// The process's real stdin and stdout, which nothing else can reach any more.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Stdio {
-    /// What was stdin.
-    pub input: File,
-    /// What was stdout.
-    pub output: File,
-}
-
-impl Stdio {
-    /// Takes both. From then on, what the program prints goes to stderr, and its stdin is empty.
-    pub fn take() -> io::Result<Self> {
-        io::stdout().flush()?;
-        let input = io::stdin().as_fd().try_clone_to_owned()?.into();
-        let output = io::stdout().as_fd().try_clone_to_owned()?.into();
-        dup2_stdin(File::open("/dev/null")?)?;
-        dup2_stdout(io::stderr())?;
-        Ok(Self { input, output })
-    }
-}
-
-/// Which of the process's streams the client has closed.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Hangup {
-    pub(crate) input: bool,
-    pub(crate) output: bool,
+/// Gives stdin and stdout, and puts an empty file and stderr in their places.
+pub(in crate::sys) fn take() -> io::Result<(File, File)> {
+    let input = io::stdin().as_fd().try_clone_to_owned()?.into();
+    let output = io::stdout().as_fd().try_clone_to_owned()?.into();
+    dup2_stdin(File::open("/dev/null")?)?;
+    dup2_stdout(io::stderr())?;
+    Ok((input, output))
 }
 
 /// Notices the client closing our stdio, without a read or a write.
@@ -48,9 +29,8 @@ pub(crate) struct HangupWatch {
 }
 
 impl HangupWatch {
-    pub(crate) fn new(Stdio { input, output }: &Stdio) -> io::Result<Self> {
-        let stdio = Stdio { input: input.try_clone()?, output: output.try_clone()? };
-        Ok(Self { stdio, wake: WakePipe::new()?, seen: Hangup::default() })
+    pub(crate) fn new(stdio: &Stdio) -> io::Result<Self> {
+        Ok(Self { stdio: stdio.try_clone()?, wake: WakePipe::new()?, seen: Hangup::default() })
     }
 
     /// A waker that makes the current or the next [`wait`](Self::wait) return.
@@ -59,14 +39,11 @@ impl HangupWatch {
     }
 
     /// Returns when a stream is closed, when woken, or after `timeout`.
+    #[cfg(target_os = "linux")]
     pub(crate) fn wait(&mut self, timeout: Option<Duration>) -> Hangup {
         // A socket whose other end has only stopped sending does not count as hung up.
-        #[cfg(target_os = "linux")]
-        let half_closed = PollFlags::RDHUP;
-        #[cfg(not(target_os = "linux"))]
-        let half_closed = PollFlags::empty();
         let streams = [
-            (&self.stdio.input, half_closed, &mut self.seen.input),
+            (&self.stdio.input, PollFlags::RDHUP, &mut self.seen.input),
             (&self.stdio.output, PollFlags::empty(), &mut self.seen.output),
         ];
         let (mut watched, seen): (Vec<_>, Vec<_>) = streams
@@ -79,6 +56,22 @@ impl HangupWatch {
                 .zip(watched)
                 .for_each(|(seen, stream)| *seen = !stream.revents().is_empty());
         }
+        self.seen
+    }
+
+    /// macOS reports a hang-up only to a `poll` that also ends when the stream is ready, so this
+    /// sleeps apart from the streams, and then looks at them.
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn wait(&mut self, timeout: Option<Duration>) -> Hangup {
+        const INTERVAL: Duration = Duration::from_millis(100);
+        let _ = self.wake.poll(&mut Vec::new(), timeout.into_iter().chain([INTERVAL]).min());
+        let mut watched = [
+            PollFd::new(&self.stdio.input, PollFlags::IN),
+            PollFd::new(&self.stdio.output, PollFlags::OUT),
+        ];
+        let _ = rustix::event::poll(&mut watched, Some(&Default::default()));
+        let [input, output] = watched.map(|stream| stream.revents().contains(PollFlags::HUP));
+        self.seen = Hangup { input: self.seen.input || input, output: self.seen.output || output };
         self.seen
     }
 }

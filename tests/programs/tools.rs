@@ -1,0 +1,69 @@
+//! The Unix programs that the tests run, for Windows. It is whichever one its file is named for,
+//! and does no more than the tests ask of it.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+fn main() -> anyhow::Result<ExitCode> {
+    let mut words = env::args();
+    let (program, words): (_, Vec<_>) = (words.next().unwrap_or_default(), words.collect());
+    let operands = || words.iter().filter(|word| *word != "--");
+    let mut out = BufWriter::new(io::stdout().lock());
+    match Path::new(&program).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
+        "cat" if words.is_empty() => _ = io::copy(&mut io::stdin(), &mut out)?,
+        "cat" => operands().try_for_each(|file| out.write_all(&fs::read(file)?))?,
+        "echo" => writeln!(out, "{}", words.join(" "))?,
+        "env" => {
+            let variables = operands().map_while(|word| word.split_once('='));
+            let argv: Vec<_> = operands().skip(variables.clone().count()).collect();
+            run(Command::new(argv[0]).args(&argv[1..]).envs(variables));
+        }
+        "false" => return Ok(ExitCode::FAILURE),
+        "printenv" => writeln!(out, "{}", env::var(&words[0])?)?,
+        "printf" => printf(&words[0], &words[1..], &mut out)?,
+        "pwd" => writeln!(out, "{}", env::current_dir()?.display())?,
+        "python3" => run(Command::new("python").args(&words)),
+        "rm" => operands().try_for_each(fs::remove_file)?,
+        "seq" => (1..=words[0].parse()?).try_for_each(|number: u64| writeln!(out, "{number}"))?,
+        "sleep" => thread::sleep(Duration::from_secs_f64(words[0].parse()?)),
+        "test" => return Ok(u8::from(words[0] != words[2]).into()),
+        "touch" => operands().try_for_each(|file| {
+            fs::File::options().create(true).append(true).open(file).map(drop)
+        })?,
+        "true" => {}
+        "yes" => (0..).try_for_each(|_: u64| out.write_all(&b"y\n".repeat(4096)))?,
+        other => anyhow::bail!("there is no tool called {other}"),
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run(command: &mut Command) -> ! {
+    std::process::exit(command.status().unwrap().code().unwrap())
+}
+
+/// Knows `%s`, `\n`, `\r`, `\t` and escapes of three octal digits.
+fn printf(format: &str, values: &[String], out: &mut impl Write) -> anyhow::Result<()> {
+    let mut values = values.iter().peekable();
+    loop {
+        let mut rest = format.as_bytes();
+        while !rest.is_empty() {
+            let (bytes, length) = match rest {
+                [b'%', b's', ..] => (values.next().cloned().unwrap_or_default().into_bytes(), 2),
+                [b'\\', b'n', ..] => (vec![b'\n'], 2),
+                [b'\\', b'r', ..] => (vec![b'\r'], 2),
+                [b'\\', b't', ..] => (vec![b'\t'], 2),
+                [b'\\', ..] => (vec![u8::from_str_radix(str::from_utf8(&rest[1..4])?, 8)?], 4),
+                _ => (vec![rest[0]], 1),
+            };
+            out.write_all(&bytes)?;
+            rest = &rest[length..];
+        }
+        if values.peek().is_none() || !format.contains("%s") {
+            return Ok(());
+        }
+    }
+}
