@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
                 if is_pixis { Manager::Pixi } else { Manager::Conda }.name()
             }
             _ if let Some(manager) = home.and_then(|home| home.manager_of(prefix)) => manager,
-            _ if parent.ends_with(".tox") => Manager::Tox.name(),
+            _ if parent.file_name().is_some_and(|name| name == ".tox") => Manager::Tox.name(),
             Some(folder) if folder.is_by_uv() => Manager::Uv.name(),
             _ => Manager::Venv.name(),
         };

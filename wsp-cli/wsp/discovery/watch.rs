@@ -23,6 +23,8 @@ use crate::system::changes::{Changes, Stamp};
 use crate::system::parallel::lock;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+/// A look that a busy machine has held up must not put off the next for long.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// How many times as long as a look at the dates the pause after it is, and likewise for a search.
 const PAUSE_PER_CHECK: u32 = 200;
@@ -48,7 +50,7 @@ pub(super) fn start(paths: Vec<PathBuf>, ctx: &Context) -> Result<()> {
             thread::Builder::new().name("watch".into()).spawn(move || {
                 let mut pause = SHORTEST_PAUSE;
                 while !lasting.cancel_token().wait(pause) {
-                    pause = lock(&shared).poll(&own, &lasting).max(SHORTEST_PAUSE);
+                    pause = lock(&shared).poll(&own, &lasting).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
                 }
                 lock(&SESSIONS).retain(|(known, _)| *known != own);
             })?;

@@ -1,6 +1,5 @@
 //! The built-in environment store against uv, as whole processes with warm caches.
 
-#[expect(dead_code, reason = "the examples and tests use the rest")]
 #[path = "../../../../examples/support/install.rs"]
 pub(super) mod install;
 
