@@ -1,5 +1,6 @@
 //! What the driver and the measured programs share.
 
+pub mod features;
 pub mod frames;
 pub mod in_process;
 pub mod model;

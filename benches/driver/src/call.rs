@@ -59,7 +59,7 @@ pub struct Call {
     pub expect: Expect,
     /// The wsp program that has the method.
     pub tool: Program,
-    /// Where the program runs, and finds `config.toml`.
+    /// Where the program runs, and finds `config.toml` if it has one.
     folder: Option<Rc<TempDir>>,
     /// Changes to the params that wsp must refuse: a JSON pointer, and a value or none.
     faults: Vec<(String, Option<Value>)>,
@@ -84,6 +84,12 @@ impl Call {
         }
         self.folder = Some(Rc::new(folder));
         Ok(self)
+    }
+
+    /// Runs the program in this folder, with no config.
+    pub fn in_folder(mut self, folder: TempDir) -> Self {
+        self.folder = Some(Rc::new(folder));
+        self
     }
 
     /// Notes a value of the right type that only a declared constraint rules out.
@@ -121,7 +127,10 @@ impl Call {
         let mut command = self.tool.command()?;
         command.args(before);
         if let Some(folder) = &self.folder {
-            command.current_dir(folder.path()).args(config_flag).arg("config.toml");
+            command.current_dir(folder.path());
+            if folder.path().join("config.toml").exists() {
+                command.args(config_flag).arg("config.toml");
+            }
         }
         Ok(command)
     }
@@ -132,7 +141,7 @@ impl Call {
 
     /// Whether the protocol carries this as a `tools/call`.
     pub fn is_tool_call(&self, protocol: Protocol) -> bool {
-        protocol == Protocol::Mcp && self.method != "tools/list"
+        protocol == Protocol::Mcp && !self.method.contains('/')
     }
 
     /// `count` messages, whose requests have the ids from `first_id` upwards.

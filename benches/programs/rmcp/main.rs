@@ -6,16 +6,37 @@
 use std::sync::Arc;
 
 use bench_hyper::TowerToHyperService;
+use common::features;
 use common::model::{Add, List, Order, Sum};
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::model::{
+    CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, PromptMessage, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
+};
+use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::{
+    ErrorData, Peer, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router,
+};
 
 struct Tools {
     router: ToolRouter<Self>,
 }
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Survey {
+    questions: u32,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Confirmation {
+    confirm: bool,
+}
+
+rmcp::elicit_safe!(Confirmation);
 
 #[tool_router(router = own_router)]
 impl Tools {
@@ -29,10 +50,58 @@ impl Tools {
     async fn later(&self, Parameters(params): Parameters<List<Order>>) -> Json<List<Order>> {
         Json(params)
     }
+
+    #[tool]
+    async fn survey(
+        &self,
+        Parameters(params): Parameters<Survey>,
+        peer: Peer<RoleServer>,
+    ) -> Json<Sum> {
+        let mut sum = 0;
+        for _ in 0..params.questions {
+            let answer = peer.elicit::<Confirmation>("Go on?").await;
+            sum += i64::from(matches!(answer, Ok(Some(Confirmation { confirm: true }))));
+        }
+        Json(Sum { sum })
+    }
 }
 
 #[tool_handler(router = self.router)]
-impl ServerHandler for Tools {}
+impl ServerHandler for Tools {
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let lines = request.uri.strip_prefix("pages://").and_then(|lines| lines.parse().ok());
+        let lines = lines.ok_or_else(|| ErrorData::resource_not_found("no such page", None))?;
+        let contents = ResourceContents::text(features::page(lines), request.uri);
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let code = request.arguments.as_ref().and_then(|given| given.get("code")?.as_str());
+        let text =
+            features::review(code.ok_or_else(|| ErrorData::invalid_params("no code", None))?);
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CompleteResult, ErrorData> {
+        let mut values = features::words(&request.argument.value);
+        values.truncate(CompletionInfo::MAX_VALUES);
+        let values =
+            CompletionInfo::new(values).map_err(|why| ErrorData::internal_error(why, None))?;
+        Ok(CompleteResult::new(values))
+    }
+}
 
 fn usual_tools() -> ToolRouter<Tools> {
     let mut router = Tools::own_router();

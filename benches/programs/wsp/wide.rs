@@ -1,5 +1,6 @@
 //! A wsp tool with a method for every shape.
 
+mod features;
 mod headline;
 
 use bench_wsp::{TypedCall, register_echoes, typed};

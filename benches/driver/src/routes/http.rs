@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{Timespec, epoll};
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::call::{Call, Protocol};
@@ -80,12 +81,17 @@ impl HttpServer {
             Endpoint::Api => self.request(&format!("POST /api/{name}"), "", params),
             Endpoint::Rpc => self.request("POST /rpc", "", &message(name, params)),
             Endpoint::Mcp => {
-                let headers = format!(
-                    "mcp-protocol-version: 2026-07-28\r\nmcp-method: tools/call\r\nmcp-name: {name}\r\n"
-                );
-                let params =
-                    format!(r#"{{"name":"{name}","arguments":{params},"_meta":{STATELESS_META}}}"#);
-                self.request("POST /mcp", &headers, &message("tools/call", &params))
+                let (method, members) = match call.is_tool_call(Protocol::Mcp) {
+                    true => ("tools/call", format!(r#""name":"{name}","arguments":{params}"#)),
+                    false => (name, params[1..params.len() - 1].into()),
+                };
+                let params = format!(r#"{{{members},"_meta":{STATELESS_META}}}"#);
+                let given: Value = serde_json::from_str(&params).unwrap_or_default();
+                let named = given["name"].as_str().or(given["uri"].as_str());
+                let named = named.map(|name| format!("mcp-name: {name}\r\n")).unwrap_or_default();
+                let headers =
+                    format!("mcp-protocol-version: 2026-07-28\r\nmcp-method: {method}\r\n{named}");
+                self.request("POST /mcp", &headers, &message(method, &params))
             }
         }
     }

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use common::frames::{Framing, Reader};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{System, process};
@@ -24,7 +26,7 @@ pub fn initialize(params: Value) -> String {
 /// The params of MCP's `initialize`.
 pub fn mcp_greeting() -> Value {
     let client = json!({"name": "compare", "version": "1"});
-    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
+    json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}, "clientInfo": client})
 }
 
 /// A child process that exchanges framed messages. Killed when dropped.
@@ -84,9 +86,9 @@ impl Server {
     pub fn spawn(command: &mut Command, system: System, protocol: Protocol) -> Result<Self> {
         let mut piped = Piped::spawn(command, protocol.framing())?;
         let params = match (system, protocol) {
-            (System::Wsp, Protocol::Wsp) => {
-                Some(json!({"client_name": "compare", "client_protocol_version": "0.1.0"}))
-            }
+            (System::Wsp, Protocol::Wsp) => Some(
+                json!({"client_name": "compare", "client_protocol_version": "0.1.0", "questions": true}),
+            ),
             (System::Wsp | System::Rmcp, Protocol::Mcp) => Some(mcp_greeting()),
             _ => None,
         };
@@ -113,6 +115,34 @@ impl Server {
         let start = Instant::now();
         for request in &self.requests {
             self.piped.input.write_all(&self.outgoing[request.clone()])?;
+            self.replies.push(self.piped.output.receive()?);
+        }
+        self.finish(checker, start.elapsed())
+    }
+
+    /// As [`Self::round_trips`], saying yes to each of the `questions` that a call asks.
+    pub fn dialogues(
+        &mut self,
+        checker: &mut Checker,
+        count: usize,
+        questions: usize,
+    ) -> Result<f64> {
+        #[derive(Deserialize)]
+        struct Question<'a> {
+            #[serde(borrow)]
+            id: &'a RawValue,
+        }
+        const YES: &str = r#"{"action":"accept","content":{"confirm":true}}"#;
+        self.prepare(&checker.call, count);
+        let start = Instant::now();
+        for request in &self.requests {
+            self.piped.input.write_all(&self.outgoing[request.clone()])?;
+            for _ in 0..questions {
+                let place = self.piped.output.receive()?;
+                let Question { id } = serde_json::from_slice(self.piped.output.body(place))?;
+                let answer = format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{YES}}}"#);
+                self.piped.send(&answer)?;
+            }
             self.replies.push(self.piped.output.receive()?);
         }
         self.finish(checker, start.elapsed())

@@ -67,8 +67,9 @@ fn served(make: fn() -> Result<Call>) -> Contender {
 }
 
 /// A call whose only step picks from `count` records and reshapes them.
-fn filtering(count: usize) -> Result<Call> {
-    let config = "[[handlers.pick.steps]]
+pub fn filtering(count: usize) -> Result<Call> {
+    let config = "defaults.max_output = 'none'
+        [[handlers.pick.steps]]
         transform = '$params.data.records | map(select(.size % 2 == 0) | {id: .name})'
         [handlers.pick.params]
         data.type = 'dict'";

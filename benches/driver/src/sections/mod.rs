@@ -6,6 +6,7 @@ mod cli;
 mod config;
 mod discovery;
 mod environments;
+mod features;
 mod headline;
 mod http;
 mod memory;
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Section> {
         environments::section(),
         adapters::section(),
         discovery::section(),
+        features::section(),
         wide::section(),
         build::section(),
     ]
