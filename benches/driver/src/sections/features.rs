@@ -44,7 +44,7 @@ pub fn section() -> Section {
     // Each with its two sizes, its interfaces, and whether rmcp has it.
     let features: [(_, Make, _, _, _); 6] = [
         ("resource", resource, [1, 15_000], &INTERFACES[..], true),
-        ("prompt", prompt, [80, 1_000_000], &INTERFACES, true),
+        ("prompt", prompt, [1, 15_000], &INTERFACES, true),
         ("completion", completion, [10, MANY_WORDS], &INTERFACES[4..], true),
         ("filter", filter, [3, 10_000], &INTERFACES, false),
         ("import", import, [3, 10_000], &INTERFACES, false),
@@ -65,8 +65,8 @@ pub fn section() -> Section {
     let tab = |count| {
         vec![command(
             Program::Wide,
-            format!("completions fish -- review =--code ={}", typed(count)),
-            count,
+            format!("completions fish -- review --code ={}", typed(count)),
+            count + 1,
         )]
     };
     rows.extend(both("completion", "cli", [10, MANY_WORDS], tab));
@@ -155,8 +155,8 @@ fn resource(lines: usize, protocol: Protocol) -> Result<Call> {
     })
 }
 
-fn prompt(bytes: usize, protocol: Protocol) -> Result<Call> {
-    let code = samples::log(bytes);
+fn prompt(lines: usize, protocol: Protocol) -> Result<Call> {
+    let code = features::page(lines);
     let (text, params) = (features::review(&code), json!({"code": code}));
     Ok(match protocol {
         Mcp => giving(

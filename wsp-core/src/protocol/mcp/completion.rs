@@ -1,7 +1,6 @@
 //! Suggestions for an argument of a prompt or of a resource's template.
 
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::Mcp;
 use super::messages::{Complete, Reply};
@@ -36,6 +35,19 @@ struct Argument {
     value: String,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Completion<'a> {
+    values: &'a [String],
+    total: usize,
+    has_more: bool,
+}
+
+#[derive(Serialize)]
+struct Completed<'a> {
+    completion: Completion<'a>,
+}
+
 impl Mcp {
     pub(super) fn complete(&self, request: &Request<'_, Details>) -> Result<Action, Error> {
         let (Params { reference, argument }, lists) = (params::parse(request)?, self.lists());
@@ -54,9 +66,10 @@ impl Mcp {
             let method = &view.registry().methods()[position];
             let all = method.complete(&argument.name, &argument.value, context);
             let values = &all[..all.len().min(MAX_VALUES)];
-            let completion = json!({ "values": values, "total": all.len(), "hasMore": all.len() > values.len() });
+            let completion =
+                Completion { values, total: all.len(), has_more: all.len() > values.len() };
             let reply = Reply {
-                result: json!({ "completion": completion }),
+                result: Completed { completion },
                 caching: None,
                 complete: Complete::new(&view.info, is_stateless),
             };

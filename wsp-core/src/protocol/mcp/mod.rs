@@ -147,9 +147,9 @@ impl Mcp {
     ) -> Result<(), Error> {
         let is_stateless = details.meta.is_stateless();
         let complete = Complete::new(&self.view.info, is_stateless);
-        let method = &self.registry().methods()[position];
+        let (method, state) = (&self.registry().methods()[position], self.lists().tool(position));
         if let (Target::Tool(_), Ok(())) = (&details.target, &outcome) {
-            self.lists().tool(position).write_result(method, complete, out, start);
+            state.write_result(method, complete, out, start);
             return Ok(());
         }
         let result = out.split_off(start);
@@ -159,10 +159,12 @@ impl Mcp {
                 Ok(())
             }
             #[cfg(feature = "mcp-full")]
-            (Target::Prompt, Ok(result)) => prompts::write_result(method, result, complete, out),
+            (Target::Prompt, Ok(result)) => {
+                prompts::write_result(method, state, result, complete, out)
+            }
             #[cfg(feature = "mcp-full")]
             (Target::Resource(_), outcome) => {
-                resources::write_result(method, details, outcome, complete, out)
+                resources::write_result(method, state, details, outcome, complete, out)
             }
             (_, outcome) => outcome.map(drop),
         }

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::messages::{Complete, Reply};
+use super::tools::ToolState;
 use super::{resources, schemas};
 use crate::error::Error;
 use crate::json;
 use crate::method::Method;
 use crate::method::content::Content;
+use crate::schema::RawJson;
 use crate::schema::view::SchemaView;
 
 /// One turn of a conversation, for a prompt that has more than the user's to give.
@@ -56,10 +58,17 @@ pub(super) fn listing<'a>(
 /// Appends a method's result as a prompt. What is not a list of messages is the user's to say.
 pub(super) fn write_result(
     method: &Method,
+    state: &ToolState,
     result: &str,
     complete: Option<Complete<'_>>,
     out: &mut Vec<u8>,
 ) -> Result<(), Error> {
+    let description = method.description();
+    if result.starts_with('"') {
+        let content = Text { text: RawJson::trusted(result) };
+        let result = Prompt { description, messages: [Message { role: "user", content }] };
+        return Ok(json::write(&Reply { result, caching: None, complete }, out)?);
+    }
     let text = |text: &str| json!({ "type": "text", "text": text });
     let by_user = |content| json!({ "role": "user", "content": content });
     let message = |item: &Value| match (item["role"].as_str()?, &item["content"]) {
@@ -69,12 +78,30 @@ pub(super) fn write_result(
         _ => PromptMessage::deserialize(item).ok().map(|_| item.clone()),
     };
     let items = resources::items(result)?;
-    let messages: Vec<_> = match &items[..] {
-        _ if method.returns_content() => items.into_iter().map(by_user).collect(),
-        [Value::String(single)] if result.starts_with('"') => vec![by_user(text(single))],
-        items => Option::from_iter(items.iter().map(message))
+    let messages: Vec<_> = match state.returns_content(method) {
+        true => items.into_iter().map(by_user).collect(),
+        false => Option::from_iter(items.iter().map(message))
             .unwrap_or_else(|| vec![by_user(text(result))]),
     };
-    let result = json!({ "description": method.description(), "messages": messages });
+    let result = Prompt { description, messages };
     Ok(json::write(&Reply { result, caching: None, complete }, out)?)
+}
+
+#[derive(Serialize)]
+struct Prompt<'a, M> {
+    description: &'a str,
+    messages: M,
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    role: &'a str,
+    content: Text<'a>,
+}
+
+/// A block whose text is passed on as the method wrote it.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct Text<'a> {
+    text: RawJson<'a>,
 }

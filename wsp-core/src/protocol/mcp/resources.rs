@@ -7,11 +7,12 @@ use super::lists::{ListKind, Lists};
 use super::messages::{Caching, Complete, Reply};
 use super::meta::codes;
 use super::params::{Details, Target, invalid};
+use super::tools::ToolState;
 use crate::error::{Error, clip, code};
 use crate::json;
 use crate::method::Method;
 use crate::runtime::registry::Registry;
-use crate::schema::view::SchemaView;
+use crate::schema::RawJson;
 
 /// A longer URI names no resource. Matching takes time in its length for each template.
 pub(super) const MAX_URI_BYTES: usize = 8 << 10;
@@ -85,6 +86,7 @@ pub(super) fn not_found(uri: &str, is_stateless: bool) -> Error {
 /// Appends a method's outcome as the contents of the resource that was asked for.
 pub(super) fn write_result(
     method: &Method,
+    state: &ToolState,
     details: &Details,
     outcome: Result<&str, Error>,
     complete: Option<Complete<'_>>,
@@ -98,34 +100,61 @@ pub(super) fn write_result(
         (Ok(result), Target::Resource(uri)) if result != "null" => (result, &**uri),
         _ => return Err(unknown(details)),
     };
-    let entry = |key: &str, value: Value, mime: &str| json!({ "uri": uri, "mimeType": method.mime().unwrap_or(mime), key: value });
-    let contents = if method.returns_content() {
-        let contents = |mut block: Value| match block["type"].as_str() {
-            Some("resource") => block["resource"].take(),
-            Some("text") => entry("text", block["text"].take(), "text/plain"),
-            Some("resource_link") => {
-                json!({ "uri": uri, "mimeType": "text/uri-list", "text": block["uri"] })
-            }
-            _ => json!({ "uri": uri, "mimeType": block["mimeType"], "blob": block["data"].take() }),
-        };
-        items(result)?.into_iter().map(contents).collect()
-    } else if !result.starts_with('"') {
-        vec![entry("text", result.into(), "application/json")]
-    } else if returns_bytes(method) {
-        vec![entry("blob", parse(result)?, "application/octet-stream")]
-    } else {
-        vec![entry("text", parse(result)?, "text/plain")]
+    let reply = |contents| {
+        let caching = complete.as_ref().map(|_| Caching::NONE);
+        Ok(json::write(&Reply { result: Read { contents }, caching, complete }, out)?)
     };
-    if contents.is_empty() {
-        return Err(unknown(details));
+    let mime = |usual| method.mime().unwrap_or(usual);
+    if !state.returns_content(method) {
+        // A string is passed on as the method wrote it.
+        let raw = RawJson::trusted(result);
+        let (mime_type, body) = match result.starts_with('"') {
+            false => (mime("application/json"), Body::Json(result)),
+            true if state.returns_bytes(method) => {
+                (mime("application/octet-stream"), Body::Blob(raw))
+            }
+            true => (mime("text/plain"), Body::Text(raw)),
+        };
+        return reply(vec![Contents::Whole { uri, mime_type, body }]);
     }
-    let caching = complete.as_ref().map(|_| Caching::NONE);
-    Ok(json::write(&Reply { result: json!({ "contents": contents }), caching, complete }, out)?)
+    let contents = |mut block: Value| match block["type"].as_str() {
+        Some("resource") => block["resource"].take(),
+        Some("text") => {
+            json!({ "uri": uri, "mimeType": mime("text/plain"), "text": block["text"].take() })
+        }
+        Some("resource_link") => {
+            json!({ "uri": uri, "mimeType": "text/uri-list", "text": block["uri"] })
+        }
+        _ => json!({ "uri": uri, "mimeType": block["mimeType"], "blob": block["data"].take() }),
+    };
+    let blocks: Vec<_> = items(result)?.into_iter().map(contents).map(Contents::Block).collect();
+    if blocks.is_empty() { Err(unknown(details)) } else { reply(blocks) }
 }
 
-fn returns_bytes(method: &Method) -> bool {
-    let is_bytes = |schema: Value| SchemaView::new(&schema).keyword("contentEncoding").is_some();
-    method.output_schema().is_some_and(is_bytes)
+#[derive(Serialize)]
+struct Read<'a> {
+    contents: Vec<Contents<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Contents<'a> {
+    Whole {
+        uri: &'a str,
+        mime_type: &'a str,
+        #[serde(flatten)]
+        body: Body<'a>,
+    },
+    Block(Value),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Body<'a> {
+    Text(RawJson<'a>),
+    Blob(RawJson<'a>),
+    #[serde(rename = "text")]
+    Json(&'a str),
 }
 
 fn parse(result: &str) -> Result<Value, Error> {

@@ -15,6 +15,8 @@ use crate::method::Method;
 pub(super) struct ToolState {
     shape: OnceLock<Shape>,
     returns_content: OnceLock<bool>,
+    #[cfg(feature = "mcp-full")]
+    returns_bytes: OnceLock<bool>,
     renamed: OnceLock<RenamedParams>,
     #[cfg(feature = "http")]
     mirrored: OnceLock<Vec<MirroredParam>>,
@@ -51,6 +53,19 @@ pub(super) fn listing<'a>(
 }
 
 impl ToolState {
+    #[inline]
+    pub(super) fn returns_content(&self, method: &Method) -> bool {
+        *self.returns_content.get_or_init(|| method.returns_content())
+    }
+
+    #[cfg(feature = "mcp-full")]
+    pub(super) fn returns_bytes(&self, method: &Method) -> bool {
+        let is_bytes = |schema| {
+            crate::schema::view::SchemaView::new(&schema).keyword("contentEncoding").is_some()
+        };
+        *self.returns_bytes.get_or_init(|| method.output_schema().is_some_and(is_bytes))
+    }
+
     /// The params that are published under another name, if there are any.
     #[inline]
     pub(super) fn renamed(&self, method: &Method) -> Option<&RenamedParams> {
@@ -75,7 +90,7 @@ impl ToolState {
         start: usize,
     ) {
         let shape = || *self.shape.get_or_init(|| schemas::shape(method.output_schema().as_ref()));
-        let placement = if *self.returns_content.get_or_init(|| method.returns_content()) {
+        let placement = if self.returns_content(method) {
             Placement::Content
         } else if complete.is_none() && (out[start] != b'{' || shape() == Shape::Other) {
             Placement::Wrapped
