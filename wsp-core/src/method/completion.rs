@@ -37,6 +37,12 @@ impl Transform for Completer {
     }
 }
 
+/// Where one param's suggestions come from.
+pub(super) enum Suggestions {
+    Function(Completer),
+    Choices(Vec<String>),
+}
+
 impl Method {
     /// Sets the function that suggests values for `param`, given what has been typed of it.
     #[must_use]
@@ -64,20 +70,33 @@ impl Method {
         if let Some((_, complete)) = completers.iter().find(|(name, _)| name == param) {
             return complete(typed, context);
         }
+        let all = self.input().suggestions.get_or_init(|| self.find_suggestions());
+        match all.iter().find(|(name, _)| name == param) {
+            Some((_, Suggestions::Function(Completer(complete)))) => complete(typed, context),
+            Some((_, Suggestions::Choices(words))) => {
+                words.iter().filter(|word| word.starts_with(typed)).cloned().collect()
+            }
+            None => Vec::new(),
+        }
+    }
+
+    fn find_suggestions(&self) -> Vec<(String, Suggestions)> {
         FOUND.set(Some(Vec::new()));
         let schema = self.guard(|| Ok(self.make_input_schema()));
         let (found, schema) = (FOUND.take().unwrap_or_default(), schema.unwrap_or_default());
-        let fields = SchemaView::new(&schema).fields();
-        let Some(field) = fields.iter().find(|field| field.name == param) else {
-            return Vec::new();
-        };
-        let place = field.schema.annotation(HINT).and_then(Value::as_u64);
-        if let Some(Completer(complete)) = place.and_then(|place| found.get(place as usize)) {
-            return complete(typed, context);
-        }
-        let choices = field.schema.items().as_ref().unwrap_or(&field.schema).choices();
         let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let words = choices.iter().map(|choice| word(choice.value));
-        words.filter(|word| word.starts_with(typed)).collect()
+        let mut all = Vec::new();
+        for field in SchemaView::new(&schema).fields() {
+            let place = field.schema.annotation(HINT).and_then(Value::as_u64);
+            let suggestions = match place.and_then(|place| found.get(place as usize)) {
+                Some(completer) => Suggestions::Function(*completer),
+                None => {
+                    let choices = field.schema.items().as_ref().unwrap_or(&field.schema).choices();
+                    Suggestions::Choices(choices.iter().map(|choice| word(choice.value)).collect())
+                }
+            };
+            all.push((field.name.into(), suggestions));
+        }
+        all
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use crate::error::secrets::Secrets;
 use crate::error::{Error, code};
 use crate::json::{Reader, Syntax};
+use crate::method::completion::Suggestions;
 use crate::method::handler::PreparedCall;
 use crate::method::rules::Rules;
 use crate::method::{Body, Method};
@@ -20,6 +21,7 @@ pub(super) struct InputSchema {
     /// `None` if it is the same.
     published: OnceLock<Option<Value>>,
     compiled: OnceLock<Result<Compiled, String>>,
+    pub(super) suggestions: OnceLock<Vec<(String, Suggestions)>>,
 }
 
 struct Compiled {
@@ -65,10 +67,15 @@ impl Method {
     }
 
     #[inline]
-    fn input(&self) -> &InputSchema {
+    pub(super) fn input(&self) -> &InputSchema {
         self.input.get_or_init(|| {
-            let (published, compiled) = (OnceLock::new(), OnceLock::new());
-            Arc::new(InputSchema { hinted: self.make_input_schema(), published, compiled })
+            let (published, compiled, suggestions) = Default::default();
+            Arc::new(InputSchema {
+                hinted: self.make_input_schema(),
+                published,
+                compiled,
+                suggestions,
+            })
         })
     }
 
