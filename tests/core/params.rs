@@ -461,3 +461,51 @@ fn a_panic_in_a_default_or_a_schema_is_an_internal_error() {
     assert_eq!(registry.call::<()>("odd", ()).unwrap_err().code(), code::INTERNAL_ERROR);
     assert!(registry.check().is_err());
 }
+
+#[test]
+fn a_range_names_the_end_of_a_64_bit_type_only_to_a_number_near_it() {
+    echoed!(
+        counted,
+        struct Counted {
+            #[param(min = 1)]
+            count: u64,
+        }
+    );
+    let message = |params| call_text("counted", params).unwrap_err().message().to_owned();
+    assert_eq!(message(r#"{"count":0}"#), "counted: param 'count' must be at least 1");
+    assert!(message(r#"{"count":18446744073709551616}"#).ends_with("at most 18446744073709551615"));
+}
+
+#[test]
+fn keys_are_told_apart_whatever_order_the_last_call_had() {
+    echoed!(
+        alike,
+        struct Alike {
+            #[param(max = 1)]
+            a_long_name_1: u8,
+            a_long_name_2: u8,
+            a_name_that_is_longer_than_16: u8,
+            #[serde(rename = "a\"b")]
+            quoted: u8,
+        }
+    );
+    let registry = Registry::linked().unwrap();
+    let mut members = [
+        r#""a_long_name_1":1"#,
+        r#""a_long_name_2" : 2"#,
+        r#""a_long_name_3":9"#,
+        r#""a_name_that_is_longer_than_16":3"#,
+        r#""a_name_that_is_longer_than_17":9"#,
+        r#""a\"b":4"#,
+    ];
+    let expected =
+        r#"{"a_long_name_1":1,"a_long_name_2":2,"a_name_that_is_longer_than_16":3,"a\"b":4}"#;
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        random.shuffle(&mut members);
+        let params = format!("{{{}}}", members.join(","));
+        for _ in 0..2 {
+            assert_eq!(registry.context().call_json("alike", &params).unwrap(), expected);
+        }
+    }
+}
