@@ -5,6 +5,7 @@ use std::sync::{Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
+#[cfg(feature = "commands")]
 use super::{reaper, running};
 use crate::sys::signal;
 use crate::task::cancel::{CLEAN_UP_TIMEOUT, Cancel};
@@ -36,6 +37,7 @@ impl Signals {
     }
 
     /// As [`catch`](Self::catch), but the first signal only cancels `stop`.
+    #[cfg(feature = "commands")]
     pub(crate) fn catch_after(stop: Cancel, cancel: Cancel) -> Self {
         *lock(&TO_STOP) = Some(stop);
         let this = Self::catch(cancel);
@@ -46,14 +48,14 @@ impl Signals {
 
 impl Drop for Signals {
     fn drop(&mut self) {
-        match RECEIVED.load(Ordering::Acquire) {
-            0 => {
-                *lock(&TO_CANCEL) = self.0.take();
-                *lock(&TO_STOP) = None;
-                reaper::stop_if_idle();
-            }
-            signal => die_of(signal),
+        #[cfg(feature = "commands")]
+        if let signal @ 1.. = RECEIVED.load(Ordering::Acquire) {
+            die_of(signal);
         }
+        *lock(&TO_CANCEL) = self.0.take();
+        *lock(&TO_STOP) = None;
+        #[cfg(feature = "commands")]
+        reaper::stop_if_idle();
     }
 }
 
@@ -63,6 +65,7 @@ pub(crate) fn interrupt() -> Cancel {
 }
 
 /// Starts to listen, if asked to. A call that runs no command never pays for the thread.
+#[cfg(feature = "commands")]
 pub(super) fn listen() {
     static LISTENING: Once = Once::new();
     if LISTENING.is_completed() || lock(&TO_CANCEL).is_none() {
@@ -84,6 +87,7 @@ pub(crate) fn note_clean_up() {
     IS_CLEANING_UP.store(RECEIVED.load(Ordering::Acquire) != 0, Ordering::Release);
 }
 
+#[cfg(feature = "commands")]
 fn on_signal(signal: i32) {
     if let Some(stop) = lock(&TO_STOP).take() {
         return stop.cancel();
@@ -103,6 +107,7 @@ fn on_signal(signal: i32) {
     die_of(signal)
 }
 
+#[cfg(feature = "commands")]
 fn die_of(signal: i32) -> ! {
     running::kill_commands();
     signal::die_of(signal)

@@ -11,7 +11,9 @@ use super::stream::Stream;
 use super::supervisor::{Sleeper, Supervisor};
 use crate::error::Error;
 use crate::method::peer::Peer;
-use crate::process::{Signals, kill_commands, reap_eagerly};
+use crate::process::Signals;
+#[cfg(feature = "commands")]
+use crate::process::{kill_commands, reap_eagerly};
 use crate::protocol::mcp::{self, Mcp};
 use crate::protocol::service::{Info, ServerHandle, Service, View};
 use crate::protocol::wsp::{self, Wsp};
@@ -130,12 +132,14 @@ impl Server {
         let interrupt = Cancel::new();
         let _signals = Signals::catch(interrupt.clone());
         self.fit_jobs_to_files(0);
+        #[cfg(feature = "commands")]
         reap_eagerly();
         let stdio = Stdio::take()?;
         let sleeper = Sleeper::Stdio(HangupWatch::new(&stdio)?);
         let (input, output) = (GrowingPipe::new(stdio.input), GrowingPipe::new(stdio.output));
         let status =
             self.serve_streams(Box::new(input), Box::new(output), sleeper, interrupt.child());
+        #[cfg(feature = "commands")]
         kill_commands();
         status
     }

@@ -4,7 +4,8 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGTTIN, SIGTTOU};
+use libc::{SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGTTIN, SIGTTOU};
+#[cfg(feature = "commands")]
 use signal_hook::iterator::Signals;
 
 /// The signals that were ignored, as one is under `nohup`. They now have a handler that does
@@ -104,6 +105,7 @@ fn change_mask(how: i32, set: &libc::sigset_t) -> libc::sigset_t {
 }
 
 /// Catches the signals that ask us to end, unless they are ignored. The result gives each as it comes.
+#[cfg(feature = "commands")]
 pub(crate) fn catch() -> io::Result<impl FnMut() -> Option<i32> + Send> {
     let wanted =
         [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !IGNORED.contains(signal));
@@ -112,6 +114,7 @@ pub(crate) fn catch() -> io::Result<impl FnMut() -> Option<i32> + Send> {
 }
 
 /// Ends the process as `signal` would have, so that a shell sees the real cause.
+#[cfg(feature = "commands")]
 pub(crate) fn die_of(signal: i32) -> ! {
     let _ = signal_hook::low_level::emulate_default_handler(signal);
     std::process::exit(128 + signal)
