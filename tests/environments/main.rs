@@ -19,3 +19,4 @@ mod recovery;
 mod sandbox;
 mod store;
 mod tools;
+mod wheels;

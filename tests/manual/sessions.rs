@@ -37,6 +37,7 @@ sessions! {
     the_cli_guide_prints_what_it_shows: "docs/guides/cli-and-mcp.md",
     #[ignore = "needs git"] the_wrapping_guide_prints_what_it_shows: "docs/guides/wrap-a-program.md",
     #[ignore = "needs curl"] the_http_guide_prints_what_it_shows: "docs/guides/serve-over-http.md",
+    the_editor_guide_prints_what_it_shows: "docs/guides/editor.md",
     the_cli_page_prints_what_it_shows: "docs/cli.md",
     the_serve_page_prints_what_it_shows: "docs/serve.md",
     the_params_page_prints_what_it_shows: "docs/params.md",

@@ -175,7 +175,7 @@ impl Editor<'_> {
                 refused(change(method, &[option]), -32602);
             }
         }
-        let wheel = crate::installing::wheel(self.sandbox, "local_thing");
+        let wheel = crate::wheels::wheel(self.sandbox, "local_thing");
         let installed =
             packages(&change("install", &["zipp>=3", wheel.to_str().unwrap()]).unwrap());
         assert!(installed.contains(&"zipp".into()) && installed.contains(&"local_thing".into()));
@@ -226,7 +226,7 @@ impl Editor<'_> {
     }
 
     fn cancels_an_install(&self, id: &str) {
-        let (source, started) = crate::installing::endless_build(self.sandbox);
+        let (source, started) = crate::wheels::endless_build(self.sandbox);
         let mut install = self.start("install", json!({ "id": id, "packages": [source] }));
         let pid = || fs::read_to_string(&started).ok()?.parse().ok();
         eventually("the build has begun", || pid().is_some());
