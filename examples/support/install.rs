@@ -9,6 +9,9 @@ use anyhow::{Context, Result, ensure};
 /// The Hatch that is installed where none is on PATH.
 pub const HATCH: &str = "hatch==1.18.2";
 
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
 /// Returns the folder `target/tools/NAME`, which `fill` fills the first time.
 ///
 /// Safe to call from several processes at once. An interrupted install starts afresh.
@@ -35,12 +38,12 @@ pub fn once(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBu
 /// Installs pinned PyPI packages, separated by spaces, in a new environment, and returns its `bin`.
 pub fn python_tool(requirement: &str) -> Result<PathBuf> {
     let folder = once(&requirement.replace("==", "-").replace(' ', "+"), |folder| {
-        run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
-        run(Command::new(folder.join("bin/python"))
+        run(Command::new(PYTHON).args(["-m", "venv"]).arg(folder))?;
+        run(Command::new(folder.join(SCRIPTS).join("python"))
             .args(["-m", "pip", "install"])
             .args(requirement.split(' ')))
     })?;
-    Ok(folder.join("bin"))
+    Ok(folder.join(SCRIPTS))
 }
 
 /// Installs a pinned package of conda-forge, and returns its `bin`.

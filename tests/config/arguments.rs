@@ -8,8 +8,9 @@ use crate::{assert_contains, call, field, registry};
 /// The arguments that a program gets from `args`.
 #[track_caller]
 fn argv(params_table: &str, args: &str, params: Value) -> Result<Value, Error> {
-    let echo = r#"'sh', '-c', 'for arg; do printf "%s\n" "$arg"; done', 'sh'"#;
-    call(&format!("{params_table}\ncommand = [{echo}, {args}]\nresult = 'lines'"), params)
+    let command = format!(r"command = ['printf', '%s\n', 'first', {args}]");
+    let lines = call(&format!("{params_table}\n{command}\nresult = 'lines'"), params)?;
+    Ok(lines.as_array().unwrap()[1..].into())
 }
 
 #[track_caller]

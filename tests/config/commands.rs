@@ -76,19 +76,19 @@ fn a_field_missing_from_a_template_is_refused_before_the_command_runs() {
 
 #[test]
 fn a_failure_names_the_program_and_not_its_arguments() {
-    let error =
-        call("command = ['sh', '-c', 'echo oops >&2; exit 3', 'hunter2']", json!({})).unwrap_err();
+    let error = call(r#"command = [SCRIPT, 'err("oops\n"); sys.exit(3)', 'hunter2']"#, json!({}))
+        .unwrap_err();
     assert_eq!(error.code(), code::EXECUTION_FAILED);
-    let data =
-        json!({ "reason": "non-zero-exit", "returncode": 3, "program": "sh", "stderr": "oops\n" });
+    let data = json!({ "reason": "non-zero-exit", "returncode": 3, "program": crate::support::PYTHON, "stderr": "oops\n" });
     assert_eq!(error.data(), Some(&data));
     assert!(!error.message().contains("hunter2"));
 }
 
 #[test]
 fn ok_exit_says_which_statuses_succeed() {
-    let exit =
-        |keys, status| call(&format!("command = ['sh', '-c', 'exit {status}']\n{keys}"), json!({}));
+    let exit = |keys, status| {
+        call(&format!("command = [SCRIPT, 'sys.exit({status})']\n{keys}"), json!({}))
+    };
     assert!(exit("result = 'none'\nok_exit = [1, 2]", 2).is_ok());
     assert!(exit("result = 'none'\nok_exit = [1, 2]", 0).is_err());
     assert_eq!(exit("result = 'exec'", 9).unwrap()["exit_code"], 9);
@@ -98,7 +98,7 @@ fn ok_exit_says_which_statuses_succeed() {
 #[test]
 fn the_first_error_rule_that_fits_decides() {
     let keys = r#"
-        command = ['sh', '-c', 'echo "$1"; echo "$2" >&2; exit $3', 'sh', '{out}', '{err}', '{status}']
+        command = [SCRIPT, 'out(args[0], "\n"); err(args[1], "\n"); sys.exit(int(args[2]))', '{out}', '{err}', '{status}']
         result = 'text'
         errors = [
           { match = '^gone$', exit_code = 1, code = 404, message = 'no {out}' },
@@ -129,11 +129,10 @@ fn stdin_is_empty_unless_given() {
 #[test]
 fn variables_are_set_left_out_and_removed() {
     let folder = Folder::new();
-    folder.write(
-        "wsp.toml",
+    folder.load(
         r#"
         [handlers.it]
-        command = ['sh', '-c', 'echo "$A|${{B-unset}}|${{GONE-unset}}|$KEPT|$MORE"']
+        command = [SCRIPT, 'print(*map(env, args), sep="|")', 'A', 'B', 'GONE', 'KEPT', 'MORE']
         env = [{ A = 'a={a}', B = '{b}' }, '{more}']
         env_remove = ['GONE']
         result = 'text'"#,

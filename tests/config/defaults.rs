@@ -19,10 +19,10 @@ fn an_entry_has_the_defaults_that_it_does_not_replace() {
         errors = [{ exit_code = 4, code = 44 }]
 
         [handlers]
-        plain.command = ["sh", "-c", "echo $A $B *; exit 1"]
-        own = { command = ["sh", "-c", "echo $A $B *"], cwd = "{config_dir}", env.B = "own", result = "lines" }
+        plain.command = [SCRIPT, "print(env('A'), env('B'), *sorted(os.listdir())); sys.exit(1)"]
+        own = { command = [SCRIPT, "print(env('A'), env('B'), *sorted(os.listdir()))"], cwd = "{config_dir}", env.B = "own", result = "lines" }
         flow.steps = [{ command = ["ls"], as = "found" }, { command = ["echo", "{found}!"] }]
-        failing.command = ["sh", "-c", "exit 4"]
+        failing.command = [SCRIPT, "sys.exit(4)"]
         "#,
     );
     let call = |name| registry.dispatch(name, json!({}));

@@ -41,7 +41,7 @@ fn the_result_mode_defaults_by_method() {
     );
     let ran = registry.dispatch(
         "environment/execute",
-        json!({ "id": "box", "argv": ["sh", "-c", "echo $BOX; exit 4"] }),
+        json!({ "id": "box", "argv": crate::support::python(r"out(env('BOX'), '\n'); sys.exit(4)") }),
     );
     assert_eq!(ran.unwrap(), json!({ "exit_code": 4, "stdout": "box\n", "stderr": "" }));
 }
@@ -65,7 +65,7 @@ fn wsps_checks_hold_and_a_used_optional_param_becomes_required() {
 
 #[test]
 fn execute_honours_env_after_finding_the_program() {
-    let params = json!({ "id": "a", "argv": ["/bin/sh", "-c", "echo $PATH"], "env": { "PATH": "/nowhere" } });
+    let params = json!({ "id": "a", "argv": [which::which("printenv").unwrap(), "PATH"], "env": { "PATH": "/nowhere" } });
     assert_eq!(
         registry(BASE).dispatch("environment/execute", params).unwrap()["stdout"],
         "/nowhere\n"
@@ -123,7 +123,7 @@ fn execute_leaves_env_to_an_entry_that_uses_it() {
         [handlers."environment/execute"]
         steps = [
           { transform = '$params.env.A', as = "a" },
-          { command = ["sh", "-c", 'echo "$1/${{A-unset}}"', "sh", "{a}"] },
+          { command = [SCRIPT, 'out(args[0], "/", env("A"), "\n")', "{a}"] },
         ]"#,
     );
     let ran = registry

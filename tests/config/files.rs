@@ -105,7 +105,10 @@ fn a_file_that_cannot_be_read_says_why() {
         format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_contains(why(folder.write("a.toml", utf16)), "a.toml: it is not UTF-8");
     assert_contains(why(folder.write("a.yaml", CLEAN)), "must end in .toml or .json");
-    assert_contains(why(folder.path("absent.toml")), "absent.toml: No such file");
+    assert_contains(
+        why(folder.path("absent.toml")),
+        &format!("absent.toml: {}", std::io::Error::from_raw_os_error(2)),
+    );
 }
 
 #[test]

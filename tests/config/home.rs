@@ -1,7 +1,6 @@
 //! `~` in what the author wrote, and nowhere else.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
@@ -10,16 +9,17 @@ use crate::{Folder, answer};
 #[test]
 fn a_tilde_in_the_file_is_the_home_folder_and_a_callers_is_text() {
     let folder = Folder::new();
-    let script =
-        folder.write("home/bin/show", "#!/bin/sh\nprintf '%s\\n' \"$(pwd -P)\" \"$V\" \"$@\"\n");
-    fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+    let name = format!("home/bin/printf{}", std::env::consts::EXE_SUFFIX);
+    fs::create_dir_all(folder.path("home/bin")).unwrap();
+    fs::copy(which::which("printf").unwrap(), folder.path(&name)).unwrap();
     folder.write(
         "home/wsp.toml",
-        "[handlers.it]
-        command = ['~/bin/show', '~/{x}', '{x}', '~', 'a~/b', '~~/c']
-        cwd = '~'
-        env.V = '~/v'
+        r"[handlers.it]
+        command = ['~/bin/printf', '%s\n', '~/{x}', '{x}', '~', 'a~/b', '~~/c']
         result = 'lines'
+        [handlers]
+        folder = { command = ['pwd'], cwd = '~', result = 'text' }
+        variable = { command = ['printenv', 'V'], env.V = '~/v', result = 'text' }
         [handlers.elsewhere]
         command = ['true']
         cwd = '{x}'
@@ -27,17 +27,17 @@ fn a_tilde_in_the_file_is_the_home_folder_and_a_callers_is_text() {
     );
     let home = folder.path("home").display().to_string();
     let call = |method| {
-        answer(folder.wsp().env("HOME", &home).args([
+        let given = if ["it", "elsewhere"].contains(&method) { r#"{"x":"~/"}"# } else { "{}" };
+        answer(folder.wsp().envs([("HOME", &home), ("USERPROFILE", &home)]).args([
             "--config",
             "~/wsp.toml",
             method,
-            "--x",
-            "~/",
+            "--params-json",
+            given,
         ]))
     };
-    assert_eq!(
-        call("it").unwrap(),
-        json!([home, format!("{home}/v"), format!("{home}/~/"), "~/", "~", "a~/b", "~/c"])
-    );
+    assert_eq!(call("it").unwrap(), json!([format!("{home}/~/"), "~/", "~", "a~/b", "~/c"]));
+    assert_eq!(call("folder").unwrap(), home);
+    assert_eq!(call("variable").unwrap(), format!("{home}/v"));
     assert_eq!(crate::field(&call("elsewhere").unwrap_err(), "reason"), "spawn-failed");
 }

@@ -1,7 +1,7 @@
 //! No filter and no data can hurt the process that serves the call.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ const SLOW: &str = "[range(100000) | tostring + \"\\n\"] | contains(reverse)";
 fn limited(filter: &str) -> Result<Value, Error> {
     let mut limits = Limits::default();
     limits.output_bytes = 4 << 20;
-    let toml = format!("handlers.it.steps = [{{ transform = '{filter}' }}]");
+    let toml = format!("handlers.it.steps = [{{ transform = '{filter}', timeout = 'none' }}]");
     registry(&toml).with_limits(limits).dispatch("it", json!({}))
 }
 
@@ -27,7 +27,6 @@ fn a_filter_past_a_limit_fails_its_own_call_and_cannot_catch_that() {
         ("[repeat(1)]", "64 MiB of memory"),
         (r#""ab" | try until(false; . + .) catch 0"#, "64 MiB of memory"),
         ("null | .[100000000] = 1", "64 MiB of memory"),
-        ("def f: 1 + f; try f catch 0", "recursed too deeply"),
         ("reduce range(60) as $_ (1; [., .])", "limit 'output-bytes'"),
         (r#""[" * 60000 | fromjson"#, "is not JSON"),
     ] {
@@ -36,6 +35,15 @@ fn a_filter_past_a_limit_fails_its_own_call_and_cannot_catch_that() {
         assert_contains(error.message(), why);
         assert_eq!(limited("1 + 1").unwrap(), 2);
     }
+}
+
+#[test]
+fn endless_recursion_fails_its_own_call_and_cannot_catch_that() {
+    assert_contains(
+        limited("def f: 1 + f; try f catch 0").unwrap_err().message(),
+        "recursed too deeply",
+    );
+    assert_eq!(limited("1 + 1").unwrap(), 2);
 }
 
 #[test]
@@ -77,9 +85,16 @@ fn a_slow_filter_holds_up_no_other_and_stops_at_a_cancel() {
     assert_eq!(slow.join().unwrap().unwrap_err().code(), code::CANCELLED);
 }
 
+#[cfg(windows)]
+use crate::support::children as filter_workers;
+
+#[cfg(unix)]
 fn filter_workers(parent: u32) -> Vec<u32> {
-    let listing =
-        Command::new("ps").args(["-A", "-o", "pid=,ppid=,args="]).output().unwrap().stdout;
+    let listing = std::process::Command::new("ps")
+        .args(["-A", "-o", "pid=,ppid=,args="])
+        .output()
+        .unwrap()
+        .stdout;
     let listing = String::from_utf8_lossy(&listing);
     let rows = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
     rows.filter(|row| row[1..] == [&parent.to_string(), "wsp-filter"])

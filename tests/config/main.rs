@@ -15,6 +15,7 @@ mod home;
 mod imports;
 mod isolation;
 mod jq;
+mod links;
 mod mcp_examples;
 mod mistakes;
 mod not_installed;
@@ -35,14 +36,17 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use serde_json::Value;
-use support::{assert_contains, field};
+use support::{assert_contains, field, with_scripts};
 use tempfile::TempDir;
 use wsp_core::{Config, Error, Registry};
 
 /// The test program's functions, and the entries of `toml`.
 #[track_caller]
 fn registry(toml: &str) -> Registry {
-    Registry::linked().unwrap().with_config(Config::from_toml("test.toml", toml).unwrap()).unwrap()
+    Registry::linked()
+        .unwrap()
+        .with_config(Config::from_toml("test.toml", &with_scripts(toml)).unwrap())
+        .unwrap()
 }
 
 /// Calls the one entry whose keys are `keys`.
@@ -66,7 +70,7 @@ impl Folder {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        support::real(&self.0).join(name.replace('/', std::path::MAIN_SEPARATOR_STR))
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -80,7 +84,7 @@ impl Folder {
     fn load(&self, toml: &str) -> Registry {
         Registry::linked()
             .unwrap()
-            .with_config(Config::load(self.write("wsp.toml", toml)).unwrap())
+            .with_config(Config::load(self.write("wsp.toml", with_scripts(toml))).unwrap())
             .unwrap()
     }
 

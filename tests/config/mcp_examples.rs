@@ -1,7 +1,7 @@
 //! The worked examples, against the real programs and through the official Python MCP client.
 
+use crate::support::symlink;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::symlink;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};

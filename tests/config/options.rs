@@ -35,7 +35,7 @@ fn a_variable_gives_a_param_and_one_that_no_placeholder_names_reaches_the_progra
     folder.load(
         "[handlers.it]
          params = { n = { type = 'int', env = 'IT_N' }, word.env = 'IT_WORD' }
-         command = ['sh', '-c', 'echo $0 $IT_WORD', '{n}']
+         command = [SCRIPT, 'print(args[0], *filter(None, [os.getenv(args[1])]))', '{n}', 'IT_WORD']
          result = 'text'",
     );
     let run = |args: &[&str]| {
@@ -65,7 +65,7 @@ fn a_secret_is_in_no_help_log_or_error() {
     folder.load(
         "[handlers.it]
          params.token = { env = 'IT_TOKEN', secret = true }
-         command = ['sh', '-c', 'echo $0; echo $0 >&2; exit 1', '{token}']
+         command = [SCRIPT, 'out(args[0], chr(10)); err(args[0], chr(10)); sys.exit(1)', '{token}']
          errors = [{ exit_code = 1, message = 'refused {token}' }]",
     );
     for (args, part) in [(&["it"][..], "refused ***"), (&["help", "it"], "IT_TOKEN")] {
@@ -83,7 +83,7 @@ fn no_cut_leaves_part_of_a_secret_in_an_error_or_in_progress() {
     for keys in ["max_output = 'none'", "max_output = 101", "max_output = 9001"] {
         let registry = registry(&format!(
             "[handlers.it]\nparams.token.secret = true\nresult = 'text'\n{keys}
-             command = ['sh', '-c', 'yes $0 | head -9000 | tr -d \"\\n\" | tee /dev/stderr; exit 1', '{{token}}']"
+             command = [SCRIPT, 'out(args[0] * 9000); err(args[0] * 9000); sys.exit(1)', '{{token}}']"
         ));
         let heard = Arc::new(Mutex::new(Vec::new()));
         let ear = heard.clone();

@@ -56,7 +56,7 @@ fn lines_and_both_streams_of_exec_hold_the_notice() {
     let lines = call("command = ['seq', '99']\nresult = 'lines'\nmax_output = 10", json!({}));
     let notice = "[... 278 bytes were cut here; narrow the call, or raise max_output ...]";
     assert_eq!(lines.unwrap(), json!(["1", "2", notice, "98", "99"]));
-    let keys = "command = ['sh', '-c', 'seq 999; seq 999 >&2; exit 3']\nresult = 'exec'\nmax_output = '1kB'";
+    let keys = "command = [SCRIPT, 'lines = [str(n) + chr(10) for n in range(1, 1000)]; out(*lines); err(*lines); sys.exit(3)']\nresult = 'exec'\nmax_output = '1kB'";
     let output = call(keys, json!({})).unwrap();
     assert_eq!(output["exit_code"], 3);
     for stream in ["stdout", "stderr"] {

@@ -1,14 +1,13 @@
 //! Paths that stay inside their root.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 use wsp_core::{Error, Registry, code};
 
 use crate::{Folder, answer, assert_contains, report};
 
-const CONFIG: &str = r#"
+pub const CONFIG: &str = r#"
 [handlers.show]
 params.file = { type = "path", root = "{config_dir}/data" }
 command = ["printf", "%s", "{file}"]
@@ -21,31 +20,25 @@ command = ["touch", "{files}"]
 result = "none"
 "#;
 
-fn tree() -> (Folder, Registry) {
+pub fn tree() -> (Folder, Registry) {
     let folder = Folder::new();
     for file in ["data/sub/a.txt", "data-private/key", "outside/key"] {
         folder.write(file, "");
     }
-    for (link, target) in [
-        ("data/out", "../outside"),
-        ("data/key", "../outside/key"),
-        ("data/dangling", "../outside/new"),
-        ("data/chain", "dangling"),
-        ("data/loop", "loop"),
-        ("data/near", "sub"),
-        ("data/a-link", "sub/a.txt"),
-        ("data/planned", "sub/new"),
-        ("way-in", "data"),
-    ] {
-        symlink(target, folder.path(link)).unwrap();
-    }
-    symlink(folder.path("outside"), folder.path("data/absolute")).unwrap();
     let registry = folder.load(CONFIG);
     (folder, registry)
 }
 
-fn show(registry: &Registry, file: impl serde::Serialize) -> Result<Value, Error> {
+pub fn show(registry: &Registry, file: impl serde::Serialize) -> Result<Value, Error> {
     registry.dispatch("show", json!({ "file": file }))
+}
+
+#[track_caller]
+pub fn assert_refused(registry: &Registry, given: &str) -> Error {
+    let error = show(registry, given).unwrap_err();
+    assert_eq!(error.code(), code::INVALID_PARAMS, "{given}");
+    assert_eq!(error.violations()[0].pointer(), "/file");
+    error
 }
 
 #[test]
@@ -58,23 +51,15 @@ fn a_path_inside_is_passed_absolute_whether_or_not_it_exists() {
         (".", "data"),
         ("sub/..", "data"),
         ("sub/", "data/sub/"),
-        ("near/a.txt", "data/sub/a.txt"),
-        ("out/../data/sub", "data/sub"),
         ("-rf", "data/-rf"),
         ("@list", "data/@list"),
         ("~/x", "data/~/x"),
         ("sub/[id].tsx", "data/sub/[id].tsx"),
         ("..x", "data/..x"),
-        // The link itself, so that `rm` does not remove what it leads to.
-        ("a-link", "data/a-link"),
-        ("planned", "data/planned"),
     ] {
         assert_eq!(show(&registry, given).unwrap(), json!(folder.path(passed)), "{given}");
     }
-    for given in ["data/sub", "way-in/sub"] {
-        assert_eq!(show(&registry, folder.path(given)).unwrap(), json!(folder.path("data/sub")));
-    }
-    assert_eq!(show(&registry, folder.path("way-in")).unwrap(), json!(folder.path("data")));
+    assert_eq!(show(&registry, folder.path("data/sub")).unwrap(), json!(folder.path("data/sub")));
 }
 
 #[test]
@@ -90,38 +75,12 @@ fn whatever_leads_outside_is_refused() {
         sibling.to_str().unwrap(),
         "sub/../../outside",
         "missing/../../outside",
-        "missing/../out/key",
-        "sub/a.txt/../../out",
-        "out",
-        "out/",
-        "out/new",
-        "out/..",
-        "absolute/key",
-        "key",
-        "dangling",
-        "dangling/deeper",
-        "chain",
-        "key[0]",
-        "k*",
-        "loop",
         "a\0b",
         "",
         &long,
     ] {
-        let error = show(&registry, given).unwrap_err();
-        assert_eq!(error.code(), code::INVALID_PARAMS, "{given}");
-        assert_eq!(error.violations()[0].pointer(), "/file");
+        assert_refused(&registry, given);
     }
-}
-
-#[test]
-fn one_bad_item_of_a_list_stops_the_call_before_it_runs() {
-    let (folder, registry) = tree();
-    let error = registry.dispatch("touch", json!({ "files": ["b", "dangling"] })).unwrap_err();
-    assert_eq!(error.violations()[0].pointer(), "/files/1");
-    assert!(!folder.path("data/b").exists() && !folder.path("outside/new").exists());
-    registry.dispatch("touch", json!({ "files": ["b", "planned"] })).unwrap();
-    assert!(folder.path("data/b").exists() && folder.path("data/sub/new").exists());
 }
 
 #[test]
@@ -136,7 +95,7 @@ fn the_default_root_is_the_working_folder_even_where_a_path_chooses_it() {
     let (folder, _) = tree();
     let registry = folder.load(
         r#"
-        defaults.cwd = "{config_dir}/way-in"
+        defaults.cwd = "{config_dir}/data"
         [handlers.show]
         params = { dir.type = "path", file = { type = "path", default = "a.txt" } }
         cwd = "{dir}"
@@ -157,7 +116,7 @@ fn a_later_steps_path_is_refused_before_the_first_step_runs() {
         [handlers.both]
         steps = [{ command = ["touch", "{config_dir}/ran"] }, { call = "show", with = { file = "{file}" } }]"#;
     let registry = folder.load(&format!("{CONFIG}{workflow}"));
-    let error = registry.dispatch("both", json!({ "file": "key" })).unwrap_err();
+    let error = registry.dispatch("both", json!({ "file": "../outside/key" })).unwrap_err();
     assert_eq!(error.code(), code::INVALID_PARAMS);
     assert!(!fs::exists(folder.path("ran")).unwrap());
 }
@@ -170,4 +129,41 @@ fn a_root_that_the_caller_could_move_is_a_mistake() {
     let named = entry("params = { dir = {}, file = { type = 'path', root = '{dir}' } }");
     assert_contains(named, "a root can hold no placeholder but {config_dir}");
     assert_contains(entry("params.file.root = '/'"), "'root' goes only with type = \"path\"");
+}
+
+#[test]
+#[cfg(any(windows, target_os = "macos"))]
+fn another_letter_case_is_the_same_folder() {
+    let (folder, registry) = tree();
+    let inside = json!(folder.path("data/sub/a.txt"));
+    assert_eq!(show(&registry, folder.path("DATA/SUB/a.txt")).unwrap(), inside);
+    assert_refused(&registry, "../OUTSIDE/key");
+}
+
+#[test]
+#[cfg(windows)]
+fn each_spelling_of_a_drive_is_the_same_drive() {
+    let (folder, registry) = tree();
+    let inside = folder.path("data/sub").display().to_string();
+    let lower = inside[..1].to_lowercase() + &inside[1..];
+    for given in [&lower, &inside[2..], &inside.replace('\\', "/"), &format!(r"\\?\{inside}")] {
+        assert_eq!(show(&registry, given).unwrap(), inside, "{given}");
+    }
+}
+
+#[test]
+#[cfg(windows)]
+fn what_windows_would_read_as_something_else_is_refused() {
+    let (_folder, registry) = tree();
+    for (why, paths) in [
+        ("must be inside", &[r"Q:\x", r"\x", r"..\outside", r"\\localhost\none\x"][..]),
+        ("after the drive", &["C:", "C:x"]),
+        ("names a device", &["CON", "sub/nul.txt", "Com1 .x", "LPT¹", "aux/x", r"\\.\NUL"]),
+        ("a dot or a space", &["a.", "a ", ".. /outside", "..."]),
+        ("forbids", &["sub/a.txt:stream", "sub::$INDEX_ALLOCATION/a", "s*/a.txt", "a<"]),
+    ] {
+        for given in paths {
+            assert_contains(assert_refused(&registry, given).message(), why);
+        }
+    }
 }

@@ -134,7 +134,11 @@ fn what_it_prints_goes_to_stderr() {
     let (folder, _) = importing("echo", "");
     let output = folder.wsp().args(["--config", "wsp.toml", "it"]).output().unwrap();
     assert_eq!(output.stdout, b"{\"params\":{},\"stdin\":\"\"}\n");
-    assert_eq!(output.stderr, b"loading\nchatter\nfrom a child\n");
+    assert!(str::from_utf8(&output.stderr).unwrap().lines().eq([
+        "loading",
+        "chatter",
+        "from a child"
+    ]));
 }
 
 #[test]
@@ -222,6 +226,7 @@ fn wsp_python_chooses_the_interpreter() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_signal_stops_an_import_that_is_being_checked() {
     for arguments in [&["serve", "--check"][..], &["serve"], &["it"]] {
         let folder = Folder::new();

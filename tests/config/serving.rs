@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::symlink;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -121,15 +120,16 @@ fn only_a_tools_text_is_capped_when_nothing_is_set() {
 }
 
 #[test]
-fn a_save_is_served_however_it_is_made_and_the_flags_still_apply() {
+fn a_save_is_served_however_it_is_made_with_links_and_the_flags_still_apply() {
     let folder = Folder::new();
-    symlink(folder.write("real/one.toml", entry("a")), folder.path("wsp.toml")).unwrap();
+    crate::support::symlink(folder.write("real/one.toml", entry("a")), folder.path("wsp.toml"))
+        .unwrap();
     let server = Server::start(&folder, &["--read-only"]);
     folder.write("real/one.toml", entry("b") + "[handlers.writer]\ncommand = ['true']");
     assert_eq!(server.changed_tools(), ["b"]);
     fs::rename(folder.write("real/new", entry("c")), folder.path("real/one.toml")).unwrap();
     assert_eq!(server.changed_tools(), ["c"]);
-    symlink(folder.write("two.toml", entry("d")), folder.path("link")).unwrap();
+    crate::support::symlink(folder.write("two.toml", entry("d")), folder.path("link")).unwrap();
     fs::rename(folder.path("link"), folder.path("wsp.toml")).unwrap();
     assert_eq!(server.changed_tools(), ["d"]);
     assert_eq!(server.text("d", json!({})), "d");
@@ -157,8 +157,16 @@ fn a_mistake_is_reported_and_the_old_config_goes_on_serving() {
 #[test]
 fn a_call_under_way_finishes_as_it_began() {
     let folder = Folder::new();
-    let script = "touch began; until [ -e go ]; do sleep 0.01; done; echo 1";
-    folder.write("wsp.toml", format!("handlers.slow.steps = [{{ command = ['sh', '-c', '{script}'] }}, {{ call = 'a' }}]\n{}", entry("a")));
+    let script = crate::support::python_toml(
+        "os.mkdir('began')\nwhile not os.path.exists('go'): time.sleep(0.01)\nout(1)",
+    );
+    folder.write(
+        "wsp.toml",
+        format!(
+            "handlers.slow.steps = [{{ command = [{script}] }}, {{ call = 'a' }}]\n{}",
+            entry("a")
+        ),
+    );
     let server = Server::start(&folder, &[]);
     server.send(
         json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": { "name": "slow" } }),

@@ -175,8 +175,8 @@ fn commands_inherit_the_workflows_surroundings() {
     let keys = "
         cwd = '/'
         env = { A = 'outer', B = 'outer' }
-        steps = [{ command = ['sh', '-c', 'echo $A $B; pwd'], env.B = 'own', result = 'lines' }]";
-    assert_eq!(call(keys, json!({})).unwrap(), json!(["outer own", "/"]));
+        steps = [{ command = [SCRIPT, 'print(*map(env, args)); print(os.getcwd())', 'A', 'B'], env.B = 'own', result = 'lines' }]";
+    assert_eq!(call(keys, json!({})).unwrap(), json!(["outer own", crate::support::real("/")]));
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn stdout_that_a_later_step_reads_is_not_sent_as_progress() {
         "
         handlers.token = { command = ['echo', 'secret'], result = 'text' }
         handlers.it.steps = [
-          { command = ['sh', '-c', 'echo secret; echo a >&2'], result = 'text', as = 'first' },
+          { command = [SCRIPT, 'out(args[0], chr(10)); err(args[1], chr(10))', 'secret', 'a'], result = 'text', as = 'first' },
           { call = 'token', as = 'second' },
           { command = ['echo', 'b'] },
           { command = ['echo', '{first}{second}'], result = 'text', transform = 'length' },
@@ -264,6 +264,6 @@ fn a_key_of_with_in_the_wrong_case_is_a_mistake_even_where_other_keys_are_taken(
 #[test]
 fn a_step_can_remove_a_variable_that_its_workflow_sets() {
     let keys = "env.TOKEN = 'a'
-        steps = [{ command = ['sh', '-c', 'echo ${{TOKEN-unset}}'], env_remove = ['TOKEN'], result = 'text' }]";
+        steps = [{ command = [SCRIPT, 'out(env(args[0]))', 'TOKEN'], env_remove = ['TOKEN'], result = 'text' }]";
     assert_eq!(call(keys, json!({})).unwrap(), "unset");
 }

@@ -8,7 +8,7 @@ use wsp_core::{
     Cancel, Context, Error, Limits, Output, Progress, Registry, code, params, register,
 };
 
-use crate::support::{eventually, is_running};
+use crate::support::{PYTHON, eventually, is_running, kill, python, real};
 
 #[params]
 struct Script {
@@ -17,7 +17,7 @@ struct Script {
 
 #[register]
 fn shell(params: Script, context: &Context) -> Result<Output, Error> {
-    context.command(["sh", "-c", &params.script]).timeout(None).exec()
+    context.command(python(&params.script)).timeout(None).exec()
 }
 
 #[register]
@@ -30,12 +30,15 @@ fn endless(context: &Context) -> Result<(), Error> {
     context.call("endless", ())
 }
 
+/// Long enough for Python to start, under Wine too.
+const START: Duration = Duration::from_secs(if cfg!(windows) { 8 } else { 2 });
+
 fn context() -> Context {
     Registry::linked().unwrap().context()
 }
 
-fn sh(script: &str) -> wsp_core::Command {
-    context().command(["sh", "-c", script])
+fn script(script: &str) -> wsp_core::Command {
+    context().command(python(script))
 }
 
 #[track_caller]
@@ -71,47 +74,51 @@ fn a_childs_stdin_is_empty_unless_given() {
 
 #[test]
 fn output_that_is_not_utf8_is_kept() {
-    assert_eq!(sh(r"printf 'a\377b'").run().unwrap().stdout, "a\u{fffd}b");
+    assert_eq!(script(r"out(b'a\377b')").run().unwrap().stdout, "a\u{fffd}b");
 }
 
 #[test]
+#[cfg(unix)]
 fn death_by_signal_is_a_negative_status() {
-    assert_eq!(sh("kill -9 $$").output().unwrap().exit_code, -9);
+    assert_eq!(script("os.kill(os.getpid(), 9)").output().unwrap().exit_code, -9);
 }
 
 #[test]
 fn a_failed_command_gives_its_status_and_stderr_but_not_its_arguments() {
-    let error = sh("echo why >&2; exit 3 # secret").run().unwrap_err();
+    let error = script(r"err('why\n'); sys.exit(3) # secret").run().unwrap_err();
     let data =
-        json!({ "reason": "non-zero-exit", "returncode": 3, "program": "sh", "stderr": "why\n" });
+        json!({ "reason": "non-zero-exit", "returncode": 3, "program": PYTHON, "stderr": "why\n" });
     assert_eq!(
         error,
-        Error::new(code::EXECUTION_FAILED, "'sh' exited with status 3").with_data(data)
+        Error::new(code::EXECUTION_FAILED, format!("'{PYTHON}' exited with status 3"))
+            .with_data(data)
     );
     assert_eq!(reason(context().command(["no-such-program"]).run()), "spawn-failed");
-    assert_eq!(reason(sh("true").cwd("/no/such/folder").run()), "spawn-failed");
-    assert_eq!(reason(sh("true").env("A=B", "c").run()), "spawn-failed");
+    assert_eq!(reason(script("").cwd("/no/such/folder").run()), "spawn-failed");
+    assert_eq!(reason(script("").env("A=B", "c").run()), "spawn-failed");
 }
 
 #[test]
 fn the_program_is_found_before_env_and_cwd_apply() {
-    let output = sh("echo $PATH $PWD ${HOME-unset}")
-        .env("PATH", "/nowhere")
-        .env_remove("HOME")
-        .cwd("/")
-        .run();
-    assert_eq!(output.unwrap().stdout, "/nowhere / unset\n");
+    let folder = tempfile::tempdir().unwrap();
+    let show = |argv: &[&str]| {
+        let command = context().command(argv).env("PATH", "/nowhere").cwd(real(&folder));
+        command.env_remove("CARGO_PKG_NAME").run().map(|output| output.stdout)
+    };
+    assert_eq!(show(&["printenv", "PATH"]).unwrap(), "/nowhere\n");
+    assert_eq!(show(&["pwd"]).unwrap(), format!("{}\n", real(&folder).display()));
+    assert!(show(&["printenv", "CARGO_PKG_NAME"]).is_err());
 }
 
 #[test]
 fn much_stderr_before_any_stdout_does_not_deadlock() {
-    let output = sh("head -c 1048576 /dev/zero >&2; echo done").run().unwrap();
+    let output = script(r"err(bytes(1 << 20)); out('done\n')").run().unwrap();
     assert_eq!((output.stdout.as_str(), output.stderr.len()), ("done\n", 1 << 20));
 }
 
 #[test]
 fn output_past_the_limit_is_an_error_and_never_a_cut() {
-    assert_eq!(reason(context().command(["yes"]).run()), "output-too-large");
+    assert_eq!(reason(context().command(["yes"]).timeout(None).run()), "output-too-large");
     let mut limits = Limits::default();
     limits.output_bytes = 5;
     let context = Registry::new().with_limits(limits).context();
@@ -128,15 +135,16 @@ fn output_past_the_limit_is_an_error_and_never_a_cut() {
 
 #[test]
 fn the_reply_comes_when_the_child_exits_though_a_daemon_keeps_the_pipe() {
-    let daemon = sh("sleep 600 & echo $!").run().unwrap().stdout;
-    assert!(is_running(daemon.trim().parse().unwrap()));
-    context().command(["kill", daemon.trim()]).run().unwrap();
+    let daemon = script("out(sleeper())").run().unwrap().stdout.parse().unwrap();
+    std::thread::sleep(Duration::from_millis(100));
+    assert!(is_running(daemon));
+    kill(daemon);
 }
 
 #[test]
 fn a_timeout_stops_grandchildren_even_those_that_ignore_sigterm() {
-    let script = "trap '' TERM; sleep 600 & echo $! >&2; wait";
-    let error = sh(script).timeout(Duration::from_secs(2)).run().unwrap_err();
+    let deaf = "from signal import *; signal(SIGTERM, SIG_IGN); err(sleeper()); hang()";
+    let error = script(deaf).timeout(START).run().unwrap_err();
     assert_eq!(error.data().unwrap()["reason"], "timeout");
     let grandchild = error.data().unwrap()["stderr"].as_str().unwrap().trim().parse().unwrap();
     eventually("the grandchild is gone", || !is_running(grandchild));
@@ -156,10 +164,10 @@ fn announcing() -> (Context, mpsc::Receiver<u32>) {
 fn a_cancel_stops_a_grandchild_in_a_session_of_its_own() {
     let ((context, pids), cancel) = (announcing(), Cancel::new());
     let context = context.with_cancel(cancel.clone());
-    let script = "python3 -c 'import os, time; os.setsid(); os.write(1, b\"%d\" % os.getpid()); time.sleep(600)' & wait";
+    let script = "out(sleeper(start_new_session=True)); hang()";
     let call =
         std::thread::spawn(move || context.call::<Output>("shell", json!({ "script": script })));
-    let grandchild = pids.recv().unwrap();
+    let grandchild = pids.recv_timeout(Duration::from_secs(60)).unwrap();
     cancel.cancel();
     assert_eq!(call.join().unwrap(), Err(Error::cancelled()));
     eventually("the grandchild is gone", || !is_running(grandchild));
@@ -169,14 +177,14 @@ fn a_cancel_stops_a_grandchild_in_a_session_of_its_own() {
 fn dropping_an_async_call_cancels_it() {
     let (context, pids) = announcing();
     let mut call = Box::pin(
-        context.call_async::<Output, _>("shell", json!({ "script": "echo $$; sleep 600" })),
+        context.call_async::<Output, _>("shell", json!({ "script": "out(os.getpid()); hang()" })),
     );
     assert!(
         call.as_mut()
             .poll(&mut std::task::Context::from_waker(std::task::Waker::noop()))
             .is_pending()
     );
-    let child = pids.recv().unwrap();
+    let child = pids.recv_timeout(Duration::from_secs(60)).unwrap();
     drop(call);
     eventually("the child is gone", || !is_running(child));
 }
@@ -199,7 +207,7 @@ fn streamed_output_never_splits_a_character() {
         *log.lock().unwrap() += json!(progress)["text"].as_str().unwrap();
     });
     context
-        .command(["sh", "-c", r"printf 'a\360\237'; sleep 0.05; printf '\230\200\360'"])
+        .command(python(r"out(b'a\360\237'); time.sleep(0.05); out(b'\230\200\360')"))
         .run()
         .unwrap();
     assert_eq!(*seen.lock().unwrap(), "a😀\u{fffd}");
@@ -207,9 +215,9 @@ fn streamed_output_never_splits_a_character() {
 
 #[test]
 fn an_error_has_the_end_of_both_outputs_without_terminal_escapes() {
-    let print = r"printf '\033[31m3 failed\033[0m\033]0;title\a\n'; echo warning >&2";
-    let failed = sh(&format!("{print}; exit 1")).run();
-    let timed_out = sh(&format!("{print}; sleep 600")).timeout(Duration::from_secs(1)).run();
+    let print = r"out('\033[31m3 failed\033[0m\033]0;title\a\n'); err('warning\n')";
+    let failed = script(&format!("{print}; sys.exit(1)")).run();
+    let timed_out = script(&format!("{print}; hang()")).timeout(START).run();
     for error in [failed, timed_out].map(Result::unwrap_err) {
         let data = error.data().unwrap();
         assert_eq!([&data["stdout"], &data["stderr"]], ["3 failed\n", "warning\n"]);
@@ -223,14 +231,14 @@ fn a_timeout_stops_a_command_though_the_listener_blocks() {
         let pid = str::from_utf8(bytes).unwrap().trim().parse().unwrap();
         eventually("the command is gone", || !is_running(pid));
     });
-    let command = context.command(["sh", "-c", "echo $$; sleep 600"]);
-    assert_eq!(reason(command.timeout(Duration::from_millis(500)).run()), "timeout");
+    let command = context.command(python("out(os.getpid()); hang()"));
+    assert_eq!(reason(command.timeout(START).run()), "timeout");
 }
 
 #[register(internal)]
 fn undo_when_cancelled(params: Script, context: &Context) -> Result<(), Error> {
-    let outcome = context.command(["sh", "-c", "echo $$; sleep 600"]).run();
-    context.with_cancel(Cancel::new()).command(["sh", "-c", &params.script]).run()?;
+    let outcome = context.command(python("out(os.getpid()); hang()")).run();
+    context.with_cancel(Cancel::new()).command(python(&params.script)).run()?;
     outcome.map(drop)
 }
 
@@ -244,9 +252,9 @@ fn a_cancelled_async_call_gets_time_to_undo_its_work() {
     let ((context, pids), cancel, folder) =
         (announcing(), Cancel::new(), tempfile::tempdir().unwrap());
     let (context, undone) = (context.with_cancel(cancel.clone()), folder.path().join("undone"));
-    let script = json!({ "script": format!("sleep 0.2; touch {}", undone.display()) });
+    let script = json!({ "script": format!("time.sleep(0.2); os.mkdir({})", json!(undone)) });
     let call = std::thread::spawn(move || context.call::<()>("awaits_undo", script));
-    pids.recv().unwrap();
+    pids.recv_timeout(Duration::from_secs(60)).unwrap();
     cancel.cancel();
     assert_eq!(call.join().unwrap(), Err(Error::cancelled()));
     assert!(undone.exists());

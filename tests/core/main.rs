@@ -14,6 +14,7 @@ mod metadata;
 mod options;
 mod oracle;
 mod params;
+mod programs;
 mod questions;
 mod registry;
 mod results;

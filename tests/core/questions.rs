@@ -143,7 +143,7 @@ fn an_answer_is_an_elicitation_result() {
 #[test]
 fn a_client_answers_what_a_server_of_another_make_asks() {
     let server = || {
-        let mut python = Command::new("python3");
+        let mut python = Command::new(crate::support::PYTHON);
         python.arg(format!("{ROOT}/tests/core/asking_server.py"));
         Client::builder(python)
     };

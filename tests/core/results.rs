@@ -61,7 +61,8 @@ fn a_result_of_another_type_than_asked_for_is_an_error() {
 
 #[test]
 fn a_typed_call_reads_a_struct_from_the_result() {
-    let output: wsp_core::Output = wsp_core::call("shell", json!({ "script": "echo hi" })).unwrap();
+    let output: wsp_core::Output =
+        wsp_core::call("shell", json!({ "script": r"out('hi\n')" })).unwrap();
     assert_eq!(output.stdout, "hi\n");
 }
 

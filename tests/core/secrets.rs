@@ -47,12 +47,19 @@ fn login(params: Login, context: &Context) -> Result<Value, Error> {
         "panic" => panic!("bad key {key}"),
         "ask" => context.confirm(format!("Use {key}?")).map(Value::from),
         "long" => {
-            let script = r#"printf '%s%4090s' "$0" . >&2; exit 1"#;
-            context.command(["sh", "-c", script, key]).run().map(|_| Value::Null)
+            let script = "err(args[0], '.'.rjust(4090)); sys.exit(1)";
+            context
+                .command([&crate::support::python(script)[..], &[key.to_string()]].concat())
+                .run()
+                .map(|_| Value::Null)
         }
         "child" => {
-            let script = r#"printf 'é %.5s' "$0"; sleep 0.1; printf '%s!' "${0#?????}"; echo "$0" >&2; exit 1"#;
-            context.command(["sh", "-c", script, key]).run().map(|_| Value::Null)
+            let script = "key = args[0]; out('é ', key[:5]); time.sleep(0.1); out(key[5:], '!'); \
+                          err(key, '\\n'); sys.exit(1)";
+            context
+                .command([&crate::support::python(script)[..], &[key.to_string()]].concat())
+                .run()
+                .map(|_| Value::Null)
         }
         _ => Err(Error::new(401, format!("refused {key:?}")).with_field("sent", json!([key]))),
     }

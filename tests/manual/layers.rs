@@ -91,10 +91,28 @@ fn every_way_of_importing_a_higher_layer_is_seen() {
 }
 
 #[test]
+fn platforms_differ_only_in_the_places_made_for_that() {
+    let places = ["wsp-core/src/sys", "wsp-cli/src/sys.rs", "wsp-cli/wsp/system"];
+    let crates = ["std::os::", "libc::", "rustix::", "windows_sys::", "signal_hook::"];
+    let conditions =
+        ["unix", "windows", "target_os", "target_family", "target_vendor", "target_env"];
+    for folder in ["wsp-macros/src", "wsp-core/src", "wsp-cli/src", "wsp-cli/wsp"] {
+        for (path, code) in sources(folder) {
+            if places.iter().any(|place| path.starts_with(Path::new(ROOT).join(place))) {
+                continue;
+            }
+            assert_eq!(crates.iter().find(|name| code.contains(*name)), None, "in {path:?}");
+            for line in code.lines().filter(|line| line.contains("cfg")) {
+                let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+                assert!(!words.any(|word| conditions.contains(&word)), "{line} in {path:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn each_part_keeps_clear_of_what_it_must_not_know() {
-    let platform = ["std::os::", "libc::", "rustix::", "cfg(unix", "cfg(windows", "target_os"];
-    let rules: [(&str, &[&str]); 6] = [
-        ("wsp-core/src", &platform),
+    let rules: [(&str, &[&str]); 5] = [
         ("wsp-core/src/config", &["environment/", "backend/"]),
         ("wsp-core/src/rpc", &["Mcp", "Wsp", "_meta", "$/", "tools/"]),
         ("wsp-core/src/protocol", &["std::thread", "std::io"]),

@@ -22,6 +22,11 @@ fn main() -> anyhow::Result<ExitCode> {
             run(Command::new(argv[0]).args(&argv[1..]).envs(variables));
         }
         "false" => return Ok(ExitCode::FAILURE),
+        "ls" => {
+            for entry in fs::read_dir(operands().next().map_or(".", String::as_str))? {
+                writeln!(out, "{}", entry?.file_name().display())?;
+            }
+        }
         "printenv" => writeln!(out, "{}", env::var(&words[0])?)?,
         "printf" => printf(&words[0], &words[1..], &mut out)?,
         "pwd" => writeln!(out, "{}", env::current_dir()?.display())?,
@@ -34,7 +39,7 @@ fn main() -> anyhow::Result<ExitCode> {
             fs::File::options().create(true).append(true).open(file).map(drop)
         })?,
         "true" => {}
-        "yes" => (0..).try_for_each(|_: u64| out.write_all(&b"y\n".repeat(4096)))?,
+        "yes" => (0..).try_for_each(|_: u64| out.write_all(&b"y\n".repeat(1 << 18)))?,
         other => anyhow::bail!("there is no tool called {other}"),
     }
     out.flush()?;

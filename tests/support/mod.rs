@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-pub use system::{PYTHON, is_running, kill, symlink};
+pub use system::*;
 
 /// The checkout's top folder.
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -85,6 +85,11 @@ pub fn python(script: &str) -> [String; 4] {
 /// [`python`] for a config file's `command`, without the brackets. Braces are placeholders there.
 pub fn python_toml(script: &str) -> String {
     python(script).map(|word| Value::from(word).to_string()).join(", ")
+}
+
+/// `toml`, in which a command may start with `SCRIPT` and then a script for [`python`].
+pub fn with_scripts(toml: &str) -> String {
+    toml.replace("[SCRIPT,", &format!("[{},", python_toml("").trim_end_matches(r#", """#)))
 }
 
 /// The one spelling of an existing path, as a program prints it.

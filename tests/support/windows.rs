@@ -1,22 +1,20 @@
 //! What the tests need of the system, on Windows.
 
-use std::ffi::c_void;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
+
+use windows_sys::Win32::Foundation::CloseHandle;
+use windows_sys::Win32::System::Threading::{
+    OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
+};
 
 /// Python's own name here.
 pub const PYTHON: &str = "python";
 
 /// Those of `tests/programs/tools.rs`.
 const TOOLS: &str =
-    "cat echo env false printenv printf pwd python3 rm seq sleep test touch true yes";
-
-unsafe extern "system" {
-    fn OpenProcess(access: u32, is_inherited: i32, pid: u32) -> *mut c_void;
-    fn WaitForSingleObject(handle: *mut c_void, milliseconds: u32) -> u32;
-    fn CloseHandle(handle: *mut c_void) -> i32;
-}
+    "cat echo env false ls printenv printf pwd python3 rm seq sleep test touch true yes";
 
 /// Puts the tools first on PATH, unless the test that started this process has.
 #[ctor::ctor(unsafe)]
@@ -39,12 +37,32 @@ fn add_tools() {
 
 /// Whether a process is running.
 pub fn is_running(pid: u32) -> bool {
-    const SYNCHRONIZE: u32 = 0x10_0000;
     // SAFETY: the handle is used only if it is open, and is then closed once.
     unsafe {
-        let process = OpenProcess(SYNCHRONIZE, 0, pid);
+        let process = OpenProcess(PROCESS_SYNCHRONIZE, 0, pid);
         !process.is_null() && (WaitForSingleObject(process, 0) != 0, CloseHandle(process)).0
     }
+}
+
+/// The processes that `parent` has started from its own file.
+pub fn children(parent: u32) -> Vec<u32> {
+    use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
+    let mut entry =
+        PROCESSENTRY32 { dwSize: size_of::<PROCESSENTRY32>() as _, ..Default::default() };
+    let mut all = Vec::new();
+    // SAFETY: the entry has the size that it says, and the system checks the handle.
+    unsafe {
+        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+        let mut is_filled = Process32First(snapshot, &mut entry);
+        while is_filled != 0 {
+            let name = std::ffi::CStr::from_ptr(entry.szExeFile.as_ptr()).to_owned();
+            all.push((entry.th32ProcessID, entry.th32ParentProcessID, name));
+            is_filled = Process32Next(snapshot, &mut entry);
+        }
+        CloseHandle(snapshot);
+    }
+    let (.., file) = all.iter().find(|(id, ..)| *id == parent).unwrap();
+    all.iter().filter(|it| it.1 == parent && it.2 == *file).map(|it| it.0).collect()
 }
 
 /// Ends a process that the test has caused to start.

@@ -143,13 +143,11 @@ mod tests {
 
     #[test]
     fn a_program_that_does_not_answer_is_stopped() {
-        let argv = ["sh", "-c", "sleep 600"].map(String::from).into();
+        let argv =
+            [crate::sys::PYTHON, "-c", "import time; time.sleep(600)"].map(String::from).into();
         let timeout = Duration::from_millis(50);
         let program = Program { timeout, ..Program::new(argv, &Cancel::new()) };
         let error = program.help(&[], program.usual_request()).err().unwrap();
-        assert_eq!(
-            error.message(),
-            "'sh -c sleep 600 --help' took more than 50ms, and was stopped"
-        );
+        assert!(error.message().ends_with(" --help' took more than 50ms, and was stopped"));
     }
 }

@@ -27,14 +27,14 @@ use crate::runtime::registry::Registry;
 /// use serde_json::json;
 /// use wsp_core::{Config, Registry};
 ///
-/// let config = Config::from_toml("shout.toml", r#"
-///     [handlers.shout]
-///     command = ["tr", "a-z", "A-Z"]
+/// let config = Config::from_toml("sort.toml", r#"
+///     [handlers.sort]
+///     command = ["sort"]
 ///     stdin = "{text}"
-///     result = "text"
+///     result = "lines"
 /// "#)?;
 /// let registry = Registry::new().with_config(config)?;
-/// assert_eq!(registry.dispatch("shout", json!({ "text": "hello" }))?, "HELLO");
+/// assert_eq!(registry.dispatch("sort", json!({ "text": "b\na" }))?, json!(["a", "b"]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]

@@ -53,17 +53,17 @@ struct CommandVariables(Vec<(OsString, Option<OsString>)>);
 /// use wsp_core::{Context, Error, register};
 ///
 /// #[register(internal)]
-/// fn kernel(context: &Context) -> Result<String, Error> {
-///     Ok(context.command(["uname", "-s"]).run()?.stdout.trim().to_owned())
+/// fn compiler(context: &Context) -> Result<String, Error> {
+///     Ok(context.command(["rustc", "--version"]).run()?.stdout.trim().to_owned())
 /// }
 ///
-/// #[register(kind = "composite", steps = ["kernel"])]
+/// #[register(kind = "composite", steps = ["compiler"])]
 /// fn banner(context: &Context) -> Result<String, Error> {
 ///     context.progress("asking the system");
-///     Ok(format!("Running on {}", context.call::<String>("kernel", ())?))
+///     Ok(format!("Built with {}", context.call::<String>("compiler", ())?))
 /// }
 ///
-/// assert!(wsp_core::call::<String>("banner", ())?.starts_with("Running on"));
+/// assert!(wsp_core::call::<String>("banner", ())?.starts_with("Built with"));
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]

@@ -112,7 +112,11 @@ fn read(pipe: &mut Option<impl Read + AsRawHandle>, into: &mut Vec<u8>) -> io::R
     // SAFETY: the handle is open, and the other pointers may be null.
     match check(unsafe { PeekNamedPipe(handle, null_mut(), 0, null_mut(), &mut count, null_mut()) })
     {
-        Ok(()) => _ = open.take(count.into()).read_to_end(into)?,
+        Ok(()) => {
+            let start = into.len();
+            into.resize(start + count as usize, 0);
+            open.read_exact(&mut into[start..])?;
+        }
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => *pipe = None,
         Err(error) => return Err(error),
     }
