@@ -29,6 +29,7 @@ pages! {
     mcp_schemas: "../../docs/mcp-schemas.md",
     clients: "../../docs/clients.md",
     replicas: "../../docs/replicas.md",
+    platforms: "../../docs/platforms.md",
     performance: "../../docs/performance.md",
     architecture: "../../docs/architecture.md",
 }

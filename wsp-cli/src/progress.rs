@@ -59,7 +59,8 @@ fn draw(line: &str) {
 impl Spinner {
     /// Starts one, if stderr is a terminal that can redraw a line.
     pub(crate) fn start(label: &str) -> Option<Self> {
-        if !io::stderr().is_terminal() || env::var_os("TERM").is_some_and(|term| term == "dumb") {
+        let is_dumb = || env::var_os("TERM").is_some_and(|term| term == "dumb");
+        if !io::stderr().is_terminal() || is_dumb() || !crate::sys::enable_escapes() {
             return None;
         }
         let status = Status { message: label.into(), done: None, total: None };

@@ -70,7 +70,7 @@ impl Prompt {
     fn line(&mut self, prompt: &str) -> io::Result<Option<String>> {
         self.screen.write_all(prompt.as_bytes())?;
         let mut typed = String::new();
-        self.keyboard.read_line(&mut typed)?;
+        sys::in_utf8(|| self.keyboard.read_line(&mut typed))?;
         if !typed.ends_with('\n') {
             return writeln!(self.screen).map(|()| None);
         }

@@ -57,7 +57,7 @@ impl RawOutput {
 
     fn write(&self, stream: Stream, bytes: &[u8]) {
         let written = match stream {
-            Stream::Stdout => (&self.stdout).write_all(bytes),
+            Stream::Stdout => crate::sys::in_utf8(|| (&self.stdout).write_all(bytes)),
             Stream::Stderr => io::stderr().write_all(bytes),
         };
         if let Err(error) = written {

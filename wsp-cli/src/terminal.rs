@@ -16,7 +16,7 @@ pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Whether to write colour to `stream`, going by what it is and by `NO_COLOR` and its kin.
 pub(crate) fn has_colour(stream: &(impl RawStream + 'static)) -> bool {
-    AutoStream::choice(stream) != ColorChoice::Never
+    AutoStream::choice(stream) != ColorChoice::Never && crate::sys::enable_escapes()
 }
 
 pub(crate) fn without_escapes(text: &str) -> String {

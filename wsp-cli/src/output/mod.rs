@@ -35,5 +35,5 @@ pub(crate) fn print(mut stdout: impl Write, text: impl AsRef<[u8]>) -> Result<()
 
 pub(crate) fn print_json(stdout: impl Write + IsTerminal, json: String) -> Result<()> {
     let json = if stdout.is_terminal() { json::indent(&json) } else { json };
-    print(stdout, json + "\n")
+    crate::sys::in_utf8(|| print(stdout, json + "\n"))
 }

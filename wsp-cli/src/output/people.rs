@@ -38,7 +38,7 @@ pub(crate) fn print_text(stdout: File, info: &MethodInfo, reply: &Reply) -> Resu
         (None, Some(schema)) if is_bytes(&schema) => page.binary(&parsed(), info.mime.as_deref()),
         _ => page.value(RawJson::parse(&reply.json)?, 0),
     }
-    super::print(stdout, page.bytes)
+    crate::sys::in_utf8(|| super::print(stdout, page.bytes))
 }
 
 struct Page {
