@@ -17,7 +17,7 @@ const SLOW: &str = "[range(100000) | tostring + \"\\n\"] | contains(reverse)";
 fn limited(filter: &str) -> Result<Value, Error> {
     let mut limits = Limits::default();
     limits.output_bytes = 4 << 20;
-    let toml = format!("handlers.it.steps = [{{ transform = '{filter}', timeout = 'none' }}]");
+    let toml = format!("[handlers.it]\ntimeout = 'none'\nsteps = [{{ transform = '{filter}' }}]");
     registry(&toml).with_limits(limits).dispatch("it", json!({}))
 }
 
