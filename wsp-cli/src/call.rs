@@ -54,7 +54,8 @@ pub(crate) fn run(
 
     let failure = |error| Failure::io("take over stdio", error);
     let real = Stdio::take().map_err(failure)?;
-    let passes_through = options.raw && raw::may_give_output(&target.info(method)?);
+    let passes_through =
+        Stdio::CAN_BE_LENT && options.raw && raw::may_give_output(&target.info(method)?);
     let stdio = passes_through.then(|| real.try_clone()).transpose().map_err(failure)?;
     let Stdio {
         #[cfg(feature = "questions")]

@@ -122,7 +122,7 @@ impl Target for Registry {
         if let Some(listener) = listener {
             context = context.with_progress(listener);
         }
-        if let Some(stdio) = stdio {
+        if let Some(stdio) = stdio.filter(|_| Stdio::CAN_BE_LENT) {
             context = context.with_stdio(stdio);
         }
         let (json, text) = match wants_text {

@@ -17,6 +17,10 @@ pub struct Stdio {
 }
 
 impl Stdio {
+    /// Whether this build has commands, which [`Context::with_stdio`](crate::Context::with_stdio)
+    /// could lend the streams to.
+    pub const CAN_BE_LENT: bool = cfg!(feature = "commands");
+
     /// Takes both. From then on, what the program prints goes to stderr, and its stdin is empty.
     pub fn take() -> io::Result<Self> {
         io::stdout().flush()?;
