@@ -35,6 +35,9 @@ fn main() -> anyhow::Result<ExitCode> {
         "seq" => (1..=words[0].parse()?).try_for_each(|number: u64| writeln!(out, "{number}"))?,
         "sleep" => thread::sleep(Duration::from_secs_f64(words[0].parse()?)),
         "test" => return Ok(u8::from(words[0] != words[2]).into()),
+        "tool" | "python" => answer(&words, &mut out)?,
+        #[cfg(windows)]
+        "tools" => press_ctrl_c(words[0].parse()?)?,
         "touch" => operands().try_for_each(|file| {
             fs::File::options().create(true).append(true).open(file).map(drop)
         })?,
@@ -44,6 +47,39 @@ fn main() -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Notes its arguments in the file `calls`. It then runs the Python in `script`, or else prints the
+/// file that its first argument names, or else `help`, with its arguments in place of `$*`.
+fn answer(words: &[String], out: &mut impl Write) -> io::Result<()> {
+    let line = words.join(" ");
+    let mut calls = fs::File::options().create(true).append(true).open("calls")?;
+    calls.write_all(format!("{line}\n").as_bytes())?;
+    if Path::new("script").exists() {
+        run(Command::new("python3").arg("script"));
+    }
+    let named = words.first().and_then(|file| fs::read_to_string(file).ok());
+    let text = named.map_or_else(|| fs::read_to_string("help"), Ok)?;
+    out.write_all(text.replace("$*", &line).as_bytes())
+}
+
+/// Sends Ctrl-C to every other process on a process's console.
+#[cfg(windows)]
+fn press_ctrl_c(pid: u32) -> io::Result<()> {
+    unsafe extern "system" {
+        safe fn FreeConsole() -> i32;
+        safe fn AttachConsole(pid: u32) -> i32;
+        safe fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
+        safe fn GenerateConsoleCtrlEvent(event: u32, group: u32) -> i32;
+    }
+    extern "system" fn ignore(_: u32) -> i32 {
+        1
+    }
+    FreeConsole();
+    let is_sent = AttachConsole(pid) != 0
+        && SetConsoleCtrlHandler(ignore, 1) != 0
+        && GenerateConsoleCtrlEvent(0, 0) != 0;
+    if is_sent { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 fn run(command: &mut Command) -> ! {

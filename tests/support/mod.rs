@@ -5,6 +5,7 @@
 
 #[path = "../../examples/support/install.rs"]
 pub mod install;
+pub mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -90,6 +91,11 @@ pub fn python_toml(script: &str) -> String {
 /// `toml`, in which a command may start with `SCRIPT` and then a script for [`python`].
 pub fn with_scripts(toml: &str) -> String {
     toml.replace("[SCRIPT,", &format!("[{},", python_toml("").trim_end_matches(r#", """#)))
+}
+
+/// The params with which `lab`'s method `shell` runs a line of [`python`].
+pub fn python_params(script: &str) -> Value {
+    serde_json::json!({ "script": script, "with": python("")[..3] })
 }
 
 /// The one spelling of an existing path, as a program prints it.

@@ -15,7 +15,7 @@ use crate::cache::{self, Inputs};
 use crate::environments::unknown_variables;
 use crate::managers::{Candidate, Manager, Variables};
 use crate::python::{VENV_MARKER, project};
-use crate::system::platform;
+use crate::system::platform::{self, RealPath};
 
 const SCRIPTS: [(&str, &str); 5] = [
     ("sitecustomize.py", include_str!("inspect/sitecustomize.py")),
@@ -142,7 +142,8 @@ fn ask(tool: Tool, forget: Option<&str>, ctx: &Context) -> Result<cache::Answer>
 
 fn run(tool: &str, forget: Option<&str>, ctx: &Context) -> Result<Output> {
     let program = find_program(&[tool])?;
-    let scripts = tempfile::tempdir()?;
+    // Python follows the links in one script's path and not in another's, and macOS has one there.
+    let scripts = tempfile::tempdir_in(env::temp_dir().real_path()?)?;
     for (name, text) in SCRIPTS {
         fs::write(scripts.path().join(name), text)?;
     }
@@ -154,7 +155,7 @@ fn run(tool: &str, forget: Option<&str>, ctx: &Context) -> Result<Output> {
         |python: &Path| command(&[python, &scripts.path().join("wsp_inspect.py")]).output();
 
     // pipx, uv and Homebrew give a tool an environment of its own.
-    let real = program.canonicalize()?;
+    let real = program.real_path()?;
     let prefix = platform::prefix_of(&real).filter(|prefix| prefix.join(VENV_MARKER).exists());
     if let Some(prefix) = prefix {
         return Ok(directly(&platform::interpreter(prefix))?);

@@ -60,10 +60,11 @@ fn variables(params: VariablesParams, ctx: &Context) -> Result<Variables> {
     let line = output.stdout.lines().rfind(|line| !line.is_empty()).unwrap_or_default();
     let mut all: Variables = serde_json::from_str(line)
         .with_context(|| format!("{} did not run the environment's Python", params.command[0]))?;
-    // Python adds LC_CTYPE itself.
+    // Python adds the first of these itself, and macOS the second.
     all.retain(|name, value| {
-        let is_incidental =
-            shell::keeps(name) || name == "LC_CTYPE" || params.env.contains_key(name);
+        let is_incidental = shell::keeps(name)
+            || ["LC_CTYPE", "__CF_USER_TEXT_ENCODING"].contains(&name.as_str())
+            || params.env.contains_key(name);
         !is_incidental && env::var(name).as_ref() != Ok(value)
     });
     Ok(all)

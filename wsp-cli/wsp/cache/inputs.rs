@@ -60,7 +60,7 @@ impl Inputs {
                 facts.extend(target.as_os_str().as_encoded_bytes().iter().chain(&[0]));
                 continue;
             }
-            let changed = platform::changed(&metadata);
+            let changed = platform::changed(path, &metadata);
             let age = changed.duration_since(UNIX_EPOCH).unwrap_or_default();
             let modified =
                 metadata.modified().ok().and_then(|it| it.duration_since(UNIX_EPOCH).ok());

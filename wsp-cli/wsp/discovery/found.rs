@@ -6,6 +6,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::system::platform;
+
 /// An environment that exists.
 #[derive(JsonSchema, PartialEq, Serialize)]
 pub(super) struct Found {
@@ -78,5 +80,6 @@ pub(super) struct Installed {
 }
 
 pub(super) fn text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
+    let path = platform::native(path.into()).into_os_string();
+    path.into_string().unwrap_or_else(|path| path.to_string_lossy().into())
 }

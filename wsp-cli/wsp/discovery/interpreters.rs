@@ -10,15 +10,14 @@ use super::machine;
 use super::survey::Survey;
 use crate::managers::Manager;
 use crate::python::{CONDA_MARKER, installed};
-use crate::system::platform;
+use crate::system::platform::{self, RealPath};
 
 /// Gives each interpreter once, by the first path that leads to it.
 pub(super) fn list(survey: &mut Survey, mut keep: impl FnMut(Installed)) -> Result<()> {
     let mut folders =
         [installed::on_path(), installed::by_installers()?, installed::by_system()?].concat();
     let roots = machine::conda_roots(survey.files);
-    folders
-        .extend(roots.iter().filter_map(|root| Some(platform::interpreter(root).parent()?.into())));
+    folders.extend(roots.iter().map(|root| platform::installed_programs(root)));
     let (installers, mut seen) = (Installers::new(), HashSet::new());
     for folder in folders {
         survey.check_cancel()?;
@@ -35,7 +34,7 @@ pub(super) fn list(survey: &mut Survey, mut keep: impl FnMut(Installed)) -> Resu
             if !platform::file_id(&path).is_some_and(|file| seen.insert(file)) {
                 continue;
             }
-            let Ok(real) = path.canonicalize() else { continue };
+            let Ok(real) = path.real_path() else { continue };
             if let Some(version) = survey.releases.version(&real)? {
                 keep(Installed { path: text(&path), version, manager: installers.of(&real) });
             }
@@ -55,7 +54,7 @@ pub(super) struct Installers(Vec<(&'static str, PathBuf)>);
 
 impl Installers {
     pub(super) fn new() -> Self {
-        let real = |(tool, folder): (_, PathBuf)| Some((tool, folder.canonicalize().ok()?));
+        let real = |(tool, folder): (_, PathBuf)| Some((tool, folder.real_path().ok()?));
         Installers(installed::installers().into_iter().filter_map(real).collect())
     }
 

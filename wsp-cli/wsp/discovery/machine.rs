@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use crate::managers::{Files, Manager, conda, hatch, pdm, pipenv, pixi, poetry};
 use crate::python::{CONDA_MARKER, installed};
 use crate::store;
+use crate::system::folders;
+use crate::system::platform::{self, RealPath};
 use crate::system::state::path_variable;
-use crate::system::{folders, platform};
 
 pub(super) const WRAPPER: &str = "virtualenvwrapper";
 
@@ -60,7 +61,7 @@ pub(super) fn homes(files: &Files) -> Vec<Home> {
     all.push((hatch::central_folder(&home, files).ok(), 3, named(Manager::Hatch)));
     all.extend(["envs", "Envs", ".venvs", ".direnv"].map(|name| (Some(home.join(name)), 1, None)));
     let homes = all.into_iter().filter_map(|(folder, depth, manager)| {
-        let folder = folder.filter(|folder| folder.is_absolute())?.canonicalize().ok()?;
+        let folder = folder.filter(|folder| folder.is_absolute())?.real_path().ok()?;
         Some(Home { folder, depth, manager })
     });
     homes.collect()
@@ -77,7 +78,7 @@ fn shared_folders() -> Vec<PathBuf> {
 /// The project that an environment says it is for.
 pub(super) fn linked_project(prefix: &Path, files: &Files) -> Option<PathBuf> {
     let text = files.text(&prefix.join(PROJECT_FILE)).ok()??;
-    Some(Path::new(text.trim())).filter(|path| path.is_absolute())?.canonicalize().ok()
+    Some(Path::new(text.trim())).filter(|path| path.is_absolute())?.real_path().ok()
 }
 
 /// The environments of Pipenv and virtualenvwrapper, by the projects that they say they are for.

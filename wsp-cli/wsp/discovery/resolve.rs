@@ -12,7 +12,7 @@ use super::survey::{Claim, Survey};
 use super::{interpreters, machine};
 use crate::managers;
 use crate::python::{Health, version};
-use crate::system::platform;
+use crate::system::platform::{self, RealPath};
 
 /// `hint` is a folder whose project may own an environment that lies elsewhere.
 pub(super) fn resolve(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Option<Resolved>> {
@@ -64,9 +64,9 @@ fn of_interpreter(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Optio
     let is_in_one = |prefix: &&Path| survey.is_environment(prefix);
     // Python looks for its environment beside the path that it was started by, and then at the end
     // of that path's links.
-    let real = path.canonicalize().unwrap_or_default();
+    let real = path.real_path().unwrap_or_default();
     match [path, &real].into_iter().filter_map(platform::prefix_of).find(is_in_one) {
-        Some(prefix) => survey.describe(owner(&prefix.canonicalize()?, hint, survey)),
+        Some(prefix) => survey.describe(owner(&prefix.real_path()?, hint, survey)),
         None => bare(path, None, survey),
     }
 }
@@ -74,7 +74,7 @@ fn of_interpreter(path: &Path, hint: &Path, survey: &mut Survey) -> Result<Optio
 /// An installed Python, described as if it were an environment.
 fn bare(path: &Path, project: Option<PathBuf>, survey: &mut Survey) -> Result<Option<Found>> {
     let Some(version) = survey.releases.version(path)? else { return Ok(None) };
-    let real = path.canonicalize()?;
+    let real = path.real_path()?;
     let claim = Claim {
         prefix: platform::prefix_of(&real).unwrap_or(&real).into(),
         manager: interpreters::Installers::new().of(&real),
@@ -87,7 +87,7 @@ fn bare(path: &Path, project: Option<PathBuf>, survey: &mut Survey) -> Result<Op
 
 fn owner(prefix: &Path, hint: &Path, survey: &Survey) -> Claim {
     let around = prefix.ancestors().find(|up| managers::is_root(up, survey.files));
-    let others = [machine::linked_project(prefix, survey.files), hint.canonicalize().ok()];
+    let others = [machine::linked_project(prefix, survey.files), hint.real_path().ok()];
     let wanted = platform::file_id(prefix);
     let claim =
         around.into_iter().chain(others.iter().flatten().map(PathBuf::as_path)).find_map(|start| {
@@ -102,7 +102,7 @@ fn owner(prefix: &Path, hint: &Path, survey: &Survey) -> Claim {
 fn nearest_folder(path: &Path) -> Result<PathBuf> {
     for up in path.ancestors() {
         match up.metadata() {
-            Ok(about) if about.is_dir() => return Ok(up.canonicalize()?),
+            Ok(about) if about.is_dir() => return Ok(up.real_path()?),
             Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => {
                 return Err(error).with_context(|| format!("could not read {}", up.display()));
             }

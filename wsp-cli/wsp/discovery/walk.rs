@@ -13,7 +13,7 @@ use super::project::Project;
 use super::survey::{Claim, Survey, is_old_virtualenv};
 use crate::managers::{self, Entries, Manager};
 use crate::python::project::REPOSITORY_MARKERS;
-use crate::system::platform::{self, FileId};
+use crate::system::platform::{self, FileId, RealPath};
 
 /// Folders that can be huge, and whose contents are not the user's projects.
 const SKIPPED: [&str; 5] =
@@ -60,8 +60,7 @@ impl<'a> Search<'a> {
         let mut starts = Vec::new();
         for path in paths {
             self.survey.files.note(path);
-            match path.canonicalize().with_context(|| format!("could not read {}", path.display()))
-            {
+            match path.real_path().with_context(|| format!("could not read {}", path.display())) {
                 Ok(real) if real.is_dir() => starts.push(real),
                 Ok(file) => starts.extend(file.parent().map(Into::into)),
                 Err(error) => self.fault(path, &error),

@@ -18,9 +18,10 @@ use super::found::{Entry, text};
 use super::survey::Survey;
 use super::walk::{Findings, Search};
 use crate::managers::{Files, Manager};
-use crate::python::{VENV_MARKER, site_folders};
+use crate::python::VENV_MARKER;
 use crate::system::changes::{Changes, Stamp};
 use crate::system::parallel::lock;
+use crate::system::platform::site_folders;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 /// A look that a busy machine has held up must not put off the next for long.

@@ -9,7 +9,7 @@ use wsp_core::{Context, Error};
 
 use super::name;
 use crate::managers::Candidate;
-use crate::system::parallel;
+use crate::system::{parallel, platform};
 
 pub(crate) const NAMESPACE: &str = "backend/";
 pub(crate) const LIST: &str = "backend/list";
@@ -97,8 +97,8 @@ pub(crate) fn invalid_result(method: &str, fault: &str) -> anyhow::Error {
 fn absolute(method: &str, prefix: &Path, ctx: &Context) -> Result<PathBuf> {
     let is_relative = prefix.is_relative() && !prefix.as_os_str().is_empty();
     let prefix = if is_relative { &ctx.working_folder()?.join(prefix) } else { prefix };
-    let absolute =
-        path::absolute(prefix).map_err(|error| invalid_result(method, &error.to_string()));
+    let absolute = path::absolute(platform::native(prefix.into()))
+        .map_err(|error| invalid_result(method, &error.to_string()));
     // A trailing slash would make a symbolic link pass for the folder that it points to.
     Ok(absolute?.components().collect())
 }

@@ -250,7 +250,7 @@ impl<'a> Creation<'a> {
         }
         for file in lookup::redirects(&candidate, &prefix, &ctx)? {
             if !self.redirects.contains(&file) {
-                fs::remove_file(file)?;
+                platform::remove_file(&file)?;
             }
         }
         // The tool goes first, in case it keeps a record, but may not know a half-made environment.

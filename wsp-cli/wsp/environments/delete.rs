@@ -1,7 +1,7 @@
 //! `environment/delete`.
 
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use anyhow::{Context as _, Result};
 use serde::de::IgnoredAny;
@@ -15,6 +15,7 @@ use super::project::InProject;
 use super::variables::ID_VARIABLE;
 use crate::python::{EnvironmentFolder, foreign_files};
 use crate::system::lock::{Lock, Mode, PathLock, TryLock};
+use crate::system::platform::{self, RealPath};
 
 /// How many files a refusal names.
 const MAX_NAMED_FILES: usize = 20;
@@ -45,10 +46,12 @@ fn delete(params: InProject<DeleteParams>, ctx: &Context) -> Result<Deleted> {
     if !force {
         ensure_nothing_is_lost(&id, &folder, ctx)?;
     }
+    ensure_removable(&id, &folder)?;
     let redirects = redirects(&candidate, &folder.prefix, ctx)?;
     remove(&id, &folder, ctx)?;
     for file in redirects.iter().filter(|file| file.symlink_metadata().is_ok()) {
-        fs::remove_file(file).with_context(|| format!("could not remove {}", file.display()))?;
+        platform::remove_file(file)
+            .with_context(|| format!("could not remove {}", file.display()))?;
     }
     Ok(Deleted { id })
 }
@@ -90,6 +93,17 @@ fn ensure_nothing_is_lost(id: &str, folder: &EnvironmentFolder, ctx: &Context) -
     Err(refusal(id, folder, &reason).with_field("paths", named).into())
 }
 
+/// A tool that came upon such a file would stop there, and leave half an environment.
+fn ensure_removable(id: &str, folder: &EnvironmentFolder) -> Result<(), Error> {
+    let Some(path) = platform::file_in_use(&folder.prefix) else { return Ok(()) };
+    let message = format!(
+        "cannot delete '{id}' while a program is using {}; nothing was deleted. End that \
+         program, which may be a terminal or an editor's language server, and try again",
+        path.display()
+    );
+    Err(Error::failed("environment-in-use", message).with_field("path", path.to_string_lossy()))
+}
+
 fn refusal(id: &str, folder: &EnvironmentFolder, reason: &str) -> Error {
     let message = format!("will not delete '{id}': {} {reason}", folder.prefix.display());
     Error::failed("unsafe-to-delete", message)
@@ -121,13 +135,13 @@ pub(super) fn remove(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Res
 fn unsafe_reason(folder: &EnvironmentFolder, ctx: &Context) -> Option<&'static str> {
     let holds_working_folder = |prefix: PathBuf| {
         let mut in_use = [env::current_dir(), ctx.working_folder()].into_iter().flatten();
-        in_use.any(|here| here.starts_with(&prefix))
+        in_use.any(|here| here.real_path().is_ok_and(|here| here.starts_with(&prefix)))
     };
     if folder.prefix.is_symlink() {
         Some("is a link to an environment elsewhere; remove the link, or delete what it points to")
     } else if folder.is_conda_root() {
         Some("is conda's root, which holds its other environments")
-    } else if folder.prefix.canonicalize().is_ok_and(holds_working_folder) {
+    } else if folder.prefix.real_path().is_ok_and(holds_working_folder) {
         Some("holds the working folder; run wsp from outside it")
     } else {
         None

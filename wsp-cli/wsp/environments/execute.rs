@@ -23,7 +23,7 @@ fn execute(params: InProject<ExecuteParams>, ctx: &Context) -> Result<Output> {
     let (environment, _in_use) = Environment::find_for_use(&params.id, ctx)?;
     let mut changes = Changes::all(&environment, ctx)?;
     let Environment { candidate, folder } = environment;
-    changes.set.extend(params.env.take().unwrap_or_default());
+    changes.set.extend(variables::by_true_names(params.env.take().unwrap_or_default()));
     let (given, usual) = (changes.set.remove("PATH").map(OsString::from), changes.usual_path());
     let (given, usual) = (given.as_deref(), usual.as_deref());
     let path = variables::search_path(&folder, &[given.or(usual)])?;
@@ -66,6 +66,9 @@ fn find_program(
             return Ok(program);
         }
         foreign.get_or_insert(program);
+    }
+    if programs::names_interpreter(name, folder) {
+        return Ok(folder.interpreter());
     }
     let message = match foreign {
         None => format!("could not find an executable '{name}' in the environment or on PATH"),

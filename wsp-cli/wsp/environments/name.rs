@@ -1,5 +1,7 @@
 //! What a new environment may be called.
 
+use crate::system::platform;
+
 const MAX_ID_CHARACTERS: usize = 128;
 const MAX_FOLDER_BYTES: usize = 255;
 
@@ -15,6 +17,6 @@ pub(crate) fn violation(name: &str) -> Option<(&'static str, &'static str)> {
         // A colon would split the environment's entry in PATH.
         Some(("format", "must not contain '/', '\\', ':' or a control character"))
     } else {
-        None
+        platform::name_fault(name).map(|fault| ("format", fault))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::system::platform::RealPath;
 use anyhow::Result;
 use wsp_core::{Context, Error, Registry, Violation, params};
 
@@ -37,7 +38,7 @@ impl<P> InProject<P> {
 fn real_folder(project: &Path, method: &str, ctx: &Context) -> Result<PathBuf> {
     let path =
         if project.is_absolute() { project.into() } else { ctx.working_folder()?.join(project) };
-    let fault = match path.canonicalize() {
+    let fault = match path.real_path() {
         Ok(folder) if folder.is_dir() && !project.as_os_str().is_empty() => return Ok(folder),
         Ok(_) => format!("must be a folder, which '{}' is not", project.display()),
         Err(error) => {

@@ -13,6 +13,7 @@ use super::backend;
 use super::lookup::Environment;
 use crate::managers::Variables;
 use crate::python::EnvironmentFolder;
+use crate::system::platform;
 
 /// Holds the id of the environment that a command runs in.
 pub(super) const ID_VARIABLE: &str = "WSP_ENVIRONMENT";
@@ -74,10 +75,10 @@ impl Changes {
             return Err(unknown_variables(&candidate.id, cause).into());
         }
         let Changes { set: own, mut unset, .. } = Changes::own(environment)?;
-        let mut set = candidate.env.clone().unwrap_or_default();
+        let mut set = by_true_names(candidate.env.clone().unwrap_or_default());
         if !candidate.env_complete && ctx.has_method(backend::VARIABLES) {
             let params = json!({ "id": candidate.id, "prefix": folder.prefix.to_str() });
-            let mut more: Variables = backend::ask(ctx, backend::VARIABLES, params)?;
+            let mut more = by_true_names(backend::ask(ctx, backend::VARIABLES, params)?);
             // A tool that is asked for all its variables hands ours back with them.
             more.retain(|name, value| {
                 !unset.contains(name) || env::var(name).as_ref() != Ok(value)
@@ -85,7 +86,7 @@ impl Changes {
             set.extend(more);
         }
         set.extend(own);
-        unset.extend(candidate.env_remove.iter().cloned());
+        unset.extend(candidate.env_remove.iter().cloned().map(platform::variable_name));
         Ok(Changes { path: set.remove("PATH"), set, unset })
     }
 
@@ -111,6 +112,11 @@ impl Changes {
     }
 }
 
+/// The same variables, with `PATH` for `Path` where the system takes those for one.
+pub(super) fn by_true_names(variables: Variables) -> Variables {
+    variables.into_iter().map(|(name, value)| (platform::variable_name(name), value)).collect()
+}
+
 pub(crate) fn unknown_variables(id: &str, cause: &str) -> Error {
     let message = format!("the tool cannot work out the variables of '{id}': {cause}");
     Error::failed("broken-environment", message)
@@ -126,7 +132,7 @@ fn to_set(folder: &EnvironmentFolder) -> Result<Variables> {
     let saved = serde_json::to_string(&saved)?;
     let own = [("VIRTUAL_ENV", prefix), (SAVED_VARIABLE, saved)];
     // A script that calls `pip` would otherwise fill the next Python on PATH.
-    let lacks_pip = !folder.scripts().join("pip").exists() && !folder.is_conda();
+    let lacks_pip = !platform::program(&folder.scripts(), "pip").exists() && !folder.is_conda();
     let guard = lacks_pip.then(|| ("PIP_REQUIRE_VIRTUALENV", "true".into()));
     let all = settings.chain(own).chain(guard);
     Ok(all.map(|(name, value)| (name.into(), value)).collect())
@@ -149,10 +155,10 @@ pub(super) fn search_path(
     folder: &EnvironmentFolder,
     paths: &[Option<&OsStr>],
 ) -> Result<OsString> {
-    let scripts = folder.scripts();
+    let own = folder.path_folders();
     let rest = paths.iter().flatten().filter(|path| !path.is_empty()).flat_map(env::split_paths);
-    env::join_paths([scripts.clone()].into_iter().chain(rest.filter(|entry| *entry != scripts)))
-        .with_context(|| format!("{} cannot be put on PATH", scripts.display()))
+    env::join_paths(own.iter().cloned().chain(rest.filter(|entry| !own.contains(entry))))
+        .with_context(|| format!("{} cannot be put on PATH", folder.scripts().display()))
 }
 
 /// Undoes [`to_set`]'s settings in a `wsp` that a command started, so that it sees what the outer

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, anyhow};
 use yaml_rust2::parser::{Event, Parser};
 
 use super::{Candidate, Files, Layout, Manager, settings};
+use crate::system::folders;
+use crate::system::platform::{self, RealPath};
 use crate::system::state::path_variable;
-use crate::system::{folders, platform};
 
 pub(super) const SETTINGS: [&str; 2] = ["environment.yml", "environment.yaml"];
 pub(crate) const PROGRAMS: [&str; 3] = ["micromamba", "mamba", "conda"];
@@ -124,7 +125,7 @@ fn read_folders(files: &Files) -> Result<Vec<PathBuf>> {
     }
     found.extend(fixed);
     let mut unique = Vec::new();
-    for folder in found.into_iter().map(|folder| folder.canonicalize().unwrap_or(folder)) {
+    for folder in found.into_iter().map(|folder| folder.real_path().unwrap_or(folder)) {
         if !unique.contains(&folder) {
             unique.push(folder);
         }
@@ -134,7 +135,7 @@ fn read_folders(files: &Files) -> Result<Vec<PathBuf>> {
 
 /// The conda installation that a program is part of.
 pub(crate) fn installation(program: &Path, files: &Files) -> Option<PathBuf> {
-    let real = program.canonicalize().ok()?;
+    let real = program.real_path().ok()?;
     real.ancestors().skip(2).take(2).find(|up| files.has_folder(up, "conda-meta")).map(Into::into)
 }
 

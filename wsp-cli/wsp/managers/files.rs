@@ -15,6 +15,7 @@ use crate::python::project::{PYPROJECT, REPOSITORY_MARKERS};
 use crate::python::{CONDA_MARKER, EnvironmentFolder, VENV_MARKER};
 use crate::system::changes::Changes;
 use crate::system::parallel::lock;
+use crate::system::platform::IS_CASE_BLIND;
 
 /// In a folder with more entries, it is quicker to ask for a few names than to read them all.
 const GLANCE_ENTRIES: usize = 256;
@@ -77,9 +78,11 @@ impl Files {
             None => self.glances.get(folder, || list(folder, GLANCE_ENTRIES).ok().flatten()),
         };
         if let Some(entries) = glance {
-            let index = entries.binary_search_by(|(entry, _)| entry.as_str().cmp(name)).ok()?;
-            if !entries[index].1.is_symlink() {
-                return Some(entries[index].1);
+            let is_alike = |(entry, _): &(String, _)| entry.eq_ignore_ascii_case(name);
+            match entries.binary_search_by(|(entry, _)| entry.as_str().cmp(name)) {
+                Ok(index) if !entries[index].1.is_symlink() => return Some(entries[index].1),
+                Err(_) if !(IS_CASE_BLIND && entries.iter().any(is_alike)) => return None,
+                _ => {}
             }
         }
         match &self.changes {

@@ -28,6 +28,7 @@ pub(crate) use layout::Layout;
 pub(crate) use uv::workspace;
 
 use crate::python::redirect;
+use crate::system::platform::RealPath;
 use crate::system::state::path_variable;
 
 /// A tool that keeps a project's environments.
@@ -114,5 +115,5 @@ impl Manager {
 
 /// A folder's path as a program that runs there sees it, which is what the tools hash.
 fn real(folder: &Path) -> Result<PathBuf> {
-    Ok(folder.canonicalize().or_else(|_| path::absolute(folder))?)
+    Ok(folder.real_path().or_else(|_| path::absolute(folder))?)
 }

@@ -10,7 +10,8 @@ use wsp_core::{Context, Error, Output, code};
 
 use super::project::Requirement;
 use super::{installed, release, version};
-use crate::system::{platform, shortage};
+use crate::system::platform::{self, RealPath};
+use crate::system::{folders, shortage};
 
 /// The minor versions of Python 3 that are looked for by name.
 const MINORS: Range<u32> = 6..30;
@@ -58,17 +59,20 @@ pub(crate) fn find(
         let shims = installed::pyenv_root().join("shims");
         on_path.retain(|folder| *folder != shims);
     }
-    let everywhere = [on_path.clone(), installed::by_installers()?].concat();
+    let system =
+        if folders::PATH_HAS_SYSTEM_PYTHONS { Vec::new() } else { installed::by_system()? };
+    let everywhere = [on_path.clone(), system, installed::by_installers()?].concat();
     // Only on PATH may an interpreter lack the name that includes its version.
-    let plain = if request.is_some() { &on_path } else { &everywhere };
+    let is_named = request.is_some() && platform::HAS_VERSIONED_NAMES;
+    let plain = if is_named { &on_path } else { &everywhere };
     let versioned = request.map(|request| format!("python{}", version::minor(request)));
     let programs = versioned
         .iter()
-        .flat_map(|name| everywhere.iter().map(move |folder| folder.join(name)))
-        .chain(plain.iter().map(|folder| folder.join("python3")))
+        .flat_map(|name| everywhere.iter().map(move |folder| platform::program(folder, name)))
+        .chain(plain.iter().map(|folder| folder.join(platform::PYTHON_3)))
         // Where the project rules out the default, any other that is installed may do.
         .chain(MINORS.rev().filter(|_| request.is_none()).flat_map(|minor| {
-            on_path.iter().map(move |folder| folder.join(format!("python3.{minor}")))
+            on_path.iter().map(move |folder| platform::program(folder, &format!("python3.{minor}")))
         }));
 
     let (ctx, mut tried) = (ctx.without_progress(), HashSet::new());
@@ -77,8 +81,7 @@ pub(crate) fn find(
             && requirement.allows(version)
     };
     for program in programs {
-        let Some(real) = program.canonicalize().ok().filter(|real| tried.insert(real.clone()))
-        else {
+        let Some(real) = program.real_path().ok().filter(|real| tried.insert(real.clone())) else {
             continue;
         };
         if release::read(&real).is_some_and(|version| !fits(&version)) {
@@ -94,7 +97,7 @@ pub(crate) fn find(
 /// The `python` that a tool would find on PATH, and its `X.Y` if its files tell that.
 pub(crate) fn first_on_path() -> Option<(PathBuf, String)> {
     let path = which::which("python").or_else(|_| which::which("python3")).ok()?;
-    let real = path.canonicalize().ok()?;
+    let real = path.real_path().ok()?;
     let named = version::numeric_prefix(real.file_name()?.to_str()?.strip_prefix("python")?);
     let version = if named.contains('.') { named } else { release::read(&real)? };
     Some((path, version::minor(&version).into()))
@@ -102,7 +105,7 @@ pub(crate) fn first_on_path() -> Option<(PathBuf, String)> {
 
 /// Runs a program to learn which installed Python it is, or was made from.
 pub(crate) fn describe(program: &Path, ctx: &Context) -> Result<Option<Interpreter>> {
-    let arguments = ["-I", "-S", "-c", VERSION_SCRIPT].map(Path::new);
+    let arguments = ["-I", "-S", "-Xutf8", "-c", VERSION_SCRIPT].map(Path::new);
     let output = shortage::runnable(ctx.command([program].iter().chain(&arguments)).output())?;
     Ok(output.filter(|output| output.exit_code == 0).as_ref().and_then(parse_description))
 }
@@ -114,6 +117,6 @@ fn parse_description(output: &Output) -> Option<Interpreter> {
         platform::prefix_of(path).is_some_and(|prefix| !prefix.join("pyvenv.cfg").exists())
     };
     let path =
-        [PathBuf::from(path), Path::new(path).canonicalize().ok()?].into_iter().find(is_base)?;
+        [PathBuf::from(path), Path::new(path).real_path().ok()?].into_iter().find(is_base)?;
     Some(Interpreter { path, version: version.into() })
 }

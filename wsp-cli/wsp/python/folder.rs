@@ -7,7 +7,8 @@ use std::{fs, io};
 use anyhow::{Context as _, Result};
 
 use super::{Health, version};
-use crate::system::{platform, shortage, state};
+use crate::system::platform::{self, RealPath};
+use crate::system::{shortage, state};
 
 pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
 pub(crate) const CONDA_MARKER: &str = "conda-meta";
@@ -51,9 +52,10 @@ impl EnvironmentFolder {
             let text = String::from_utf8_lossy(&text);
             let value = |key| setting(&text, key);
             let recorded = value("version").or_else(|| value("version_info")).unwrap_or_default();
+            let is_near = |home: &PathBuf| !platform::is_on_other_server(home, &prefix);
             return Ok(Some(Self {
                 recorded_version: version::numeric_prefix(recorded),
-                home: value("home").map(|home| prefix.join(home)),
+                home: value("home").map(|home| prefix.join(home)).filter(is_near),
                 fingerprint: value(FINGERPRINT_KEY).map(String::from),
                 is_by_uv: value("uv").is_some(),
                 prefix,
@@ -120,13 +122,23 @@ impl EnvironmentFolder {
         platform::interpreter(&self.prefix)
     }
 
+    /// The file that runs when its interpreter is started, or a link to that.
+    pub(super) fn executable(&self) -> PathBuf {
+        platform::launched(self.interpreter(), self.home.as_deref())
+    }
+
+    /// The folders that activating it puts on PATH.
+    pub(crate) fn path_folders(&self) -> Vec<PathBuf> {
+        platform::path_folders(&self.prefix, || self.is_conda())
+    }
+
     /// The installed Python that it was made from, which its own is a link to or a copy of.
     pub(crate) fn base_interpreter(&self) -> io::Result<PathBuf> {
-        let own = self.interpreter().canonicalize()?;
+        let own = self.executable().real_path()?;
         let home = self
             .home
             .as_ref()
-            .filter(|_| self.prefix.canonicalize().is_ok_and(|it| own.starts_with(it)));
+            .filter(|_| self.prefix.real_path().is_ok_and(|it| own.starts_with(it)));
         let names = [format!("python{}", version::minor(&self.recorded_version)), "python".into()];
         let original =
             home.and_then(|home| names.iter().find_map(|name| which::which(home.join(name)).ok()));
@@ -156,7 +168,7 @@ fn remove_all_but_records(folder: &Path) -> Result<()> {
             Some(VENV_MARKER | CONDA_MARKER | TOX_MARKER) => {}
             Some(name) if name.ends_with("-info") => {}
             _ if entry.file_type()?.is_dir() => remove_all_but_records(&entry.path())?,
-            _ => fs::remove_file(entry.path())?,
+            _ => platform::remove_file(&entry.path())?,
         }
     }
     Ok(())

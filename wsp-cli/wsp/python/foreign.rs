@@ -14,17 +14,17 @@ use wsp_core::{Context, Error};
 
 use super::EnvironmentFolder;
 use super::folder::{CONDA_MARKER, TOX_MARKER};
-use super::packages::site_folders;
-use crate::system::{platform, shortage, state};
+use crate::system::platform::{self, RealPath};
+use crate::system::{shortage, state};
 
 // What tools write and keep no record of, as patterns separated by white space. A pattern that
 // matches a folder covers all that is in it.
 
-const IN_ANY_FOLDER: &str = "__pycache__ *.pyc *.pyo .DS_Store dropin.cache *.dist-info *.egg-info";
+const IN_ANY_FOLDER: &str =
+    "__pycache__ *.pyc *.pyo .DS_Store Thumbs.db dropin.cache *.dist-info *.egg-info";
 const IN_PREFIX: &str = "pyvenv.cfg .gitignore CACHEDIR.TAG .lock .project pip-selfcheck.json \
     .pipenv-redirect lib/lib*.so* lib/lib*.dylib share/python-wheels share/jupyter/kernels";
-const IN_SCRIPTS: &str = "activate activate.* Activate.ps1 activate_this.py deactivate.* pydoc.bat \
-    python python[23] python[23].[0-9]* pypy pypy[23]* graalpy 𝜋thon libpypy*";
+const IN_SCRIPTS: &str = "activate activate.* Activate.ps1 activate_this.py deactivate.* pydoc.bat";
 const IN_SITE_PACKAGES: &str = "_virtualenv.py _virtualenv.pth *.virtualenv *.egg *.egg-link \
     easy-install.pth setuptools.pth README.txt ~*";
 const IN_TOX_PREFIX: &str =
@@ -65,12 +65,12 @@ pub(crate) fn foreign_files(folder: &EnvironmentFolder, ctx: &Context) -> Result
 
 impl Inventory {
     fn read(folder: &EnvironmentFolder) -> Result<Self> {
-        let prefix = folder.prefix.canonicalize()?;
+        let prefix = folder.prefix.real_path()?;
         let scripts = platform::scripts(&prefix);
         let last_written = folder.fingerprint.as_ref().map(|_| scripts.join("activate"));
         let mut this = Inventory {
             copied: last_written.and_then(|file| modified(&file)),
-            sites: site_folders(&prefix)?,
+            sites: platform::site_folders(&prefix)?,
             conda_finished: modified(&prefix.join(CONDA_MARKER).join("history")),
             unrecorded: Vec::new(),
             names: IN_ANY_FOLDER.split_whitespace().map(Pattern::new).collect::<Result<_, _>>()?,
@@ -80,6 +80,7 @@ impl Inventory {
         };
         this.allow(&prefix, IN_PREFIX);
         this.allow(&scripts, IN_SCRIPTS);
+        this.allow(&scripts, platform::INTERPRETER_FILES);
         if prefix.join(TOX_MARKER).exists() {
             this.allow(&prefix, IN_TOX_PREFIX);
         }
@@ -108,7 +109,7 @@ impl Inventory {
     }
 
     fn add(&mut self, path: &Path, installed: SystemTime, sha256: Option<&str>) {
-        let Ok(path) = path.canonicalize() else { return };
+        let Ok(path) = path.real_path() else { return };
         for folder in path.ancestors().skip(1) {
             if !self.folders.insert(folder.into()) {
                 break;
@@ -191,7 +192,11 @@ impl Inventory {
     }
 
     fn is_expected(&self, path: &Path) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let options = MatchOptions {
+            require_literal_separator: true,
+            case_sensitive: !platform::IS_CASE_BLIND,
+            ..MatchOptions::new()
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let path = path.to_string_lossy();
         self.names.iter().any(|pattern| pattern.matches(&name))

@@ -8,7 +8,7 @@ use anyhow::Result;
 use wsp_core::{Context, Error};
 
 use super::{EnvironmentFolder, fingerprint, project, version};
-use crate::system::platform::{self, FileId};
+use crate::system::platform::{self, FileId, RealPath};
 use crate::system::shortage;
 
 pub(crate) struct Health {
@@ -52,7 +52,7 @@ impl HealthChecker {
     }
 
     fn version(&mut self, folder: &EnvironmentFolder) -> Result<Option<String>> {
-        let (link, recorded) = (folder.interpreter(), || Some(folder.recorded_version.clone()));
+        let (link, recorded) = (folder.executable(), || Some(folder.recorded_version.clone()));
         if folder.fingerprint.is_some() && folder.fingerprint == fingerprint(&link).ok() {
             return Ok(recorded());
         }
@@ -60,7 +60,7 @@ impl HealthChecker {
         if let Some(known) = self.versions.get(&file) {
             return Ok(known.clone());
         }
-        let Some(interpreter) = shortage::readable(link.canonicalize())? else { return Ok(None) };
+        let Some(interpreter) = shortage::readable(link.real_path())? else { return Ok(None) };
         if !is_safe_to_run(&interpreter, &folder.prefix, &self.ctx)? {
             return Ok(recorded().filter(|_| which::which(&interpreter).is_ok()));
         }
@@ -77,9 +77,10 @@ impl HealthChecker {
 
 /// Whether this is an installed Python, and not a program that came with a cloned project.
 fn is_safe_to_run(interpreter: &Path, prefix: &Path, ctx: &Context) -> Result<bool> {
-    let name = interpreter.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let (prefix, here) = (prefix.canonicalize()?, ctx.working_folder()?);
-    let home = env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or("/".into());
+    let name = platform::program_name(interpreter);
+    let (prefix, here) = (prefix.real_path()?, ctx.working_folder()?);
+    let here = here.real_path().unwrap_or(here);
+    let home = env::home_dir().and_then(|home| home.real_path().ok()).unwrap_or("/".into());
     let projects = here.ancestors().chain(prefix.ancestors()).filter(|up| project::is_root(up));
     let mut trees = projects.chain([&*here, &*prefix]).chain(prefix.parent());
     // A home folder may be a repository too, but it is where Pythons are installed.

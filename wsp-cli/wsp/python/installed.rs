@@ -36,12 +36,16 @@ pub(crate) fn installers() -> [(&'static str, PathBuf); 8] {
         ("poetry", poetry.join("python")),
         ("rye", or_home("RYE_HOME", ".rye").join("py")),
     ]
+    .map(|(tool, folder)| (tool, platform::native(folder)))
 }
 
-/// The folders on PATH. One that is relative would lead into whichever project is open.
+/// The folders on PATH, but for one of stubs, or a relative one that leads into whichever project
+/// is open.
 pub(crate) fn on_path() -> Vec<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).filter(|folder| folder.is_absolute()).collect()
+    env::split_paths(&path)
+        .filter(|folder| folder.is_absolute() && !folders::has_stubs(folder))
+        .collect()
 }
 
 /// The program folders of the Pythons that [`installers`] have installed, each tool's newest first.
@@ -50,7 +54,9 @@ pub(crate) fn by_installers() -> Result<Vec<PathBuf>> {
     for (tool, folder) in installers() {
         let inner = |prefix: PathBuf| if tool == "hatch" { prefix.join("python") } else { prefix };
         found.extend(
-            newest_first(&folder)?.into_iter().map(|prefix| platform::scripts(&inner(prefix))),
+            newest_first(&folder)?
+                .into_iter()
+                .map(|prefix| platform::installed_programs(&inner(prefix))),
         );
     }
     Ok(found)
@@ -59,18 +65,24 @@ pub(crate) fn by_installers() -> Result<Vec<PathBuf>> {
 /// The program folders in which the system and its package managers put Pythons.
 pub(crate) fn by_system() -> Result<Vec<PathBuf>> {
     let mut found = folders::system_programs();
-    found.extend(env::home_dir().map(|home| home.join(".local/bin")));
+    found.extend(env::home_dir().map(|home| home.join(".local").join("bin")));
     for folder in folders::system_installations() {
-        found.extend(newest_first(&folder)?.iter().map(|prefix| platform::scripts(prefix)));
+        found.extend(
+            newest_first(&folder)?.iter().map(|prefix| platform::installed_programs(prefix)),
+        );
     }
     for prefix in folders::homebrew() {
         // A formula that is not linked is only in `opt`.
         let formulas = newest_first(&prefix.join("opt"))?.into_iter().filter(|formula| {
             formula.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"py"))
         });
-        found.extend([prefix].into_iter().chain(formulas).map(|prefix| platform::scripts(&prefix)));
+        found.extend(
+            [prefix]
+                .into_iter()
+                .chain(formulas)
+                .map(|prefix| platform::installed_programs(&prefix)),
+        );
     }
-    found.extend(folders::registered_pythons());
     Ok(found)
 }
 
@@ -84,7 +96,7 @@ pub(crate) fn interpreters_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let numbers = version::numbers(name.trim_start_matches(char::is_alphabetic));
         (Reverse(numbers.len()), Reverse(numbers), name.clone())
     });
-    Ok(names.iter().map(|name| folder.join(name)).collect())
+    Ok(names.iter().map(|name| folder.join(name)).filter(|it| !platform::is_repeat(it)).collect())
 }
 
 /// Each installation in `folder`: stable CPython by falling version, then the rest.

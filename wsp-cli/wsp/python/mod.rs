@@ -20,6 +20,6 @@ pub(crate) use folder::{
 };
 pub(crate) use foreign::foreign_files;
 pub(crate) use health::{Health, HealthChecker};
-pub(crate) use packages::{conda_packages, installed_packages, site_folders};
+pub(crate) use packages::{conda_packages, installed_packages};
 pub(crate) use release::Releases;
 pub(crate) use version::satisfies;

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use wsp_core::environment::Package;
 
 use super::EnvironmentFolder;
 use super::folder::CONDA_MARKER;
-use crate::system::{shortage, state};
+use crate::system::{platform, shortage, state};
 
 /// The environment's own packages, sorted by name.
 pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Package>> {
     let mut packages = BTreeMap::new();
-    for site in site_folders(&folder.prefix)? {
+    for site in platform::site_folders(&folder.prefix)? {
         for entry in state::entries(&site)? {
             let Some(path) = metadata_file(entry.path())? else { continue };
             if let Some(package) = shortage::readable(File::open(path))?.and_then(read) {
@@ -33,19 +33,6 @@ pub(crate) fn conda_packages(folder: &EnvironmentFolder) -> Result<Vec<String>> 
         Some(record.file_name().to_str()?.strip_suffix(".json")?.rsplitn(3, '-').nth(2)?.to_owned())
     };
     Ok(state::entries(&folder.prefix.join(CONDA_MARKER))?.iter().filter_map(name).collect())
-}
-
-pub(crate) fn site_folders(prefix: &Path) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::new();
-    // Symbolic links, such as `lib64` and conda's `python3.1`, would only repeat a folder.
-    for lib in ["lib", "lib64"].map(|lib| prefix.join(lib)).iter().filter(|lib| !lib.is_symlink()) {
-        for entry in state::entries(lib)? {
-            if entry.file_type()?.is_dir() {
-                folders.push(entry.path().join("site-packages"));
-            }
-        }
-    }
-    Ok(folders)
 }
 
 fn metadata_file(entry: PathBuf) -> Result<Option<PathBuf>> {

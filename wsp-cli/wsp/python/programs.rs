@@ -9,6 +9,7 @@ use anyhow::Result;
 use wsp_core::Context;
 
 use super::{EnvironmentFolder, version};
+use crate::system::platform::{self, RealPath, program_name};
 use crate::system::shortage;
 
 /// Tools that manage an environment from outside it, whichever Python they run under.
@@ -24,8 +25,8 @@ pub(crate) fn is_foreign(
     folder: &EnvironmentFolder,
     ctx: &Context,
 ) -> Result<bool> {
-    let name = file_name(program);
-    if program.starts_with(folder.scripts()) || MANAGERS.contains(&name) {
+    let name = &*program_name(program);
+    if is_own(program, folder) || MANAGERS.contains(&name) {
         return Ok(false);
     }
     let is_pip = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "pip";
@@ -41,10 +42,12 @@ fn starts_other_python(
     wrappers: usize,
     ctx: &Context,
 ) -> Result<bool> {
-    if program.starts_with(folder.scripts()) {
+    if is_own(program, folder) {
         return Ok(false);
     }
-    if version::is_interpreter_name(&file_name(program).to_lowercase()) {
+    if version::is_interpreter_name(&program_name(program).to_lowercase())
+        || platform::is_python_launcher(program)?
+    {
         return Ok(true);
     }
     if wrappers > 0 {
@@ -60,9 +63,9 @@ fn starts_other_python(
 /// The programs that a script or a shim hands over to.
 fn delegates(program: &Path, folder: &EnvironmentFolder, ctx: &Context) -> Result<Vec<PathBuf>> {
     // A shim of mise's is a link to mise itself, which alone knows what it stands for.
-    let real = program.canonicalize().unwrap_or_default();
-    if file_name(&real) == "mise" && file_name(program) != "mise" {
-        let argv = [real.as_os_str(), OsStr::new("which"), OsStr::new(file_name(program))];
+    let (real, name) = (program.real_path().unwrap_or_default(), program_name(program));
+    if program_name(&real) == "mise" && name != "mise" {
+        let argv = [real.as_os_str(), OsStr::new("which"), OsStr::new(&*name)];
         let output = shortage::runnable(ctx.without_progress().command(argv).output())?;
         return Ok(output.iter().map(|output| output.stdout.trim().into()).collect());
     }
@@ -76,7 +79,7 @@ fn delegates(program: &Path, folder: &EnvironmentFolder, ctx: &Context) -> Resul
     let mut found = Vec::new();
     for (number, line) in script.lines().enumerate() {
         let words = shlex::split(line).unwrap_or_default();
-        let is_pyenv = words.len() > 2 && file_name(Path::new(&words[1])) == "pyenv";
+        let is_pyenv = words.len() > 2 && program_name(Path::new(&words[1])) == "pyenv";
         if is_pyenv || line.starts_with("# asdf-plugin: python") {
             return Ok(vec!["python".into()]);
         }
@@ -93,6 +96,12 @@ fn delegates(program: &Path, folder: &EnvironmentFolder, ctx: &Context) -> Resul
     Ok(found)
 }
 
-fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+fn is_own(program: &Path, folder: &EnvironmentFolder) -> bool {
+    folder.path_folders().iter().any(|own| program.parent() == Some(own))
+}
+
+/// Whether this is one of the names that the environment's interpreter has on Unix.
+pub(crate) fn names_interpreter(name: &str, folder: &EnvironmentFolder) -> bool {
+    let minor = version::minor(&folder.recorded_version);
+    name.strip_prefix("python").is_some_and(|rest| rest == "3" || rest == minor)
 }

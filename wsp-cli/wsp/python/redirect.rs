@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::system::{platform, shortage};
+use crate::system::platform::{self, RealPath};
+use crate::system::shortage;
 
 pub(crate) const DEFAULT_NAME: &str = ".venv";
 
@@ -22,7 +23,8 @@ pub(crate) fn target(folder: &Path) -> Result<Option<PathBuf>> {
 /// Where a `.venv` file in `folder` with this text points.
 pub(crate) fn parse(folder: &Path, text: &str) -> Option<PathBuf> {
     let line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().trim();
-    (!line.is_empty()).then(|| join(folder, Path::new(line)))
+    let is_near = !platform::is_on_other_server(Path::new(line), folder);
+    (!line.is_empty() && is_near).then(|| join(folder, Path::new(line)))
 }
 
 /// `path` as seen from `folder`, with no `..` left in it.
@@ -31,7 +33,7 @@ pub(crate) fn join(folder: &Path, path: &Path) -> PathBuf {
     for component in folder.join(path).components() {
         if component == Component::ParentDir {
             // The parent of a link is that of its target.
-            joined = joined.canonicalize().unwrap_or(joined);
+            joined = joined.real_path().unwrap_or(joined);
             joined.pop();
         } else {
             joined.push(component);

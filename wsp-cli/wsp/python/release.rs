@@ -8,7 +8,7 @@ use anyhow::Result;
 use wsp_core::Context;
 
 use super::{EnvironmentFolder, Health, fingerprint, version};
-use crate::system::platform::{self, FileId};
+use crate::system::platform::{self, FileId, RealPath};
 use crate::system::{folders, shortage};
 
 /// Finds interpreters' versions, each only once however many environments share it.
@@ -30,7 +30,7 @@ impl Releases {
         if let Some(known) = self.known.get(&file) {
             return Ok(known.clone());
         }
-        let Some(real) = shortage::readable(interpreter.canonicalize())? else { return Ok(None) };
+        let Some(real) = shortage::readable(interpreter.real_path())? else { return Ok(None) };
         let version = match read(&real) {
             // Distributions keep the headers in a package that is often not installed.
             None if is_systems(&real) => ask(&real, &self.ctx)?,
@@ -41,7 +41,7 @@ impl Releases {
     }
 
     pub(crate) fn health(&mut self, folder: &EnvironmentFolder) -> Result<Health> {
-        let link = folder.interpreter();
+        let link = folder.executable();
         let is_unchanged = || folder.fingerprint == fingerprint(&link).ok();
         let is_recorded = folder.home.is_none() || folder.fingerprint.is_some() && is_unchanged();
         let found = if is_recorded { None } else { self.version(&link)? };

@@ -6,6 +6,8 @@ use std::env;
 use anyhow::Result;
 use wsp_core::{Error, params};
 
+use crate::system::platform;
+
 #[params]
 #[derive(Clone, Copy, PartialEq)]
 #[serde(rename_all = "lowercase")]
@@ -62,8 +64,16 @@ impl Shell {
             }
             lines.push(self.set(name, &self.escape(value)));
         }
-        lines.push(self.prepend(&env::join_paths(path_prepend)?.to_string_lossy()));
-        Ok(lines.join("\n") + "\n")
+        lines.push(self.prepend(&self.join_paths(path_prepend)?));
+        let script = lines.join("\n") + "\n";
+        Ok(if self == Shell::Cmd && !script.is_ascii() { in_utf8(&script) } else { script })
+    }
+
+    fn join_paths(self, folders: &[String]) -> Result<String> {
+        if matches!(self, Shell::Cmd | Shell::Powershell) {
+            return Ok(env::join_paths(folders)?.to_string_lossy().into());
+        }
+        Ok(folders.iter().map(|folder| platform::posix_path(folder)).collect::<Vec<_>>().join(":"))
     }
 
     fn unset(self, name: &str) -> String {
@@ -98,6 +108,15 @@ impl Shell {
             Shell::Powershell => start + " + [IO.Path]::PathSeparator + $env:PATH",
         }
     }
+}
+
+/// cmd reads each line of a batch file in the code page that the console has at that moment.
+fn in_utf8(batch: &str) -> String {
+    const CHCP: &str = r"%SystemRoot%\System32\chcp.com";
+    format!(
+        "@for /f \"tokens=2 delims=:.\" %%P in ('{CHCP}') do @set _WSP_CODE_PAGE=%%P\n\
+         @{CHCP} 65001 >nul\n{batch}@{CHCP} %_WSP_CODE_PAGE% >nul\n@set _WSP_CODE_PAGE=\n"
+    )
 }
 
 fn is_name(name: &str) -> bool {

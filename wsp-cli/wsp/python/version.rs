@@ -3,6 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 
+use crate::system::platform;
+
 /// The numbers that `text` starts with, up to three: `3.14.0` of `3.14.0rc1` or `3.14.0.final.0`.
 pub(super) fn numeric_prefix(text: &str) -> String {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
@@ -27,8 +29,9 @@ pub(super) fn is_interpreter_name(name: &str) -> bool {
 
 /// Whether a path ends in an interpreter's name.
 pub(crate) fn is_interpreter(path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(EXE_SUFFIX));
-    name.is_some_and(is_interpreter_name)
+    let name = platform::program_name(path);
+    let is_program = || path.to_string_lossy().to_lowercase().ends_with(EXE_SUFFIX);
+    is_interpreter_name(&name) && is_program()
 }
 
 /// Whether a requirement, in PEP 440's syntax or Poetry's, allows `X.Y.Z` or any release of `X.Y`.

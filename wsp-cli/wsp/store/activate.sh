@@ -18,7 +18,7 @@ _wsp_restore
 export VIRTUAL_ENV='@PREFIX@'
 export VIRTUAL_ENV_PROMPT='@PROMPT@'
 _OLD_VIRTUAL_PATH=$PATH
-export PATH="$VIRTUAL_ENV/bin:$PATH"
+export PATH='@SCRIPTS@':"$PATH"
 if [ -n "${PYTHONHOME+set}" ]; then
     _OLD_VIRTUAL_PYTHONHOME=$PYTHONHOME
     unset PYTHONHOME

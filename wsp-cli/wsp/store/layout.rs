@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use wsp_core::Error;
 
 use crate::system::lock::{Lock, Mode, TryLock};
-use crate::system::state;
+use crate::system::{platform, state};
 
 const FORMAT: &str = "1";
 const FORMAT_FILE: &str = "format";
@@ -50,7 +50,7 @@ impl Store {
         if !self.is_marked {
             let draft = scratch.join(FORMAT_FILE);
             fs::write(&draft, format!("{FORMAT}\n"))?;
-            fs::rename(draft, self.root.join(FORMAT_FILE))?;
+            platform::rename(&draft, &self.root.join(FORMAT_FILE))?;
         }
         state::create_subfolder(ENVIRONMENTS)?;
         state::create_subfolder(TEMPLATES)?;

@@ -7,7 +7,6 @@ mod layout;
 mod recovery;
 mod template;
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
@@ -15,7 +14,7 @@ use wsp_core::{Context, params, register};
 
 use crate::managers::Candidate;
 use crate::python;
-use crate::system::state;
+use crate::system::{platform, state};
 use layout::{ScratchFolder, Store};
 
 /// The `manager` of the store's environments.
@@ -79,7 +78,8 @@ fn create(params: Create, ctx: &Context) -> Result<()> {
     let template = template::instantiate(&interpreter, &draft, &store, &scratch, ctx)?;
     activation::write(&draft, &prefix, &params.id)?;
     recovery::note(&store, &params.id, &template)?;
-    fs::rename(draft, &prefix).with_context(|| format!("could not make {}", prefix.display()))
+    platform::rename(&draft, &prefix)
+        .with_context(|| format!("could not make {}", prefix.display()))
 }
 
 #[register("backend/delete", internal)]
@@ -87,7 +87,7 @@ fn delete(params: Id) -> Result<()> {
     let store = Store::open()?;
     let prefix = store.environments().join(&params.id);
     let scratch = ScratchFolder::new()?;
-    fs::rename(&prefix, scratch.join("deleted"))
+    platform::rename(&prefix, &scratch.join("deleted"))
         .with_context(|| format!("could not remove {}", prefix.display()))?;
     recovery::forget(&store, &params.id);
     Ok(())

@@ -1,12 +1,12 @@
 //! Repairs the environments that a power cut caught before their files had reached the disk.
 //!
 //! Flushing each new environment would take several times as long as making it. Instead a create
-//! leaves a link to its template in `unflushed/BOOT/NAME`, and the first call after a restart
+//! leaves a pointer to its template in `unflushed/BOOT/NAME`, and the first call after a restart
 //! compares the two. File systems keep names and links in order, so only contents can be missing.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{fs, io};
 
 use anyhow::Result;
 use wsp_core::Context;
@@ -28,11 +28,11 @@ pub(super) fn note(store: &Store, id: &str, template: &Path) -> Result<()> {
     forget(store, id);
     let notes = notes(store);
     fs::create_dir_all(&notes)?;
-    Ok(platform::symlink(template, &notes.join(id))?)
+    Ok(platform::write_pointer(template, &notes.join(id))?)
 }
 
 pub(super) fn forget(store: &Store, id: &str) {
-    let _ = fs::remove_file(notes(store).join(id));
+    let _ = fs::remove_dir_all(notes(store).join(id));
 }
 
 /// Checks the environments that were made before the machine last started.
@@ -44,22 +44,22 @@ pub(super) fn repair(store: &Store, ctx: &Context) -> Result<()> {
         let _repairing = PathLock::wait(&boot.path(), ctx)?;
         for note in state::entries(&boot.path())? {
             let name = note.file_name().to_string_lossy().into_owned();
-            let (prefix, template) =
-                (store.environments().join(&name), fs::read_link(note.path())?);
+            let prefix = store.environments().join(&name);
+            let template = platform::read_pointer(&note.path());
             let scripts = activation::scripts(&prefix);
             let dates = scripts.iter().filter_map(|script| script.metadata().ok()?.modified().ok());
             let mut repaired = false;
             if let Some(created) = dates.min() {
-                repaired = restore(&template, &prefix, created)?;
+                repaired = restore(&store.templates().join(template?), &prefix, created)?;
                 if scripts.iter().any(|script| fs::read(script).is_ok_and(|text| is_blank(&text))) {
                     activation::write(&prefix, &prefix, &name)?;
-                    scripts.iter().try_for_each(|script| fs::File::open(script)?.sync_all())?;
+                    scripts.iter().try_for_each(|script| flush(script))?;
                 }
             }
             if repaired {
                 log::info!("repaired '{name}', which a power cut had left incomplete");
             }
-            fs::remove_file(note.path())?;
+            fs::remove_dir_all(note.path())?;
         }
         let _ = fs::remove_dir(boot.path());
     }
@@ -79,12 +79,17 @@ fn restore(template: &Path, copy: &Path, created: SystemTime) -> Result<bool> {
             let kept = left.iter().zip(&whole).take_while(|(a, b)| a == b).count();
             if left != whole && is_blank(&left[kept..]) {
                 fs::write(&to, whole)?;
-                fs::File::open(&to)?.sync_all()?;
+                flush(&to)?;
                 repaired = true;
             }
         }
     }
     Ok(repaired)
+}
+
+fn flush(file: &Path) -> io::Result<()> {
+    // Windows flushes only a file that is open for writing.
+    fs::File::options().write(true).open(file)?.sync_all()
 }
 
 /// What is read where data never reached the disk: nothing, or zeros.

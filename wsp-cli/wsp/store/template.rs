@@ -1,6 +1,5 @@
 //! One pristine environment for each interpreter, of which new environments are copies.
 
-use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -39,9 +38,9 @@ pub(super) fn instantiate(
     if !copy_if_whole(&template, draft)? {
         let built = build(interpreter, &fingerprint, scratch, ctx)?;
         if template.exists() {
-            fs::rename(&template, scratch.join("damaged"))?;
+            platform::rename(&template, &scratch.join("damaged"))?;
         }
-        fs::rename(built, &template)?;
+        platform::rename(&built, &template)?;
         ensure!(copy_if_whole(&template, draft)?, "{} is damaged", template.display());
     }
     Ok(template)
@@ -54,8 +53,8 @@ fn build(
     ctx: &Context,
 ) -> Result<PathBuf> {
     let draft = scratch.join("template");
-    let [isolated, code] = ["-I", "-c"].map(OsStr::new);
-    let argv = [interpreter.as_os_str(), isolated, code, BUILD_SCRIPT.as_ref(), draft.as_os_str()];
+    let arguments = ["-I", "-Xutf8", "-c", BUILD_SCRIPT].map(Path::new);
+    let argv = [interpreter].into_iter().chain(arguments).chain([&*draft]);
     let output = shortage::check(ctx.command(argv).timeout(None).output()?)?;
     if output.exit_code != 0 {
         let cause = output.stderr.lines().last().unwrap_or_default();
@@ -94,7 +93,7 @@ fn copy(template: &Path, to: &Path) -> io::Result<u64> {
     copy_structure(template, to, &mut folders)?;
     // A folder takes one new file at a time, so each thread has folders of its own.
     let sizes = parallel::map(&folders, |files| {
-        files.iter().map(|(from, to)| fs::copy(from, to)).sum::<io::Result<u64>>()
+        files.iter().map(|(from, to)| platform::copy(from, to)).sum::<io::Result<u64>>()
     });
     sizes.into_iter().sum()
 }

@@ -1,12 +1,20 @@
 //! Where Python's tools keep their files on each platform, and how they spell paths to hash them.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use super::state::path_variable;
+use super::platform::{self, RealPath};
+use super::state::{self, path_variable};
 
 const IS_WINDOWS: bool = cfg!(windows);
 const IS_MACOS: bool = cfg!(target_os = "macos");
+
+/// Whether PATH has the system's Pythons. Windows' installers leave it alone, and on macOS a
+/// program that is started from the Dock has neither Homebrew's folder nor a framework's.
+pub(crate) const PATH_HAS_SYSTEM_PYTHONS: bool = !IS_WINDOWS && !IS_MACOS;
+
+/// Where the Microsoft Store's programs are, in `%LOCALAPPDATA%`.
+const STORE_ALIASES: &str = r"microsoft\windowsapps";
 
 pub(crate) fn config(app: &str) -> PathBuf {
     dirs::config_local_dir().unwrap_or_default().join(app)
@@ -76,7 +84,11 @@ pub(crate) fn pipenv_environments() -> PathBuf {
 
 /// Python's `os.path.normcase`.
 pub(crate) fn normcase(path: &Path) -> String {
-    if IS_WINDOWS { path.to_string_lossy().to_lowercase() } else { path.to_string_lossy().into() }
+    if IS_WINDOWS {
+        path.to_string_lossy().to_lowercase().replace('/', r"\")
+    } else {
+        path.to_string_lossy().into()
+    }
 }
 
 /// In lower case where file systems usually ignore case.
@@ -102,7 +114,8 @@ pub(crate) fn system_programs() -> Vec<PathBuf> {
     // On macOS, `/usr/bin/python3` only starts another, or offers to install one.
     let own: &[&str] =
         if IS_MACOS { &[] } else { &["/usr/bin", "/bin", "/usr/libexec", "/usr/sbin"] };
-    unix(&[&["/usr/local/bin", "/opt/local/bin", "/opt/bin"], own].concat())
+    let usual = unix(&[&["/usr/local/bin", "/opt/local/bin", "/opt/bin"], own].concat());
+    [usual, platform::registered_pythons(), store_pythons()].concat()
 }
 
 /// Folders outside the home folder that hold one installed Python in each entry.
@@ -117,10 +130,26 @@ pub(crate) fn system_installations() -> Vec<PathBuf> {
     ])
 }
 
-/// The folders that hold the interpreters which the system keeps a record of, as Windows does in
-/// its registry (PEP 514).
-pub(crate) fn registered_pythons() -> Vec<PathBuf> {
-    Vec::new()
+/// Whether the `python` in this folder may be a stub, which offers to install one.
+pub(crate) fn has_stubs(folder: &Path) -> bool {
+    let is_the_stores = || normcase(folder).trim_end_matches('\\').ends_with(STORE_ALIASES);
+    IS_WINDOWS && is_the_stores() || IS_MACOS && folder == Path::new("/usr/bin")
+}
+
+/// The folders of the Pythons that have been installed from the Microsoft Store.
+fn store_pythons() -> Vec<PathBuf> {
+    let Some(local) = path_variable("LOCALAPPDATA").filter(|_| IS_WINDOWS) else {
+        return Vec::new();
+    };
+    let packages = state::entries(&local.join(STORE_ALIASES)).unwrap_or_default().into_iter();
+    let minor = |package: &fs::DirEntry| {
+        let name = package.file_name().into_string().ok()?;
+        name.strip_prefix("PythonSoftwareFoundation.Python.3.")?.split('_').next()?.parse().ok()
+    };
+    let mut found: Vec<(u32, _)> =
+        packages.filter_map(|it| Some((minor(&it)?, it.path().real_path().ok()?))).collect();
+    found.sort();
+    found.into_iter().rev().map(|(_, folder)| folder).collect()
 }
 
 pub(crate) fn homebrew() -> Vec<PathBuf> {

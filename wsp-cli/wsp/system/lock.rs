@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context as _, Result};
 use wsp_core::{Context, Error};
 
-use crate::system::platform::Lockable;
-use crate::system::state;
+use crate::system::platform::{Lockable, RealPath};
+use crate::system::{folders, state};
 
 /// A blocking wait could not be cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -88,7 +88,7 @@ pub(crate) struct PathLock {
 
 impl PathLock {
     pub(crate) fn wait(path: &Path, ctx: &Context) -> Result<PathLock> {
-        let name = state::hashed_name(canonical(path).as_os_str().as_encoded_bytes());
+        let name = state::hashed_name(folders::casefold(&canonical(path)).as_bytes());
         let file = state::create_subfolder("locks")?.join(name);
         loop {
             File::create(&file).with_context(|| format!("could not make {}", file.display()))?;
@@ -113,7 +113,7 @@ impl Drop for PathLock {
 
 /// The one spelling of `path`, however much of it exists yet.
 fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+    path.real_path().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => canonical(parent).join(name),
         _ => path.into(),
     })

@@ -1,39 +1,38 @@
-//! All that differs between platforms: an environment's layout, links and identities.
+//! All that differs between platforms. `unix` and `windows` have the same items.
 
-#[cfg(unix)]
-mod unix;
-#[cfg(windows)]
-mod windows;
+mod layout;
 
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-#[cfg(unix)]
-pub(crate) use self::unix::*;
-#[cfg(windows)]
-pub(crate) use self::windows::*;
+pub(crate) use self::layout::*;
 
-const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
-
-/// The folder of an environment, or of an installed Python, that holds its programs.
-pub(crate) fn scripts(prefix: &Path) -> PathBuf {
-    prefix.join(SCRIPTS)
-}
-
-pub(crate) fn interpreter(prefix: &Path) -> PathBuf {
-    if cfg!(unix) {
-        return scripts(prefix).join("python");
+cfg_select! {
+    unix => {
+        mod unix;
+        pub(crate) use self::unix::*;
     }
-    // An installed Python, or conda's, has it at the top, and a virtual environment does not.
-    let top = prefix.join("python.exe");
-    if top.is_file() { top } else { scripts(prefix).join("python.exe") }
+    windows => {
+        mod windows;
+        pub(crate) use self::windows::*;
+    }
 }
 
-/// The environment that a program would belong to, going by its path.
-pub(crate) fn prefix_of(program: &Path) -> Option<&Path> {
-    let folder = program.parent()?;
-    let is_top = cfg!(windows) && !folder.file_name()?.eq_ignore_ascii_case(SCRIPTS);
-    if is_top { Some(folder) } else { folder.parent() }
-}
+/// Whether file systems usually take names that differ only by case for the same.
+pub(crate) const IS_CASE_BLIND: bool = cfg!(any(windows, target_os = "macos"));
 
 /// The same for every path to one file or folder, whatever links or letter case lead there.
 pub(crate) type FileId = (u64, u64);
+
+pub(crate) trait RealPath {
+    /// Like `canonicalize`, but spelt as people and tools spell it: never as `\\?\C:\…`.
+    fn real_path(&self) -> io::Result<PathBuf>;
+}
+
+/// Removes a file or a link. On Windows, a link to a folder is itself a folder.
+pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|error| match cfg!(windows) && path.is_symlink() {
+        true => fs::remove_dir(path),
+        false => Err(error),
+    })
+}

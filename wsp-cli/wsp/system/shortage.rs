@@ -24,7 +24,11 @@ fn is_mentioned(text: &str) -> bool {
 /// `None` if the file cannot be read. A shortage says nothing about the file, so it is an error.
 pub(crate) fn readable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if is_mentioned(&error.to_string()) => Err(error),
+        Err(error)
+            if error.kind() == io::ErrorKind::OutOfMemory || is_mentioned(&error.to_string()) =>
+        {
+            Err(error)
+        }
         result => Ok(result.ok()),
     }
 }

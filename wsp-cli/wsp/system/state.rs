@@ -6,10 +6,12 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use super::platform;
+
 /// Where the folder is. It need not exist yet.
 pub(crate) fn folder() -> Result<PathBuf> {
     if let Some(chosen) = path_variable("WSP_STATE_DIR") {
-        return Ok(path::absolute(chosen)?);
+        return Ok(path::absolute(platform::native(chosen))?);
     }
     let base = dirs::state_dir().or_else(dirs::data_local_dir);
     Ok(base.context("there is no home folder to keep state in; set WSP_STATE_DIR")?.join("wsp"))

@@ -9,6 +9,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Callable
+from os.path import normcase
 from typing import Any
 
 # After any of these, the answer may depend on things that cannot be noted.
@@ -22,7 +23,7 @@ UNTRACEABLE = (
 
 
 def folders(*paths: str) -> tuple[str, ...]:
-    return tuple(os.path.join(os.path.abspath(path), "") for path in paths)
+    return tuple(os.path.join(normcase(os.path.abspath(path)), "") for path in paths)
 
 
 OURS = folders(os.path.dirname(__file__), "/dev", "/proc")
@@ -38,7 +39,7 @@ untraceable: set[str] = set()
 
 def note(paths: set[str], path: object) -> None:
     if isinstance(path, (str, bytes, os.PathLike)):
-        paths.add(os.path.join(os.getcwd(), os.fsdecode(path)))
+        paths.add(normcase(os.path.join(os.getcwd(), os.fsdecode(path))))
 
 
 def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -92,7 +93,7 @@ def report() -> dict[str, list[str]] | None:
     def wanted(paths: set[str]) -> list[str]:
         return sorted(
             path
-            for path in paths
+            for path in map(normcase, paths)
             if not (
                 os.path.join(path, "").startswith(OURS)
                 or is_python(path)

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 import sysconfig
 from fnmatch import translate
@@ -61,7 +62,11 @@ def use_provisioned_tox(core: Any, forget: str | None) -> None:
     if python and not prefix.samefile(sys.prefix):
         script = os.path.join(os.path.dirname(__file__), "wsp_inspect.py")
         request = {"WSP_INSPECT": "tox", "WSP_FORGET": forget or ""}
-        os.execve(python, [python, script], {**os.environ, **request})
+        argv, variables = [python, script], {**os.environ, **request}
+        # There, exec starts another process and ends this one, and with it the whole job.
+        if os.name == "nt":
+            os._exit(subprocess.call(argv, env=variables))
+        os.execve(python, argv, variables)
 
 
 def load() -> Any:

@@ -1,14 +1,79 @@
 //! Linux and macOS.
 
-use std::fs::{File, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use same_file::Handle;
 
-use super::FileId;
+use super::{FileId, RealPath};
+
+impl RealPath for Path {
+    fn real_path(&self) -> io::Result<PathBuf> {
+        self.canonicalize()
+    }
+}
+
+/// The path with the platform's own separators.
+pub(crate) fn native(path: PathBuf) -> PathBuf {
+    path
+}
+
+/// The path as a POSIX shell has it on PATH.
+pub(crate) fn posix_path(path: &str) -> String {
+    path.into()
+}
+
+/// Whether even looking at `path` would contact a server other than the one that holds `from`.
+pub(crate) fn is_on_other_server(_path: &Path, _from: &Path) -> bool {
+    false
+}
+
+/// What the system has against a folder of this name, beyond what every system has.
+pub(crate) fn name_fault(_: &str) -> Option<&'static str> {
+    None
+}
+
+/// The one spelling of an environment variable's name.
+pub(crate) fn variable_name(name: String) -> String {
+    name
+}
+
+/// Whether a program that is not a script starts a Python that it was made for.
+pub(crate) fn is_python_launcher(_: &Path) -> io::Result<bool> {
+    Ok(false)
+}
+
+/// The folders of the interpreters that the system keeps a record of.
+pub(crate) fn registered_pythons() -> Vec<PathBuf> {
+    Vec::new()
+}
+
+/// Something in `folder` that cannot be removed because a program is using it.
+pub(crate) fn file_in_use(_folder: &Path) -> Option<PathBuf> {
+    None
+}
+
+/// Returns the file's size.
+pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<u64> {
+    fs::copy(from, to)
+}
+
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+/// Makes a pointer to `target` that has no contents for a power cut to lose.
+pub(crate) fn write_pointer(target: &Path, pointer: &Path) -> io::Result<()> {
+    symlink(target, pointer)
+}
+
+/// Where a pointer leads: a whole path, or only its last name.
+pub(crate) fn read_pointer(pointer: &Path) -> io::Result<PathBuf> {
+    fs::read_link(pointer)
+}
 
 /// Makes `link` point to `target`.
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
@@ -21,14 +86,14 @@ pub(crate) fn file_id(path: &Path) -> Option<FileId> {
 }
 
 /// When a file was last written, replaced or moved. Unlike its date, no program can set this back.
-pub(crate) fn changed(metadata: &Metadata) -> SystemTime {
+pub(crate) fn changed(_: &Path, metadata: &Metadata) -> SystemTime {
     UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
 }
 
 /// A text that changes whenever the machine starts, where the system has one.
 #[cfg(not(target_vendor = "apple"))]
 pub(crate) fn boot_id() -> Option<String> {
-    Some(std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().into())
+    Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().into())
 }
 
 #[cfg(target_vendor = "apple")]
