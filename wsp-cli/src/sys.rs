@@ -102,3 +102,10 @@ mod console {
 
 #[cfg(test)]
 pub(crate) const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+/// Where other programs keep a user's settings. On Windows they go by `APPDATA`, if that is set.
+#[cfg(feature = "install")]
+pub(crate) fn settings_folder() -> Option<std::path::PathBuf> {
+    let chosen = std::env::var_os("APPDATA").filter(|folder| cfg!(windows) && !folder.is_empty());
+    chosen.map(Into::into).or_else(dirs::config_dir)
+}

@@ -12,6 +12,7 @@ use clap::{Arg, ArgMatches};
 pub(crate) use self::entry::Entry;
 use crate::failure::{Failure, Result};
 use crate::line::valued;
+use crate::sys::settings_folder;
 use crate::{output, text};
 
 /// A program that starts MCP servers, and where it keeps those of its user.
@@ -31,7 +32,7 @@ static CLIENTS: [Client; 4] = [
         title: "Claude Code",
         file: || {
             let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
-            Some(chosen.map(PathBuf::from).or_else(dirs::home_dir)?.join(".claude.json"))
+            Some(chosen.map(PathBuf::from).or_else(std::env::home_dir)?.join(".claude.json"))
         },
         servers: "mcpServers",
         has_type: true,
@@ -39,21 +40,21 @@ static CLIENTS: [Client; 4] = [
     Client {
         name: "claude-desktop",
         title: "Claude Desktop",
-        file: || Some(dirs::config_dir()?.join("Claude/claude_desktop_config.json")),
+        file: || Some(settings_folder()?.join("Claude").join("claude_desktop_config.json")),
         servers: "mcpServers",
         has_type: false,
     },
     Client {
         name: "cursor",
         title: "Cursor",
-        file: || Some(dirs::home_dir()?.join(".cursor/mcp.json")),
+        file: || Some(std::env::home_dir()?.join(".cursor").join("mcp.json")),
         servers: "mcpServers",
         has_type: true,
     },
     Client {
         name: "vscode",
         title: "VS Code",
-        file: || Some(dirs::config_dir()?.join("Code/User/mcp.json")),
+        file: || Some(settings_folder()?.join("Code").join("User").join("mcp.json")),
         servers: "servers",
         has_type: true,
     },
