@@ -1,15 +1,11 @@
 //! One-shot calls: their output, their exit status, and what may disturb them.
 
-use std::fs::File;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::harness::{
-    SLEEPER, command, local_and_remote, pid_in, quoted, run, tool, tool_with_stdin, write,
+    SLEEPER, command, local_and_remote, pid_in, python, quoted, run, tool, tool_with_stdin, write,
 };
-use crate::support::{assert_contains, eventually, is_running};
+use crate::support::{assert_contains, eventually, is_running, signals};
 
 #[test]
 fn stdout_is_the_result_as_the_handler_wrote_it() {
@@ -43,8 +39,9 @@ fn any_other_error_is_status_1() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_result_that_cannot_be_written_is_an_error() {
-    let full = File::options().write(true).open("/dev/full").unwrap();
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     run(command("cli_tool", "report").stdout(full)).fails(1, "could not write to stdout");
 }
 
@@ -124,7 +121,7 @@ fn a_config_mistake_is_status_1_with_its_place() {
 
 #[test]
 fn limits_can_be_changed() {
-    let head = "run -- head -c 2048 /dev/zero";
+    let head = format!("run -- {}", python("out(bytes(2048))"));
     assert_eq!(tool(&format!("--limit output-bytes=2KiB {head}")).json()["exit_code"], 0);
     tool(&format!("--limit output-bytes=2047 {head}")).fails(1, "output-bytes");
     assert_contains(tool("--limit nesting=2 echo --grid [[1]]").error(1).to_string(), "nesting");
@@ -143,14 +140,14 @@ fn a_bad_limit_is_refused() {
 #[test]
 fn a_signal_ends_the_call_and_everything_it_started() {
     for (program, source) in local_and_remote() {
-        for signal in [2, 15] {
+        for signal in signals::ALL.iter().copied() {
             let folder = tempfile::tempdir().unwrap();
             let file = folder.path().join("pid");
-            let mut call = command(program, &format!("{source} run -- sh -c"));
-            let mut call = call.arg(SLEEPER).arg(&file).spawn().unwrap();
+            let mut call = command(program, &format!("{source} run -- {}", python(SLEEPER)));
+            let mut call = signals::prepare(&mut call).arg(&file).spawn().unwrap();
             let grandchild = pid_in(&file);
-            run(Command::new("kill").args([format!("-{signal}"), call.id().to_string()])).text();
-            assert_eq!(call.wait().unwrap().signal(), Some(signal));
+            signals::send(&call, signal);
+            assert!(signals::died_of(call.wait().unwrap(), signal));
             eventually("the grandchild has ended", || !is_running(grandchild));
         }
     }
@@ -160,10 +157,10 @@ fn a_signal_ends_the_call_and_everything_it_started() {
 fn an_interrupted_call_has_time_to_undo_its_work() {
     for (program, source) in local_and_remote() {
         let folder = tempfile::tempdir().unwrap();
-        let mut call = command(program, &format!("{source} tidy -- sh -c"));
-        let mut call = call.args([SLEEPER, "pid"]).current_dir(&folder).spawn().unwrap();
+        let mut call = command(program, &format!("{source} tidy -- {}", python(SLEEPER)));
+        let mut call = signals::prepare(&mut call).arg("pid").current_dir(&folder).spawn().unwrap();
         pid_in(&folder.path().join("pid"));
-        run(Command::new("kill").arg(call.id().to_string())).text();
+        signals::send(&call, signals::TERMINATE);
         call.wait().unwrap();
         assert!(folder.path().join("undone").exists(), "{program}");
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wsp_core::{Cancel, Client, Limits, Output, Progress, code};
 
 use crate::harness::{SLEEPER, bare_server, command, pid_in, write};
-use crate::support::{assert_contains, eventually, field, is_running};
+use crate::support::{assert_contains, eventually, field, is_running, kill, python};
 
 fn client() -> Client {
     Client::spawn(command("cli_tool", "serve")).unwrap()
@@ -75,7 +75,8 @@ fn cancelling_stops_the_remote_command() {
     let (client, folder) = (client(), tempfile::tempdir().unwrap());
     for by_condition in [false, true] {
         let file = folder.path().join(by_condition.to_string());
-        let call = client.start("run", json!({"argv": ["sh", "-c", SLEEPER, file]})).unwrap();
+        let argv = [&python(SLEEPER)[..], &[file.display().to_string()]].concat();
+        let call = client.start("run", json!({"argv": argv})).unwrap();
         let sleeper = pid_in(&file);
         if by_condition {
             assert_eq!(call.cancel_when(|| true).wait_json().unwrap_err().code(), code::CANCELLED);
@@ -90,7 +91,7 @@ fn cancelling_stops_the_remote_command() {
 #[test]
 fn dropping_the_client_ends_the_server() {
     let client = client();
-    let output: Output = client.call("run", json!({"argv": ["sh", "-c", "echo $PPID"]})).unwrap();
+    let output: Output = client.call("run", json!({"argv": python("out(os.getppid())")})).unwrap();
     let server = output.stdout.trim().parse().unwrap();
     assert!(is_running(server));
     drop(client);
@@ -131,7 +132,7 @@ fn a_death_is_noticed_though_a_daemon_keeps_the_pipes_open() {
     let error = Client::spawn(bare("orphan")).unwrap().call::<()>("extra", ()).unwrap_err();
     assert_eq!(field(&error, "reason"), "server-exited");
     let daemon = field(&error, "stderr").as_str().unwrap().trim();
-    assert!(Command::new("kill").arg(daemon).status().unwrap().success());
+    kill(daemon.parse().unwrap());
 }
 
 #[test]

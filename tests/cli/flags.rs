@@ -1,7 +1,6 @@
 //! From flags and `--params-json` to params.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
@@ -141,7 +140,11 @@ fn every_bad_param_is_reported_at_once() {
 #[test]
 fn an_argument_that_is_not_utf8_is_refused() {
     let mut command = command("cli_tool", "greet --name");
-    run(command.arg(OsStr::from_bytes(b"caf\xe9"))).fails(1, "unicode");
+    let broken: OsString = cfg_select! {
+        unix => std::os::unix::ffi::OsStringExt::from_vec(b"caf\xe9".into()),
+        windows => std::os::windows::ffi::OsStringExt::from_wide(&[0xd800]),
+    };
+    run(command.arg(broken)).fails(1, "unicode");
 }
 
 #[test]

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::support::{self, ROOT, assert_contains, eventually};
 
-/// A shell script that writes the id of a sleeping grandchild to the file `$0`.
-pub const SLEEPER: &str = r#"sleep 600 & echo $! > "$0"; wait"#;
+/// Python that writes the id of a sleeping grandchild to the file in its argument.
+pub const SLEEPER: &str = r"open(args[0], 'wb', 0).write(b'%d\n' % sleeper()); hang()";
 
 pub struct Ran {
     pub status: i32,
@@ -56,12 +56,17 @@ pub fn file_of(content: impl AsRef<[u8]>) -> File {
 
 /// The words that start a server which has only what the protocol requires, and the given fault.
 pub fn bare_server(fault: &str) -> [String; 3] {
-    ["python3".into(), format!("{ROOT}/tests/cli/bare_server.py"), fault.into()]
+    [support::PYTHON.into(), format!("{ROOT}/tests/cli/bare_server.py"), fault.into()]
 }
 
 /// The flag that makes `wsp` call the test tool's methods.
 pub fn tool_flag() -> String {
-    format!("--tool {}", quoted(quoted(support::program("cli_tool")) + " serve"))
+    format!("--tool {}", quoted(tool_word(support::program("cli_tool")) + " serve"))
+}
+
+/// A word inside the value of `--tool`, where on Windows a backslash escapes nothing.
+pub fn tool_word(word: impl AsRef<OsStr>) -> String {
+    format!("'{}'", word.as_ref().to_str().unwrap().replace('\'', r#"'"'"'"#))
 }
 
 /// The two ways to reach the test tool's methods: a program, and its first words.
@@ -71,6 +76,11 @@ pub fn local_and_remote() -> [(&'static str, String); 2] {
 
 pub fn quoted(word: impl AsRef<OsStr>) -> String {
     shlex::try_quote(word.as_ref().to_str().unwrap()).unwrap().into()
+}
+
+/// The words that run a line of Python, quoted for [`command`].
+pub fn python(script: &str) -> String {
+    support::python(script).map(quoted).join(" ")
 }
 
 pub fn write(folder: &Path, name: &str, content: &str) -> PathBuf {

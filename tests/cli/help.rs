@@ -122,7 +122,8 @@ fn commands_that_help_suggests_keep_the_source_flag() {
     write(folder.path(), "my tools.toml", "[handlers.say]\ncommand = ['echo', '{word}']");
     let help = |topic| {
         let mut help = command("cli_tool", &format!("help {topic} --config 'my tools.toml'"));
-        run(help.current_dir(&folder)).text()
+        // Windows' shells want double quotes.
+        run(help.current_dir(&folder)).text().replace('"', "'")
     };
     assert_contains(
         help("say"),

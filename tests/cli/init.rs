@@ -1,22 +1,24 @@
 //! `wsp init`.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Ran, command, quoted, run, write};
-use crate::support::{ROOT, assert_contains, conda_forge, install};
+use crate::harness::{Ran, command, quoted, run, tool_word, write};
+use crate::support::{PYTHON, ROOT, assert_contains, conda_forge, install, program};
 
-/// A folder to work in, which is also the home folder.
+/// A folder to work in, with `./tool` in it, which is also the home folder.
 struct Desk(TempDir);
 
 impl Desk {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.add_tool();
+        desk
     }
 
     fn path(&self) -> &Path {
@@ -41,19 +43,24 @@ impl Desk {
         self.wsp(&format!("--config wsp.toml {line}"))
     }
 
-    /// Makes `./tool`, which notes its arguments and then runs `body`.
+    /// Makes `./tool`, which `tests/programs/tools.rs` describes.
+    fn add_tool(&self) {
+        let (from, to) = (program("tools"), self.path().join(format!("tool{EXE_SUFFIX}")));
+        // On Unix, a copy cannot be run while a child that another test is starting has it open.
+        cfg_select! {
+            unix => crate::support::symlink(from, to).unwrap(),
+            windows => _ = fs::copy(from, to).unwrap(),
+        }
+    }
+
+    /// Has `./tool` run this Python.
     fn script(&self, body: &str) {
-        let script = format!("#!/bin/sh\necho \"$*\" >> calls\n{body}\n");
-        // Written by a child, since a file that this process has open cannot be run.
-        let source = write(self.path(), "source", &script);
-        fs::set_permissions(&source, fs::Permissions::from_mode(0o755)).unwrap();
-        run(Command::new("cp").args(["source", "tool"]).current_dir(self.path())).text();
+        write(self.path(), "script", body);
     }
 
     fn with_help(help: &str) -> Self {
         let desk = Self::new();
         write(desk.path(), "help", help);
-        desk.script("cat help");
         desk
     }
 
@@ -71,9 +78,9 @@ fn names(entries: &Value) -> Vec<&str> {
 /// A desk with a draft for the argparse script.
 fn bookshelf(subcommand: &str) -> (Desk, Value) {
     let desk = Desk::new();
-    let python = run(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
-    let script = quoted(format!("{ROOT}/tests/cli/argparse_tool.py"));
-    let program = quoted(format!("{} {script}", quoted(python.text().trim())));
+    let python = run(Command::new(PYTHON).args(["-c", "import sys; print(sys.executable)"]));
+    let script = tool_word(format!("{ROOT}/tests/cli/argparse_tool.py"));
+    let program = quoted(format!("{} {script}", tool_word(python.text().trim())));
     let (_, entries) = desk.init(&format!("{program} {subcommand}"));
     (desk, entries)
 }
@@ -119,6 +126,7 @@ fn a_value_is_refused_without_those_that_it_goes_with() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_gnu_program_gets_an_optional_value_in_the_same_argument() {
     let desk = Desk::new();
     write(desk.path(), "fruit", "Pear\npear\nplum\n");
@@ -131,6 +139,7 @@ fn a_gnu_program_gets_an_optional_value_in_the_same_argument() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_drafted_operand_is_neither_an_option_nor_a_file_elsewhere() {
     let desk = Desk::new();
     desk.init("grep");
@@ -144,12 +153,12 @@ fn a_drafted_operand_is_neither_an_option_nor_a_file_elsewhere() {
 #[test]
 fn cargo_is_drafted_with_its_subcommands() {
     let desk = Desk::new();
-    let (_, entries) = desk.init(&quoted(env!("CARGO")));
+    let (_, entries) = desk.init(&quoted(tool_word(env!("CARGO"))));
     assert_eq!(entries["cargo/build"]["params"]["release"]["short"], "r");
     desk.call("cargo new shelf --lib --vcs none --name books").text();
     assert_contains(fs::read_to_string(desk.path().join("shelf/Cargo.toml")).unwrap(), "books");
     // Only `cargo --list` names this one.
-    let (_, entries) = desk.init(&format!("{} locate-project", quoted(env!("CARGO"))));
+    let (_, entries) = desk.init(&format!("{} locate-project", quoted(tool_word(env!("CARGO")))));
     assert_eq!(names(&entries), ["cargo/locate-project"]);
 }
 
@@ -248,11 +257,9 @@ fn two_rows_for_one_flag_make_its_value_optional() {
 
 #[test]
 fn endless_subcommands_stop_at_the_limits() {
-    let desk = Desk::new();
-    desk.script(
-        r#"printf 'Usage: tool COMMAND\n\nSee tool COMMAND --help, not %s.\n\nCommands:\n' "$*"
-           printf '  %s  Go on.\n' a b c d e f g h"#,
-    );
+    let rows: String = ('a'..='h').map(|name| format!("  {name}  Go on.\n")).collect();
+    let top = "Usage: tool COMMAND\n\nSee tool COMMAND --help, not $*.\n\nCommands:\n";
+    let desk = Desk::with_help(&format!("{top}{rows}"));
     assert_contains(desk.init("./tool").0, "at the limits of one draft: ");
     assert_eq!(desk.calls().len(), 201);
     assert!(desk.calls().iter().all(|call| call.split(' ').count() <= 4));
@@ -261,7 +268,7 @@ fn endless_subcommands_stop_at_the_limits() {
 #[test]
 fn the_program_gets_no_input_no_pager_and_no_colour() {
     let desk = Desk::new();
-    desk.script(r#"echo "  --flag  [$(cat)] $PAGER $NO_COLOR $TERM" >&2; exit 2"#);
+    desk.script("import os, sys\nsys.exit('  --flag  [%s] {PAGER} {NO_COLOR} {TERM}'.format(**os.environ) % sys.stdin.read())");
     let mut init = command("wsp", "init ./tool");
     init.current_dir(desk.path()).env("PAGER", "less").stdin(crate::harness::file_of("typed"));
     assert_contains(run(&mut init).text(), "[] cat 1 dumb");
@@ -272,9 +279,9 @@ fn a_program_that_gives_no_help_is_named_with_the_cause() {
     let desk = Desk::new();
     desk.wsp("init no-such-program").fails(1, "no such program");
     for (body, message) in [
-        ("", "tool --help' printed no help"),
-        ("echo 'what?'", "printed no usage, flags or subcommands. It began: what?"),
-        ("yes", "printed more than 1 MiB"),
+        ("", " --help' printed no help"),
+        ("print('what?')", "printed no usage, flags or subcommands. It began: what?"),
+        ("while True: print('y' * 4096)", "printed more than 1 MiB"),
     ] {
         desk.script(body);
         desk.wsp("init ./tool").fails(1, message);
@@ -328,7 +335,6 @@ fn any_help_gives_a_draft_that_loads() {
         top += &format!("  c{number}  Noise.\n");
     }
     write(desk.path(), "--help", &top);
-    desk.script(r#"cat "./$1""#);
     let (_, entries) = desk.init("./tool");
     assert!(names(&entries).len() >= 140);
     desk.call("help --format markdown").text();

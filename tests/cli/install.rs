@@ -1,15 +1,16 @@
 //! `serve --mcp --install`.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+#[cfg(unix)]
+use std::{fs::Permissions, os::unix::fs::PermissionsExt};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::{Ran, command, file_of, run, write};
-use crate::support::{assert_contains, program};
+use crate::support::{assert_contains, program, real};
 
 const CURSOR: &str = ".cursor/mcp.json";
 const CONFIG: &str = "[handlers.hello]\ncommand = [\"echo\", \"hello\"]\n";
@@ -25,12 +26,13 @@ impl Home {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        real(&self.0).join(name).components().collect()
     }
 
     fn command(&self, program: &str, line: &str) -> Command {
         let mut command = command(program, line);
         command.current_dir(&self.0).env("HOME", self.path(""));
+        command.env("USERPROFILE", self.path("")).env("APPDATA", self.path(".config"));
         command.env_remove("XDG_CONFIG_HOME").env_remove("CLAUDE_CONFIG_DIR");
         command
     }
@@ -70,12 +72,12 @@ fn each_client_gets_an_entry_in_its_own_place_and_format() {
         let said = home.run("notes", &format!("serve --mcp --install {client}")).text();
         assert_contains(said, &format!("Added 'notes' in {}:", home.path(&file).display()));
         let args = json!([home.dir_flag("notes"), "serve", "--mcp"]);
-        let mut entry =
-            json!({ "command": program("notes").canonicalize().unwrap(), "args": args });
+        let mut entry = json!({ "command": real(program("notes")), "args": args });
         if client != "claude-desktop" {
             entry["type"] = "stdio".into();
         }
         assert_eq!(home.json(&file), json!({ key: { "notes": entry } }));
+        #[cfg(unix)]
         assert_eq!(fs::metadata(home.path(&file)).unwrap().permissions().mode() & 0o777, 0o600);
     }
     let home = Home::new();
@@ -155,9 +157,10 @@ fn an_old_entry_keeps_its_variables_and_loses_its_address() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_stays_a_link_and_permissions_stay() {
     let home = Home::new();
-    symlink("../dotfile.json", home.path(CURSOR)).unwrap();
+    crate::support::symlink("../dotfile.json", home.path(CURSOR)).unwrap();
     home.install_notes().text();
     fs::set_permissions(home.path("dotfile.json"), Permissions::from_mode(0o640)).unwrap();
     home.run("notes", "serve --mcp --search --install cursor").text();

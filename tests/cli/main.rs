@@ -17,9 +17,17 @@ mod notes;
 mod output;
 mod params;
 mod passthrough;
+#[cfg(unix)]
+mod questions;
 mod raw;
 mod references;
 mod remote;
+#[cfg(unix)]
 mod screen;
 mod serve;
+#[cfg(unix)]
+mod tab;
+#[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod terminal_output;

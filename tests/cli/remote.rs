@@ -1,8 +1,10 @@
 //! `wsp --tool`.
 
+use std::env::consts::EXE_SUFFIX;
+
 use serde_json::json;
 
-use crate::harness::{Ran, bare_server, command, file_of, quoted, run, tool, tool_flag};
+use crate::harness::{Ran, bare_server, command, file_of, quoted, run, tool, tool_flag, tool_word};
 use crate::support::{assert_contains, program};
 
 fn through_tool(line: &str) -> std::process::Command {
@@ -10,7 +12,7 @@ fn through_tool(line: &str) -> std::process::Command {
 }
 
 fn through_bare(fault: &str, line: &str) -> Ran {
-    let server = quoted(bare_server(fault).map(quoted).join(" "));
+    let server = quoted(bare_server(fault).map(tool_word).join(" "));
     run(&mut command("wsp", &format!("--tool {server} {line}")))
 }
 
@@ -41,7 +43,7 @@ fn help_comes_from_the_server() {
     let page = run(&mut through_tool("help echo")).text();
     let params = |page: &str| page.split_once("Options:").unwrap().1.to_owned();
     assert_eq!(params(&page), params(&tool("help echo").text()));
-    assert_contains(&page, "wsp --tool '");
+    assert_contains(page.replace('\n', " ").replace('"', "'"), "wsp --tool '");
 }
 
 #[test]
@@ -97,7 +99,7 @@ fn the_stock_server_answers_the_unquoted_form() {
 #[test]
 fn a_tool_named_without_serve_is_told_to_add_it() {
     let line = format!("--tool {} greet", quoted(program("cli_tool")));
-    assert_contains(run(&mut command("wsp", &line)).stderr, "cli_tool serve'");
+    assert_contains(run(&mut command("wsp", &line)).stderr, &format!("cli_tool{EXE_SUFFIX} serve"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{quoted, tool, tool_with_stdin, write};
+use crate::harness::{quoted, tool, tool_with_stdin, tool_word, write};
 use crate::support::assert_contains;
 
 /// Sends each call as a line, and returns the replies in the order they came.
@@ -82,10 +82,13 @@ fn the_command_line_refuses_the_names_of_its_own_commands() {
 #[test]
 fn a_server_whose_methods_are_served_again_is_shut_down_at_the_end() {
     let folder = tempfile::tempdir().unwrap();
-    let tool = format!(
-        "sh -c 'tee input | {} serve; echo $? > status'",
-        crate::support::program("lab").display()
-    );
+    let relay = "import subprocess\n\
+        server = subprocess.Popen(args, stdin=subprocess.PIPE, bufsize=0)\n\
+        with open('input', 'wb', 0) as copy:\n  \
+          while data := os.read(0, 4096): copy.write(data); server.stdin.write(data)\n\
+        server.stdin.close(); open('status', 'wb', 0).write(b'%d' % server.wait())";
+    let relay = crate::support::python(relay).map(tool_word).join(" ");
+    let tool = format!("{relay} {} serve", tool_word(crate::support::program("lab")));
     let mut wsp = std::process::Command::new(crate::support::program("wsp"));
     assert!(
         wsp.args(["--tool", &tool, "serve"])
@@ -96,6 +99,6 @@ fn a_server_whose_methods_are_served_again_is_shut_down_at_the_end() {
             .success()
     );
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
-    assert_eq!(read("status"), "0\n");
+    assert_eq!(read("status"), "0");
     crate::support::assert_contains(read("input"), r#""method":"shutdown""#);
 }

@@ -2,7 +2,7 @@
 
 use crate::harness::{SLEEPER, command, pid_in, quoted, tool, write};
 use crate::screen::Screen;
-use crate::support::{assert_contains, eventually, is_running};
+use crate::support::{assert_contains, eventually, is_running, python};
 
 fn finished(line: &str) -> Screen {
     Screen::start(&command("cli_tool", line)).finished()
@@ -67,8 +67,9 @@ fn a_long_call_shows_one_line_of_progress_and_erases_it() {
 fn the_spinner_shows_a_commands_last_line_and_ctrl_c_stops_it() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("pid");
-    let mut call = command("cli_tool", "run -- sh -c");
-    let mut screen = Screen::start(call.arg(format!("echo one; echo two; {SLEEPER}")).arg(&file));
+    let mut call = command("cli_tool", "run --");
+    let script = python(&format!(r"out('one\ntwo\n'); {SLEEPER}"));
+    let mut screen = Screen::start(call.args(script).arg(&file));
     screen.shows("s two");
     let sleeper = pid_in(&file);
     screen.press("\x03");
@@ -86,9 +87,10 @@ fn a_command_that_prompts_on_the_terminal_fails_and_does_not_hang() {
 fn the_quit_key_leaves_no_command_running() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("pid");
-    let mut call = command("cli_tool", "run -- sh -c");
+    let mut call = command("cli_tool", "run --");
     // Any core dump goes with the folder.
-    let mut screen = Screen::start(call.arg(SLEEPER).arg(&file).current_dir(folder.path()));
+    let mut screen =
+        Screen::start(call.args(python(SLEEPER)).arg(&file).current_dir(folder.path()));
     let sleeper = pid_in(&file);
     screen.press("\x1c");
     screen.finished();

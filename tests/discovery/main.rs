@@ -1,4 +1,8 @@
 //! Finding environments and interpreters, compared with the answers of the real tools.
+//!
+//! Its sandbox is made of shell scripts and symbolic links. `tests/windows` has the counterpart.
+
+#![cfg(unix)]
 
 #[expect(dead_code, reason = "the environments suite uses the rest")]
 #[path = "../environments/sandbox.rs"]

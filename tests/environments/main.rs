@@ -1,4 +1,8 @@
 //! The stock `wsp` binary's environments, over the built-in store and over the real tools.
+//!
+//! Its sandbox is made of shell scripts and symbolic links. `tests/windows` has the counterpart.
+
+#![cfg(unix)]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -50,7 +50,7 @@ fn a_given_token_is_neither_printed_nor_inherited() {
     assert!(server.address.ip().is_loopback());
     assert_eq!(server.post("/api/count", "").send().status, 401);
     let client = Client { address: server.address, token: Some("a-given-token".into()) };
-    let script = json!({ "script": "printf %s \"${WSP_TOKEN-unset}\"" });
+    let script = crate::support::python_params("out(env('WSP_TOKEN'))");
     assert_eq!(client.post("/api/shell", script).send().reply(200)["stdout"], "unset");
     server.logged(&["shell"]);
     assert!(!server.stderr().contains("a-given-token"));

@@ -2,7 +2,6 @@
 
 use std::process::Command;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::mcp::{message, notification, text, tool};
@@ -162,7 +161,7 @@ fn the_axum_example_serves_under_its_own_path() {
     assert_eq!(text(&mounted(server.call(tool("whoami", json!({})))).reply(200)), "token");
     let id = mounted(server.initialize()).header("mcp-session-id").unwrap().to_owned();
     let mut stream = mounted(server.request("GET", "/mcp").header("mcp-session-id", id));
-    server.signal(Signal::INT);
+    server.signal(crate::support::signals::INTERRUPT);
     assert_eq!((stream.status, stream.next_message()), (200, None));
     assert!(server.wait().success());
 }

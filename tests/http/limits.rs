@@ -123,7 +123,7 @@ fn a_client_that_stalls_while_sending_is_dropped_but_a_long_call_is_not() {
 fn a_client_that_stops_reading_is_dropped_and_its_call_cancelled() {
     let (server, held) = (Server::lab(&["--limit", "stall-seconds=2"]), Held::new());
     // Each of these bytes takes six in JSON, which is more than any socket holds.
-    let flood = held.params_after("head -c 30000000 /dev/zero");
+    let flood = held.params_after("out(bytes(30_000_000))");
     let _unread = server.call(tool("shell", flood)).start();
     held.assert_killed();
     server.logged(&["shell", "outcome=cancelled"]);

@@ -89,7 +89,7 @@ fn calls_and_progress_pass_through_at_once_and_hanging_up_cancels() {
     let cluster = Cluster::start("lab");
     let (client, [a, b]) = (&cluster.client, cluster.sessions());
     let calls = [(); 3].map(|()| Held::new());
-    let shell = |index: usize| tool("shell", calls[index].params_after("echo begun"));
+    let shell = |index: usize| tool("shell", calls[index].params_after(r"out('begun\n')"));
     let requests = [client.call(shell(0)), a.call(1, shell(1)), b.call(1, shell(2))];
     for (request, held) in requests.iter().zip(&calls) {
         let mut stream = request.send();

@@ -6,12 +6,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::client::Client;
-use crate::support::{eventually, is_running, program};
+use crate::support::{eventually, is_running, program, python_params, signals};
 
 pub struct Server {
     pub child: Child,
@@ -36,7 +35,8 @@ impl Server {
     }
 
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            signals::prepare(command).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
         let mut notice = String::new();
         let address = lines.find_map(|line| {
@@ -64,8 +64,8 @@ impl Server {
         find().unwrap()
     }
 
-    pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    pub fn signal(&self, signal: i32) {
+        signals::send(&self.child, signal);
     }
 
     #[track_caller]
@@ -102,14 +102,19 @@ impl Held {
     }
 
     pub fn params(&self) -> Value {
-        self.params_after("true")
+        self.params_after("pass")
     }
 
-    /// With a command to run once it has started.
-    pub fn params_after(&self, command: &str) -> Value {
-        let folder = shlex::try_quote(self.0.path().to_str().unwrap()).unwrap();
-        let wait = "while [ -e pid ]; do sleep 0.02; done; printf done";
-        json!({ "script": format!("cd {folder}; echo $$ >new; mv new pid; {command}; {wait}") })
+    /// With a line of Python to run once it has started.
+    pub fn params_after(&self, line: &str) -> Value {
+        let folder = json!(self.0.path());
+        python_params(&format!(
+            "new, pid = (os.path.join({folder}, name) for name in ('new', 'pid'))\n\
+             with open(new, 'w') as file: file.write(str(os.getpid()))\n\
+             os.rename(new, pid); {line}\n\
+             while os.access(pid, os.F_OK): time.sleep(0.02)\n\
+             out('done')"
+        ))
     }
 
     /// Waits until it runs, and gives its process id.

@@ -1,13 +1,12 @@
 //! The first signal lets calls finish, and the second cancels them.
 
 use std::net::TcpStream;
-use std::os::unix::process::ExitStatusExt;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::mcp::{asking, text, tool};
 use crate::server::{Held, Server};
+use crate::support::signals::{TERMINATE, died_of};
 use crate::support::{assert_contains, eventually};
 
 #[test]
@@ -21,7 +20,7 @@ fn sigterm_finishes_the_calls_in_flight_ends_streams_and_exits_with_0() {
     let (mut subscription, mut stream) = (server.listen(), session.request("GET").send());
     let idle = server.request("GET", "/health").send().connection;
 
-    server.signal(Signal::TERM);
+    server.signal(TERMINATE);
     assert_eq!(subscription.reply(200)["result"]["resultType"], "complete");
     assert_eq!(stream.next_message(), None);
     idle.rest();
@@ -42,7 +41,7 @@ fn sigterm_waits_for_no_answer_that_could_not_come() {
     server.call(asking()).send().reply(200);
     let mut stream = server.session().call(1, asking()).send();
     assert_eq!(stream.message()["method"], "elicitation/create");
-    server.signal(Signal::TERM);
+    server.signal(TERMINATE);
     assert_eq!(stream.reply(200)["id"], 1);
     assert_eq!(server.wait().code(), Some(0));
 }
@@ -55,12 +54,12 @@ fn a_second_signal_cancels_the_calls_and_ends_the_process() {
     let mut deaf = server.call(tool("block", json!({ "gate": 1 }))).send();
     deaf.message();
     let mut subscription = server.listen();
-    server.signal(Signal::TERM);
+    server.signal(TERMINATE);
     subscription.reply(200);
-    server.signal(Signal::TERM);
+    server.signal(TERMINATE);
     assert_eq!(call.response().reply(500)["code"], -32800);
     held.assert_killed();
-    assert_eq!(server.wait().signal(), Some(Signal::TERM.as_raw()));
+    assert!(died_of(server.wait(), TERMINATE));
 }
 
 #[test]
@@ -69,9 +68,9 @@ fn a_call_that_a_second_signal_cancels_is_logged() {
     let mut call = server.call(tool("forever", json!({}))).send();
     call.message();
     let mut subscription = server.listen();
-    server.signal(Signal::TERM);
+    server.signal(TERMINATE);
     subscription.reply(200);
-    server.signal(Signal::TERM);
-    assert_eq!(server.wait().signal(), Some(Signal::TERM.as_raw()));
+    server.signal(TERMINATE);
+    assert!(died_of(server.wait(), TERMINATE));
     server.logged(&["forever", "outcome=cancelled"]);
 }

@@ -5,7 +5,7 @@
 use std::{fs, thread};
 
 use fastrand::Rng;
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
 use crate::client::{Client, Connection, Request};
@@ -162,7 +162,7 @@ fn each_request_gets_the_one_reply_that_it_is_owed_and_nothing_leaks() {
     };
     // Every job's slot is free, and the server exits only when none is taken or waited for.
     drop(Vec::from_iter((0..JOBS).map(occupy)));
-    server.signal(Signal::TERM);
+    server.signal(crate::support::signals::TERMINATE);
     assert_eq!(server.wait().code(), Some(0));
     assert!(!server.stderr().contains("panicked"));
 }

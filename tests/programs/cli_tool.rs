@@ -194,7 +194,9 @@ fn run(params: Run, context: &Context) -> Result<Output, Error> {
 #[register]
 fn tidy(params: Run, context: &Context) -> Result<Output, Error> {
     let output = context.command(params.argv).run();
-    context.with_cancel(Cancel::new()).command(["sh", "-c", "sleep 0.5; touch undone"]).run()?;
+    let context = context.with_cancel(Cancel::new());
+    context.command(["sleep", "0.5"]).run()?;
+    context.command(["touch", "undone"]).run()?;
     output
 }
 

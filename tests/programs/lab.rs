@@ -84,11 +84,17 @@ fn count(context: &Context) -> u8 {
 struct Script {
     script: String,
     seconds: Option<f64>,
+    /// The words that run it. By default, `sh -c`.
+    with: Option<Vec<String>>,
 }
 
 #[register]
-fn shell(Script { script, seconds }: Script, context: &Context) -> Result<Output, Error> {
-    context.command(["sh", "-c", &script]).timeout(seconds.map(Duration::from_secs_f64)).exec()
+fn shell(Script { script, seconds, with }: Script, context: &Context) -> Result<Output, Error> {
+    let words = with.unwrap_or_else(|| vec!["sh".into(), "-c".into()]);
+    context
+        .command(words.into_iter().chain([script]))
+        .timeout(seconds.map(Duration::from_secs_f64))
+        .exec()
 }
 
 #[register]

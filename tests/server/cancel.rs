@@ -1,12 +1,9 @@
 //! Progress, cancellation, and every way of ending that must leave no process behind.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::peer::{Peer, notification, request};
-use crate::support::{eventually, is_running};
+use crate::support::{eventually, is_running, signals};
 
 fn cancel(id: impl Into<Value>) -> Value {
     notification("$/cancelRequest", json!({ "id": id.into() }))
@@ -79,14 +76,11 @@ fn a_cancel_racing_with_completion_leaves_exactly_one_reply() {
 
 #[test]
 fn a_signal_stops_grandchildren_and_then_ends_the_server() {
-    for signal in [2, 15, 1] {
+    for &signal in signals::ALL {
         let mut peer = Peer::start(&[], true);
         let grandchild = peer.start_grandchild(1);
-        Command::new("kill")
-            .args([format!("-{signal}"), peer.child.id().to_string()])
-            .status()
-            .unwrap();
-        assert_eq!(peer.wait().signal(), Some(signal));
+        signals::send(&peer.child, signal);
+        assert!(signals::died_of(peer.wait(), signal));
         eventually("the grandchild is gone", || !is_running(grandchild));
     }
 }

@@ -1,10 +1,12 @@
 //! Nothing slow holds up anything else, within the limits.
 
+#[cfg(target_os = "linux")]
 use std::io::Write;
 
 use serde_json::{Value, json};
 
 use crate::peer::{Peer, frame, notification, request};
+#[cfg(target_os = "linux")]
 use crate::support::eventually;
 
 fn block(id: u32) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::peer::{Peer, frame, request};
+use crate::peer::{Peer, request};
 
 fn echo(text: &str) -> String {
     request(1, "echo", json!({ "text": text })).to_string()
@@ -82,7 +82,7 @@ fn a_message_past_the_limit_is_refused_at_once_and_never_held() {
     let mut peer = Peer::ready();
     peer.write(format!("Content-Length: {}\r\n\r\n", 100 << 20));
     assert_eq!(peer.receive()["error"]["code"], -32600);
-    let lookalike = frame(echo("not a request")).repeat(20_000);
+    let lookalike = crate::peer::frame(echo("not a request")).repeat(20_000);
     (0..100).for_each(|_| peer.write(&lookalike[..1 << 20]));
     peer.assert_quiet_and_well();
     assert!(peer.status("VmHWM") < 40_000);

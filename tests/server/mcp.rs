@@ -134,7 +134,7 @@ fn text_for_a_number_or_an_object_is_converted_on_mcp_only() {
 #[test]
 fn progress_goes_to_the_token_and_nothing_follows_a_cancel() {
     let Client { mut peer, .. } = Client::legacy();
-    let arguments = json!({ "script": "sleep 600 & echo $!; wait" });
+    let arguments = crate::support::python_params(crate::peer::WITH_CHILD);
     peer.send(request(
         1,
         "tools/call",

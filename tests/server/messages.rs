@@ -161,7 +161,10 @@ fn a_panic_fails_one_request() {
 fn a_handler_can_neither_print_into_the_protocol_nor_read_from_it() {
     let mut peer = Peer::ready();
     assert_eq!(peer.call("noisy", json!({}))["result"], 0);
-    assert_eq!(peer.call("shell", json!({ "script": "cat" }))["result"]["stdout"], "");
+    assert_eq!(
+        peer.call("shell", crate::support::python_params("out(sys.stdin.read())"))["result"]["stdout"],
+        ""
+    );
     peer.assert_quiet_and_well();
     assert_eq!(peer.stderr(), "printed by a handler\nprinted by a library\n");
 }

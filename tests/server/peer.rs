@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{eventually, program};
+use crate::support::{eventually, program, python_params, signals};
+
+/// Prints the process id of a child of its own, and waits.
+pub const WITH_CHILD: &str = "out(f'{sleeper()}\\n'); hang()";
 
 pub struct Peer {
     pub child: Child,
@@ -31,15 +34,20 @@ pub fn frame(body: impl AsRef<[u8]>) -> Vec<u8> {
 impl Peer {
     /// Starts `lab serve` with `flags`. Nothing is read from it until a message is asked for.
     pub fn spawn(flags: &[&str]) -> Self {
-        // A test run in the background, or under `nohup`, would pass on signals that are ignored.
-        Self::spawn_under(&["env", "--default-signal"], flags)
+        Self::spawn_as(Command::new(program("lab")), flags)
     }
 
     /// As [`spawn`](Self::spawn), through a `wrapper` that ends by running its last arguments.
+    #[cfg(unix)]
     pub fn spawn_under(wrapper: &[&str], flags: &[&str]) -> Self {
-        let stderr = tempfile::tempfile().unwrap();
         let mut command = Command::new(wrapper[0]);
         command.args(&wrapper[1..]).arg(program("lab"));
+        Self::spawn_as(command, flags)
+    }
+
+    fn spawn_as(mut command: Command, flags: &[&str]) -> Self {
+        let stderr = tempfile::tempfile().unwrap();
+        signals::prepare(&mut command);
         command.arg("serve").args(flags).env_remove("WSP_LOG").env_remove("RUST_BACKTRACE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone().unwrap());
         let uses_lines = flags.contains(&"--lines") || flags.contains(&"--mcp");
@@ -100,9 +108,9 @@ impl Peer {
         assert_eq!(self.call("math/add", json!({ "a": 1, "b": 2 }))["result"], 3);
     }
 
-    /// Starts a shell with a child of its own, and gives that one's process id. Needs progress.
+    /// Starts a command with a child of its own, and gives that one's process id. Needs progress.
     pub fn start_grandchild(&mut self, id: u32) -> u32 {
-        self.send(request(id, "shell", json!({ "script": "sleep 600 & echo $!; wait" })));
+        self.send(request(id, "shell", python_params(WITH_CHILD)));
         self.receive()["params"]["value"]["text"].as_str().unwrap().trim().parse().unwrap()
     }
 

@@ -1,17 +1,18 @@
 //! Commands under a server whose client, parent or system is unkind.
 
-use std::io::Write;
-
 use serde_json::json;
 
-use crate::peer::{Peer, frame, notification, request};
-use crate::support::{eventually, is_running};
+use crate::peer::{Peer, notification, request};
+use crate::support::{eventually, is_running, python_params};
 
-/// Has a server run `script`, which must write a process id to the file `$0`, and gives that id.
+/// Has a server run `script`, which must `note` a process id, and gives that id.
 fn start(peer: &mut Peer, script: &str, seconds: Option<f64>) -> u32 {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let script = script.replace("$0", file.path().to_str().unwrap());
-    peer.send(request(1, "shell", json!({ "script": script, "seconds": seconds })));
+    let note =
+        format!(r"def note(pid): open({}, 'ab', 0).write(b'%d\n' % pid)", json!(file.path()));
+    let mut params = python_params(&format!("{note}\n{script}"));
+    params["seconds"] = json!(seconds);
+    peer.send(request(1, "shell", params));
     let read = || std::fs::read_to_string(&file).unwrap().strip_suffix('\n')?.parse().ok();
     eventually("the command has started", || read().is_some());
     read().unwrap()
@@ -26,8 +27,8 @@ fn unread() -> Peer {
 
 #[test]
 fn commands_end_when_the_server_is_killed() {
-    let own_session = "python3 -c 'import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)' > $0 & wait";
-    for script in ["trap '' TERM; sleep 600 & echo $! > $0; wait", own_session] {
+    let deaf = "import signal; signal.signal(15, signal.SIG_IGN); note(sleeper()); hang()";
+    for script in [deaf, "note(sleeper(start_new_session=True)); hang()"] {
         let mut peer = Peer::ready();
         let grandchild = start(&mut peer, script, None);
         peer.child.kill().unwrap();
@@ -38,18 +39,18 @@ fn commands_end_when_the_server_is_killed() {
 #[test]
 fn closing_the_servers_output_ends_it_and_its_quiet_command() {
     let mut peer = unread();
-    let child = start(&mut peer, "echo $$ > $0; sleep 600", None);
+    let child = start(&mut peer, "note(os.getpid()); hang()", None);
     peer.child.stdout = None;
     assert_eq!(peer.wait().code(), Some(0));
     assert!(!is_running(child));
 }
 
-const CHATTY: &str = "echo $$ > $0; while :; do head -c 100000 /dev/zero; sleep 0.01; done";
+const CHATTY: &str = "note(os.getpid())\nwhile True: out(bytes(100000)); time.sleep(0.01)";
 
 #[test]
 fn a_timeout_stops_a_chatty_command_though_the_client_has_stopped_reading() {
     let mut peer = unread();
-    let child = start(&mut peer, CHATTY, Some(2.0));
+    let child = start(&mut peer, CHATTY, Some(4.0));
     eventually("the command is gone", || !is_running(child));
     let reply =
         std::iter::repeat_with(|| peer.receive()).find(|message| message["id"] == 1).unwrap();
@@ -73,14 +74,14 @@ fn a_cancel_and_the_end_of_input_are_heard_though_the_client_has_stopped_reading
 }
 
 #[test]
+#[cfg(unix)]
 fn with_few_files_allowed_commands_run_or_wait() {
     for limit in ["ulimit -Sn 100", "ulimit -n 100"] {
         let mut peer =
             Peer::spawn_under(&["sh", "-c", &format!(r#"{limit}; exec "$0" "$@""#)], &[]);
         peer.call("initialize", json!({}));
-        let calls = (0..60)
-            .map(|id| frame(request(id, "shell", json!({ "script": "sleep 0.2" })).to_string()));
-        peer.child.stdin.as_mut().unwrap().write_all(&calls.collect::<Vec<_>>().concat()).unwrap();
+        let call = |id| request(id, "shell", json!({ "script": "sleep 0.2" })).to_string();
+        peer.write((0..60).flat_map(|id| crate::peer::frame(call(id))).collect::<Vec<_>>());
         for _ in 0..60 {
             let reply = peer.receive();
             assert_eq!(reply["result"]["exit_code"], 0, "{reply}");
@@ -89,6 +90,7 @@ fn with_few_files_allowed_commands_run_or_wait() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_parents_signal_settings_have_no_effect() {
     for setting in ["--ignore-signal", "--block-signal"] {
         let mut peer = Peer::spawn_under(&["env", setting], &[]);

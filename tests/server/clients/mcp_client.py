@@ -7,9 +7,16 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 
 LAB, MODE, VERSION = sys.argv[1:]
+WITH_CHILD = """import os, subprocess, sys
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+os.write(1, b"%d" % child.pid + os.linesep.encode())
+child.wait()"""
 
 
 def is_running(pid):
+    if sys.platform == "win32":
+        listed = subprocess.check_output(["tasklist", "/nh", "/fi", f"PID eq {pid}"])
+        return pid.encode() in listed.split()
     ps = subprocess.run(
         ["ps", "-o", "stat=", "-p", pid], capture_output=True, check=False
     )
@@ -52,7 +59,7 @@ async def drive(client):
             reports.append(message.strip())
             scope.cancel()
 
-        script = {"script": "sleep 600 & echo $!; wait"}
+        script = {"script": WITH_CHILD, "with": [sys.executable, "-c"]}
         await client.call_tool("shell", script, progress_callback=cancel)
     assert scope.cancelled_caught
     while is_running(reports[-1]):
