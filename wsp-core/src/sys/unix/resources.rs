@@ -24,3 +24,7 @@ pub(crate) fn is_shortage(error: &io::Error) -> bool {
         Some(Errno::MFILE | Errno::NFILE | Errno::AGAIN | Errno::NOMEM)
     )
 }
+
+/// A connection is closed in a child already.
+#[cfg(feature = "http")]
+pub(crate) fn keep_from_children(_: &std::net::TcpStream) {}

@@ -17,3 +17,12 @@ pub(crate) fn is_shortage(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::OutOfMemory
         || error.raw_os_error().is_some_and(|code| shortages.contains(&code.cast_unsigned()))
 }
+
+/// A child that inherited an accepted connection would hold it open, as happens under Wine.
+#[cfg(feature = "http")]
+pub(crate) fn keep_from_children(stream: &std::net::TcpStream) {
+    use std::os::windows::io::AsRawSocket;
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    // SAFETY: the socket is open.
+    unsafe { SetHandleInformation(stream.as_raw_socket() as _, HANDLE_FLAG_INHERIT, 0) };
+}

@@ -172,6 +172,7 @@ async fn accept(shared: Arc<Shared>, socket: TcpListener) {
                 continue;
             }
         };
+        crate::sys::resources::keep_from_children(&stream);
         if shared.connections.load(Relaxed) < shared.max_connections {
             shared.connections.fetch_add(1, Relaxed);
             reactor.handle.spawn(converse(Counted(shared.clone()), reactor.clone(), stream));
