@@ -295,3 +295,69 @@ fn a_release_that_is_too_old_is_told_which_is_needed() {
     let error = refused(sandbox.call("list", json!({})), -31004);
     assert!(text(&error["message"]).contains("4.23 or later"), "{error}");
 }
+
+#[test]
+#[ignore = "needs micromamba and conda-forge"]
+fn conda_makes_the_projects_environment_from_its_file() {
+    let sandbox = Sandbox::adapter("conda");
+    let file =
+        format!("name: demo\ndependencies: [python={}]\nvariables: {{ A: b }}", PYTHON.minor);
+    sandbox.write("environment.yml", &file);
+    let details = sandbox.call("create", json!({})).unwrap();
+    assert!(text(&details["python_version"]).starts_with(&PYTHON.minor), "{details}");
+    assert_eq!(sandbox.output("demo", &["printenv", "A"]), "b");
+    // What pip installed for an earlier Python cannot be imported.
+    let stranded = prefix(&details).join("lib/python3.6/site-packages/old-1.dist-info");
+    fs::create_dir_all(&stranded).unwrap();
+    fs::write(stranded.join("METADATA"), "Name: old\nVersion: 1\n").unwrap();
+    assert_eq!(sandbox.get("demo").unwrap(), details);
+}
+
+#[test]
+#[ignore = "installs Poetry"]
+fn poetry_keeps_its_cached_environment_after_in_project_is_set() {
+    let sandbox = Sandbox::project("poetry", "");
+    let details = sandbox.call("create", json!({})).unwrap();
+    sandbox.write("poetry.toml", "virtualenvs.in-project = true");
+    assert_eq!(sandbox.run(&["poetry", "env", "info", "--path"]), details["prefix"]);
+    assert_eq!(sandbox.call("resolve", json!({})).unwrap()["prefix"], details["prefix"]);
+    assert!(text(&refused(sandbox.create("new"), -31004)["message"]).contains("delete it"));
+    sandbox.delete(text(&details["id"])).unwrap();
+    assert_eq!(sandbox.call("create", json!({})).unwrap()["id"], ".venv");
+}
+
+#[test]
+#[ignore = "installs tox"]
+fn tox_restores_a_packages_dependency_follows_the_users_settings_and_passes_the_terminal() {
+    let mut sandbox =
+        Sandbox::project("tox", "dependencies = ['six']\n[tool.setuptools]\npackages = []");
+    sandbox.write("tox.ini", "[tox]\nenv_list = one");
+    let work = sandbox.root.join("work");
+    let settings = sandbox.write("user.ini", &format!("[tox]\nwork_dir = {}", work.display()));
+    sandbox.set("TOX_USER_CONFIG_FILE", settings);
+    sandbox.set("TERM", "xterm");
+    assert_eq!(prefix(&sandbox.create("one").unwrap()), work.join("one"));
+    assert_eq!(sandbox.call("resolve", json!({})).unwrap()["prefix"], json!(work.join("one")));
+    assert_eq!(sandbox.output("one", &["printenv", "TERM"]), "xterm");
+    sandbox.call("uninstall", json!({ "id": "one", "packages": ["six"] })).unwrap();
+    let details = sandbox.call("sync", json!({ "id": "one" })).unwrap();
+    assert!(crate::sandbox::packages(&details).contains(&"six".into()), "{details}");
+}
+
+#[test]
+fn the_venv_adapter_takes_the_python_that_the_project_pins() {
+    let sandbox = Sandbox::adapter("venv");
+    sandbox.write(".python-version", "\u{feff}# ours\r\n3.99\r\n");
+    assert!(text(&refused(sandbox.create(".venv"), -31003)["message"]).contains("3.99"));
+}
+
+#[test]
+fn an_environment_in_another_projects_folder_is_deleted_only_by_force() {
+    let sandbox = Sandbox::adapter("venv");
+    let theirs = sandbox.write("other/requirements.txt", "").with_file_name(".venv");
+    sandbox.venv(&theirs);
+    sandbox.write(".venv", "other/.venv");
+    assert_eq!(refused(sandbox.delete(".venv"), -31004)["data"]["reason"], "unsafe-to-delete");
+    sandbox.force_delete(".venv").unwrap();
+    assert!(!theirs.exists());
+}

@@ -110,6 +110,21 @@ class Collector(EnvironmentCollectorInterface):
 }
 
 #[test]
+fn a_wrapper_that_reads_a_file_is_run_every_time() {
+    let sandbox = hatch("A = '{env:MODE}'");
+    let (mode, real) = (sandbox.root.join("mode"), tools::program("hatch"));
+    write_script(
+        &sandbox.root.join("bin/hatch"),
+        &format!("MODE=$(cat {mode:?}) exec {real:?} \"$@\""),
+    );
+    for expected in ["one", "two"] {
+        fs::write(&mode, expected).unwrap();
+        assert_eq!(sandbox.output("one", &["printenv", "A"]), expected);
+    }
+    assert_eq!(names_in(&folder(&sandbox)), [""; 0]);
+}
+
+#[test]
 fn a_cache_that_is_damaged_gone_or_unwritable_loses_nothing() {
     let sandbox = hatch("A = 'value'");
     changes_to(&sandbox, "one", "A", "value");

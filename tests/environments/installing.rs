@@ -64,6 +64,23 @@ fn sync_follows_included_groups_and_names_one_that_is_missing() {
 }
 
 #[test]
+fn a_requirements_file_with_hashes_syncs_beside_the_projects_own_dependencies() {
+    use sha2::{Digest, Sha256};
+    let sandbox = offline(&["alpha", "beta"]);
+    let digest = Sha256::digest(std::fs::read(wheel(&sandbox, "alpha")).unwrap());
+    let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    sandbox.write("requirements.txt", &format!("alpha==1 --hash=sha256:{digest}"));
+    sandbox.write(
+        "pyproject.toml",
+        "[project]\nname = 'a'\nversion = '1'\ndependencies = ['alpha', 'beta']",
+    );
+    assert_eq!(
+        packages(&sandbox.call("sync", json!({ "id": ".venv" })).unwrap()),
+        ["alpha", "beta"]
+    );
+}
+
+#[test]
 fn an_installers_output_reaches_a_client_as_progress() {
     let sandbox = offline(&["alpha"]);
     let mut server = sandbox.wsp();

@@ -129,7 +129,8 @@ impl Shell {
         for line in shown.lines() {
             let after = |mark: &str| line.find(mark).map(|at| line.split_at(at + mark.len()));
             if let Some((prompt, answer)) = after("[y/N] ").or(after("]: ")) {
-                self.screen.shows(prompt.trim_end());
+                // The home folder has another name on the real screen.
+                self.screen.shows(prompt.rsplit(HOME).next().unwrap().trim_end());
                 self.screen.press(&format!("{answer}\n"));
             }
         }

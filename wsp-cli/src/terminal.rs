@@ -23,7 +23,7 @@ pub(crate) fn without_escapes(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-/// `text`, cut to at most `width` columns with an ellipsis.
+/// `text`, cut to at most `width` columns with an ellipsis. A path keeps its end.
 pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return text.into();
@@ -34,5 +34,20 @@ pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
         used += if c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) };
         used > width
     };
+    // Paths differ at their ends.
+    if std::path::Path::new(text).is_absolute() {
+        return ["…", text.rsplit(is_over).next().unwrap_or_default()].concat().into();
+    }
     [&text[..text.find(is_over).unwrap_or(text.len())], "…"].concat().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fit;
+
+    #[test]
+    fn a_path_keeps_its_end_and_other_text_its_start() {
+        let path = std::env::temp_dir().join("a-long-name").display().to_string();
+        assert_eq!((&*fit(&path, 5), &*fit("a-long-name", 5)), ("…name", "a-lo…"));
+    }
 }

@@ -1,6 +1,7 @@
 //! `--adapter auto`: each call goes to the adapter of its own project's tool.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -36,7 +37,9 @@ impl Loaded {
         if self.announced.insert(root, manager) != Some(manager) {
             // A folder's name may hold anything, and this may be a terminal.
             let why = why.replace(char::is_control, "\u{fffd}");
-            eprintln!("wsp: using the {} adapter, {why}", manager.name());
+            // In one write, since an editor logs each piece that it reads.
+            let line = format!("wsp: using the {} adapter, {why}\n", manager.name());
+            let _ = io::stderr().write_all(line.as_bytes());
         }
         if let Some(adapter) = self.adapters.get(&manager) {
             return Ok(adapter.clone());

@@ -112,6 +112,9 @@ struct PythonParams {
     project: Option<PathBuf>,
     /// The one that `create` was given, whose version is `python_version`.
     interpreter: Option<PathBuf>,
+    /// Without a version, take the one in the project's `.python-version`.
+    #[param(default)]
+    pinned: bool,
 }
 
 /// An installed Python's path and full version.
@@ -120,8 +123,9 @@ fn interpreter(params: PythonParams, ctx: &Context) -> Result<Interpreter> {
     if let (Some(path), Some(version)) = (params.interpreter, params.python_version.clone()) {
         return Ok(Interpreter { path, version });
     }
+    let pin = || project::pinned_version(params.project.as_deref().filter(|_| params.pinned)?);
     python::require(
-        params.python_version.as_deref(),
+        params.python_version.clone().or_else(pin).as_deref(),
         &Requirement::of(params.project.as_deref())?,
         ctx,
     )

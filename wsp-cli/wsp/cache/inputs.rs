@@ -1,8 +1,8 @@
 //! The files that an answer depends on, and whether they have changed.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
@@ -32,11 +32,34 @@ pub(super) struct Stamp<'a> {
     pub(super) settled: Option<(SystemTime, &'a Path)>,
 }
 
+/// Whether this is a shell script that decides what to run from things that cannot be noted.
+pub(super) fn is_opaque(program: &Path) -> bool {
+    const DECISIONS: [&str; 10] =
+        ["source", ".", "read", "eval", "if", "case", "for", "while", "&&", "||"];
+    let is_small = program.metadata().is_ok_and(|about| about.len() < 1 << 20);
+    let text = is_small.then(|| fs::read_to_string(program).ok()).flatten().unwrap_or_default();
+    // An installer's own launcher begins as a shell script where the path to Python is awkward.
+    let is_python = text.lines().take(2).any(|line| {
+        line.starts_with("#!") && line.contains("python") || line.starts_with("'''exec'")
+    });
+    let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let decides = |line: &str| {
+        line.contains("$(")
+            || line.contains('`')
+            || line.split_whitespace().any(|word| DECISIONS.contains(&word))
+    };
+    !is_python && !is_shim(program) && code.any(decides)
+}
+
+fn is_shim(program: &Path) -> bool {
+    program.parent().is_some_and(|folder| folder.ends_with("shims"))
+}
+
 impl Inputs {
     /// Adds the tool's program, whatever decides what it runs, and wsp itself.
     pub(super) fn add_program(&mut self, program: &Path, here: &Path) {
         self.contents.extend(env::current_exe().into_iter().chain([program.into()]));
-        if program.parent().is_some_and(|folder| folder.ends_with("shims")) {
+        if is_shim(program) {
             let home = env::home_dir().unwrap_or_default();
             let folders = here.ancestors().chain([&*home]);
             self.contents.extend(folders.flat_map(|it| SHIM_SETTINGS.map(|name| it.join(name))));

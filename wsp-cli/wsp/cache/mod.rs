@@ -58,7 +58,7 @@ pub(crate) fn candidates(
     }
     let started = SystemTime::now();
     let Answer { candidates, inputs } = ask()?;
-    if let Some((file, mut inputs)) = file.zip(inputs) {
+    if let Some((file, mut inputs)) = file.zip(inputs).filter(|_| !inputs::is_opaque(program)) {
         inputs.add_program(program, &here);
         if let Err(error) = save(&file, &candidates, inputs, plain, started) {
             log::debug!("the answer of {} was not kept: {error:#}", program.display());

@@ -9,13 +9,16 @@ use serde::Serialize;
 use wsp_core::{Context, params, register};
 
 use super::lookup::Environment;
-use super::project::{InProject, invalid_param};
+use super::project::{InProject, invalid_param, with_backend};
 use super::variables::{self, Changes};
 use crate::managers::Variables;
 use crate::python::shell::{self, Shell};
 use crate::python::{EnvironmentFolder, redirect};
 
 const METHOD: &str = "environment/activation";
+
+/// A terminal needs these, whatever a tool would keep from its own commands.
+const TERMINALS_OWN: [&str; 6] = ["COLORTERM", "PATH", "SHELL", "TERM", "TERMINFO", "TERM_PROGRAM"];
 
 #[params]
 struct ActivationParams {
@@ -45,9 +48,10 @@ struct Activation {
 /// Give the variables that put a terminal, a debugger or a language server in an environment.
 #[register("environment/activation", kind = "composite")]
 fn activation(params: InProject<ActivationParams>, ctx: &Context) -> Result<Activation> {
-    let (params, ctx) = params.enter(METHOD, ctx)?;
+    let (params, ctx) = params.enter_folder(METHOD, ctx)?;
     let (Changes { mut set, mut unset, path }, folder) = match (params.id, params.prefix) {
         (Some(id), None) => {
+            let ctx = with_backend(ctx)?;
             let (environment, _in_use) = Environment::find_for_use(&id, &ctx)?;
             let mut changes = Changes::all(&environment, &ctx)?;
             if environment.candidate.default {
@@ -82,7 +86,8 @@ fn activation(params: InProject<ActivationParams>, ctx: &Context) -> Result<Acti
     let path_prepend: Vec<_> =
         env::split_paths(&front).map(|it| it.display().to_string()).collect();
 
-    unset.retain(|name| !set.contains_key(name) && name != "PATH" && !shell::keeps(name));
+    let stays = |name: &str| TERMINALS_OWN.contains(&name) || shell::keeps(name);
+    unset.retain(|name| !set.contains_key(name) && !stays(name));
     unset.sort();
     unset.dedup();
     let script = params.shell.map(|shell| shell.script(&set, &unset, &path_prepend)).transpose()?;

@@ -24,13 +24,14 @@ const METHOD: &str = "environment/create";
 
 #[params]
 struct CreateParams {
-    /// The new environment's name. Leave it out for the one that the project uses by default.
+    /// The new environment's name, of at most 128 characters. Leave it out for the one that the project uses by default.
     #[param(min = 1, max = 256)]
     name: Option<String>,
     /// The version of Python, as X.Y or X.Y.Z.
     #[param(pattern = r"^(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){1,2}$")]
     python_version: Option<String>,
     /// The Python to build it on, such as a path from python/list.
+    #[param(value_name = "PATH")]
     interpreter: Option<PathBuf>,
 }
 

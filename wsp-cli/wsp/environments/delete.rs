@@ -13,6 +13,8 @@ use super::backend;
 use super::lookup::{Environment, Survey, not_found, redirects};
 use super::project::InProject;
 use super::variables::ID_VARIABLE;
+use crate::managers::Candidate;
+use crate::python::project::{OTHER_PROJECT_FILES, PYPROJECT};
 use crate::python::{EnvironmentFolder, foreign_files};
 use crate::system::lock::{Lock, Mode, PathLock, TryLock};
 use crate::system::platform::{self, RealPath};
@@ -35,7 +37,8 @@ struct DeleteParams {
 fn delete(params: InProject<DeleteParams>, ctx: &Context) -> Result<Deleted> {
     let (DeleteParams { id, force }, ref ctx) = params.enter("environment/delete", ctx)?;
     let Environment { candidate, folder } = find_only(&id, force, ctx)?;
-    let warning = candidate.delete_warning.as_deref().filter(|_| !force);
+    let warning = candidate.delete_warning.clone().or_else(|| other_owner(&candidate, &folder));
+    let warning = warning.as_deref().filter(|_| !force);
     if let Some(reason) = unsafe_reason(&folder, ctx).or(warning) {
         return Err(refusal(&id, &folder, reason).into());
     }
@@ -75,6 +78,20 @@ fn find_only(id: &str, force: bool, ctx: &Context) -> Result<Environment> {
         return Err(refusal(id, &found.folder, &reason).into());
     }
     Ok(found)
+}
+
+/// A `.venv` file or a setting may lead to the environment in another project's folder.
+fn other_owner(candidate: &Candidate, folder: &EnvironmentFolder) -> Option<String> {
+    let (own, around) = (candidate.project.as_deref()?, folder.prefix.parent()?);
+    let mut files = OTHER_PROJECT_FILES.into_iter().chain([PYPROJECT]);
+    let is_others = platform::file_id(around) != platform::file_id(own)
+        && files.any(|name| around.join(name).is_file());
+    is_others.then(|| {
+        format!(
+            "belongs to the project in {}; delete it from there, or pass force",
+            around.display()
+        )
+    })
 }
 
 fn ensure_nothing_is_lost(id: &str, folder: &EnvironmentFolder, ctx: &Context) -> Result<()> {

@@ -12,7 +12,8 @@ use super::results::Details;
 use super::variables::{self, Changes};
 use super::{backend, pip};
 use crate::managers::Manager;
-use crate::python::requirements::{Requirements, Unknown, normalised};
+use crate::python::project::normalised;
+use crate::python::requirements::{Requirements, Unknown};
 use crate::python::{EnvironmentFolder, conda_packages};
 use crate::system::lock::PathLock;
 
@@ -59,9 +60,14 @@ fn sync(params: InProject<SyncParams>, ctx: &Context) -> Result<Details> {
             let fault = format!("names '{name}', which the project in {} lacks", root.display());
             invalid_param(METHOD, param, "choice", &fault)
         };
-        let Requirements { options, packages } =
+        let Requirements { files, editable, packages } =
             Requirements::read(&root, &groups, &extras)?.map_err(unknown)?;
-        pip::install(&options, &packages, &environment.folder, &ctx.with_working_folder(root))
+        let (folder, ctx) = (&environment.folder, ctx.with_working_folder(root));
+        // Once one file has hashes, pip wants them for everything else in that run.
+        for file in files {
+            pip::install(Some(format!("--requirement={file}")), &[], folder, &ctx)?;
+        }
+        pip::install(editable.map(|it| format!("--editable={it}")), &packages, folder, &ctx)
     })
 }
 
@@ -73,7 +79,7 @@ fn install(params: InProject<PackageParams>, ctx: &Context) -> Result<Details> {
     change(&environment.id, &ctx, |environment @ Environment { folder, .. }, ctx| {
         let is_for_tool = |package: &String| !(folder.is_conda() && only_pip_reads(package));
         let rest = offer(backend::INSTALL, packages, is_for_tool, environment, ctx)?;
-        pip::install(&[], &rest, folder, ctx)
+        pip::install(None, &rest, folder, ctx)
     })
 }
 

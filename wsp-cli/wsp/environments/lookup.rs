@@ -8,7 +8,7 @@ use wsp_core::{Context, Error, code, environment};
 
 use super::backend;
 use super::results::{Details, Origin};
-use crate::managers::Candidate;
+use crate::managers::{Candidate, Reach};
 use crate::python::{EnvironmentFolder, Health, HealthChecker, installed_packages, redirect};
 use crate::system::lock::{Lock, Mode};
 use crate::system::parallel;
@@ -22,7 +22,15 @@ pub(super) struct Environment {
 impl Environment {
     /// An id is only ever compared with the back end's own. It is never made into a path.
     pub(super) fn find(id: &str, ctx: &Context) -> Result<Environment> {
-        let (candidate, prefix) = backend::find(ctx, id)?.ok_or_else(|| not_found(id))?;
+        let unknown = || match (not_found(id), ctx.state()) {
+            (error, Ok(Reach::Store)) => {
+                let message =
+                    format!("{}, and --adapter auto reaches a project's own", error.message());
+                error.with_message(message)
+            }
+            (error, _) => error,
+        };
+        let (candidate, prefix) = backend::find(ctx, id)?.ok_or_else(unknown)?;
         let folder = EnvironmentFolder::open(prefix)?.ok_or_else(|| not_found(id))?;
         Ok(Environment { candidate, folder })
     }

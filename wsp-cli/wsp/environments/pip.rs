@@ -10,18 +10,18 @@ use crate::python::EnvironmentFolder;
 const SCRIPT: &str = include_str!("run_pip.py");
 
 pub(super) fn install(
-    options: &[String],
+    option: Option<String>,
     packages: &[String],
     folder: &EnvironmentFolder,
     ctx: &Context,
 ) -> Result<()> {
-    if options.is_empty() && packages.is_empty() {
+    if option.is_none() && packages.is_empty() {
         return Ok(());
     }
     // pip's own settings files could name another place.
     let prefix = format!("--prefix={}", folder.prefix.display());
     let action = ["install", "--no-user", "--target=", &prefix];
-    run(action.into_iter().chain(options.iter().map(String::as_str)), packages, folder, ctx)
+    run(action.into_iter().chain(option.as_deref()), packages, folder, ctx)
 }
 
 pub(super) fn uninstall(

@@ -12,6 +12,7 @@ pub(super) struct InProject<P> {
     #[serde(flatten)]
     params: P,
     /// The project's folder, or one inside it. By default, the working folder.
+    #[param(value_name = "DIR")]
     project: Option<PathBuf>,
 }
 
@@ -23,15 +24,28 @@ type Choose = dyn Fn(&Path, &Context) -> Result<Registry> + Send + Sync;
 impl<P> InProject<P> {
     /// The method's own params, and a context that acts in the project through its back end.
     pub(super) fn enter(self, method: &str, ctx: &Context) -> Result<(P, Context)> {
-        let mut ctx = match self.project {
+        let (params, ctx) = self.enter_folder(method, ctx)?;
+        Ok((params, with_backend(ctx)?))
+    }
+
+    /// As [`Self::enter`], for a call that may need no back end.
+    pub(super) fn enter_folder(self, method: &str, ctx: &Context) -> Result<(P, Context)> {
+        let ctx = match self.project {
             Some(project) => ctx.with_working_folder(real_folder(&project, method, ctx)?),
             None => ctx.clone(),
         };
-        if let Ok(BackendChooser(choose)) = ctx.state() {
-            ctx = ctx.with_methods_of(&choose(&ctx.working_folder()?, &ctx)?.context());
-        }
         Ok((self.params, ctx))
     }
+}
+
+/// A context with the back end of the project that it is in.
+pub(super) fn with_backend(ctx: Context) -> Result<Context> {
+    Ok(match ctx.state() {
+        Ok(BackendChooser(choose)) => {
+            ctx.with_methods_of(&choose(&ctx.working_folder()?, &ctx)?.context())
+        }
+        Err(_) => ctx,
+    })
 }
 
 /// Tools name their environments after the folder as it is with every link followed.

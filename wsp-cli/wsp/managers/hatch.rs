@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::settings::{self, MAX_NAMES};
 use super::{Files, Layout};
-use crate::python::project::PYPROJECT;
+use crate::python::project::{self, PYPROJECT};
 use crate::python::redirect;
 use crate::system::folders;
 use crate::system::state::path_variable;
@@ -27,7 +27,7 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
         None => (PYPROJECT, &["tool", "hatch", "envs"], &pyproject["tool"]["hatch"]["envs"]),
     };
     let name = pyproject["project"]["name"].as_str();
-    let name = settings::normalized(name.unwrap_or(&settings::folder_name(root)));
+    let name = project::normalised(name.unwrap_or(&settings::folder_name(root)));
     let data = central_folder(root, files)?;
     let is_flat = data == settings::home().join(".virtualenvs") || data.starts_with(root);
     let id = settings::short_hash::<Sha256>(&folders::casefold(root));

@@ -8,7 +8,7 @@ use serde_json::Value;
 use sha2::Sha256;
 
 use super::{Files, Layout, settings};
-use crate::python::project::{PYPROJECT, Requirement};
+use crate::python::project::{self, PYPROJECT, Requirement};
 use crate::python::redirect::DEFAULT_NAME;
 use crate::python::version;
 use crate::system::folders;
@@ -30,9 +30,9 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
         layout.refusal = Some("Poetry's setting virtualenvs.create is false".into());
     }
     let can_create = layout.refusal.is_none();
-    let uses_inside = in_project.unwrap_or(has_inside) && (has_inside || can_create);
+    let uses_inside = has_inside && in_project != Some(false);
     if uses_inside {
-        layout.prefer(DEFAULT_NAME, inside);
+        layout.prefer(DEFAULT_NAME, inside.clone());
     }
     for (id, prefix) in files.environments(&central, &stem)? {
         layout.add(id, prefix);
@@ -54,7 +54,16 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
     let requirement = Requirement::from_pyproject(&*files.pyproject(root)?);
     let made = layout.environments.iter().map(|one| &one.id[stem.len()..]);
     let newest = made.filter(|minor| requirement.allows(minor)).max_by_key(|v| version::numbers(v));
-    if let Some(id) = minor.as_deref().or(newest).map(|minor| format!("{stem}{minor}")) {
+    let id = minor.as_deref().or(newest).map(|minor| format!("{stem}{minor}"));
+    if in_project == Some(true) {
+        // Poetry makes no `.venv` while it has an environment from before that setting.
+        let Some(old) = id.as_ref().filter(|id| files.is_environment(&central.join(id))) else {
+            layout.prefer(DEFAULT_NAME, inside);
+            return Ok(layout);
+        };
+        layout.refusal = Some(format!("Poetry goes on using '{old}'; delete it to get a .venv"));
+    }
+    if let Some(id) = id {
         layout.prefer(&id, central.join(&id));
     }
     Ok(layout)
@@ -68,7 +77,7 @@ pub(crate) fn central_folder(files: &Files) -> Result<PathBuf> {
 fn base_name(root: &Path, pyproject: &Value) -> String {
     let name =
         pyproject["project"]["name"].as_str().or(pyproject["tool"]["poetry"]["name"].as_str());
-    let name = settings::sanitized(&settings::normalized(name.unwrap_or("non-package-mode")), "");
+    let name = settings::sanitized(&project::normalised(name.unwrap_or("non-package-mode")), "");
     format!("{name}-{}", settings::short_hash::<Sha256>(&folders::normcase(root)))
 }
 

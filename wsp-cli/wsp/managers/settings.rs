@@ -55,13 +55,6 @@ pub(super) fn folder_name(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// A project's name in the form that PEP 503 gives it.
-pub(super) fn normalized(name: &str) -> String {
-    let mut letters: Vec<_> = name.to_lowercase().replace(['_', '.'], "-").chars().collect();
-    letters.dedup_by(|a, b| *a == '-' && *b == '-');
-    letters.into_iter().collect()
-}
-
 /// The start of a name, with `_` for each character that would trouble a shell.
 pub(super) fn sanitized(name: &str, more: &str) -> String {
     let is_unsafe = |c| " $`!*@\"\\\r\n\t".contains(c) || more.contains(c);

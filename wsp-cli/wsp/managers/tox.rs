@@ -12,6 +12,8 @@ use super::settings::{self, MAX_NAMES};
 use super::{Files, Layout, venv};
 use crate::python::project::PYPROJECT;
 use crate::python::redirect;
+use crate::system::folders;
+use crate::system::state::path_variable;
 
 pub(super) const SETTINGS: [&str; 2] = ["tox.ini", "tox.toml"];
 
@@ -39,7 +41,9 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
         let text = settings::substitute(&settings::substitute(text, known), known);
         redirect::join(root, Path::new(&text))
     };
-    let chosen = settings::variable("TOX_WORK_DIR");
+    let users = users_settings(files)?;
+    let chosen =
+        settings::variable("TOX_WORK_DIR").or(option(&users, &["work_dir"]).map(String::from));
     let work =
         path(chosen.as_deref().or(option(&config, &["work_dir", "toxworkdir"])).unwrap_or(".tox"));
 
@@ -68,6 +72,13 @@ pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
         || layout.prefer_first(|_, _| true);
     layout.storage = Some(work).filter(|work| work.starts_with(root));
     Ok(layout)
+}
+
+/// The user's own defaults for tox's command line, which win over the project's settings.
+fn users_settings(files: &Files) -> Result<Value> {
+    let usual = || folders::authored_config("tox").join("config.ini");
+    let file = path_variable("TOX_USER_CONFIG_FILE").unwrap_or_else(usual);
+    files.text(&file)?.map_or(Ok(Value::Null), |text| from_ini(&file, &text, "tox"))
 }
 
 fn option<'a>(table: &'a Value, keys: &[&str]) -> Option<&'a str> {

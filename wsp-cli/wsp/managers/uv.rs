@@ -7,12 +7,9 @@ use glob::{MatchOptions, Pattern};
 use serde_json::Value;
 
 use super::{Files, Layout, venv};
-use crate::python::project::PYPROJECT;
+use crate::python::project::{OTHER_PROJECT_FILES, PYPROJECT};
 use crate::python::redirect::{self, DEFAULT_NAME};
 use crate::system::state;
-
-/// Files that mark a project which uv does not count as one.
-const OTHER_PROJECT_FILES: [&str; 4] = ["requirements.txt", "setup.py", "setup.cfg", "Pipfile"];
 
 pub(super) fn layout(start: &Path, files: &Files) -> Result<Layout> {
     let chosen = state::path_variable("UV_PROJECT_ENVIRONMENT");

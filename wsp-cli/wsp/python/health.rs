@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use wsp_core::{Context, Error};
 
-use super::{EnvironmentFolder, fingerprint, project, version};
+use super::{EnvironmentFolder, fingerprint, project, release, version};
 use crate::system::platform::{self, FileId, RealPath};
 use crate::system::shortage;
 
@@ -34,21 +34,7 @@ impl HealthChecker {
         if self.ctx.is_cancelled() {
             return Err(Error::cancelled().into());
         }
-        let recorded = &folder.recorded_version;
-        let version = self.version(folder)?.filter(|version| {
-            // Another minor version would not see the environment's packages.
-            let same_minor = version::minor(version) == version::minor(recorded);
-            let has_home = folder.home.as_deref().map(Path::exists);
-            if recorded.is_empty() {
-                !version.is_empty() && has_home == Some(true)
-            } else {
-                same_minor && has_home != Some(false)
-            }
-        });
-        Ok(Health {
-            broken: version.is_none(),
-            version: version.unwrap_or_else(|| recorded.clone()),
-        })
+        Ok(folder.health(self.version(folder)?))
     }
 
     fn version(&mut self, folder: &EnvironmentFolder) -> Result<Option<String>> {
@@ -64,12 +50,7 @@ impl HealthChecker {
         if !is_safe_to_run(&interpreter, &folder.prefix, &self.ctx)? {
             return Ok(recorded().filter(|_| which::which(&interpreter).is_ok()));
         }
-        let output = self.ctx.command([&*interpreter, Path::new("-V")]).output();
-        let output = shortage::runnable(output)?.filter(|output| output.exit_code == 0);
-        // Python 2 answers on stderr.
-        let answer = output.map(|output| output.stdout + &output.stderr).unwrap_or_default();
-        let version =
-            answer.split_whitespace().map(version::numeric_prefix).find(|word| word.contains('.'));
+        let version = release::ask(&interpreter, &self.ctx)?;
         self.versions.insert(file, version.clone());
         Ok(version)
     }

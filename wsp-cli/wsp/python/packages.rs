@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wsp_core::environment::Package;
 
-use super::EnvironmentFolder;
 use super::folder::CONDA_MARKER;
+use super::{EnvironmentFolder, version};
 use crate::system::{platform, shortage, state};
 
 /// The environment's own packages, sorted by name.
 pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Package>> {
     let mut packages = BTreeMap::new();
-    for site in platform::site_folders(&folder.prefix)? {
+    let sites = platform::site_folders(&folder.prefix)?;
+    for site in sites.into_iter().filter(|site| is_in_use(site, folder)) {
         for entry in state::entries(&site)? {
             let Some(path) = metadata_file(entry.path())? else { continue };
             if let Some(package) = shortage::readable(File::open(path))?.and_then(read) {
@@ -24,6 +25,15 @@ pub(crate) fn installed_packages(folder: &EnvironmentFolder) -> Result<Vec<Packa
         }
     }
     Ok(packages.into_values().collect())
+}
+
+/// When conda changes an environment's Python, what pip installed stays in the old version's folder.
+fn is_in_use(site: &Path, folder: &EnvironmentFolder) -> bool {
+    let name = site.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let meant_for = version::numeric_prefix(name.trim_start_matches(char::is_alphabetic));
+    !folder.is_conda()
+        || meant_for.is_empty()
+        || meant_for == version::minor(&folder.recorded_version)
 }
 
 /// The names of the packages that conda has installed there, whether or not they are Python's.

@@ -9,6 +9,9 @@ use serde_json::Value;
 use super::version;
 
 pub(crate) const PYPROJECT: &str = "pyproject.toml";
+/// The files that mark a project which has no `pyproject.toml`.
+pub(crate) const OTHER_PROJECT_FILES: [&str; 4] =
+    ["requirements.txt", "setup.py", "setup.cfg", "Pipfile"];
 pub(crate) const REPOSITORY_MARKERS: [&str; 3] = [".git", ".hg", ".jj"];
 
 pub(crate) fn is_repository(folder: &Path) -> bool {
@@ -31,6 +34,22 @@ pub(crate) fn read(folder: &Path) -> Result<Value> {
     let read = || anyhow::Ok(toml::from_str::<Value>(&fs::read_to_string(&file)?)?);
     let pyproject = file.is_file().then(read).transpose();
     Ok(pyproject.with_context(|| format!("could not read {}", file.display()))?.into())
+}
+
+/// The `X.Y` or `X.Y.Z` in the nearest `.python-version`, unless that names something else.
+pub(crate) fn pinned_version(project: &Path) -> Option<String> {
+    let text =
+        ancestors(project).find_map(|up| fs::read_to_string(up.join(".python-version")).ok())?;
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with('#'))?;
+    (first.contains('.') && version::numeric_prefix(first) == first).then(|| first.into())
+}
+
+/// The one spelling of a project's, a group's or an extra's name (PEP 503).
+pub(crate) fn normalised(name: &str) -> String {
+    let mut letters: Vec<_> = name.to_lowercase().replace(['_', '.'], "-").chars().collect();
+    letters.dedup_by(|a, b| *a == '-' && *b == '-');
+    letters.into_iter().collect()
 }
 
 /// The versions of Python that a project allows. By default, any.

@@ -1,4 +1,4 @@
-//! What a project that has no tool of its own depends on, as arguments for `pip install`.
+//! What a project that has no tool of its own depends on, for pip to install.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::project;
+use super::project::{self, normalised};
 
 const REQUIREMENTS_FILE: &str = "requirements.txt";
 
@@ -19,8 +19,10 @@ pub(crate) struct Unknown {
 
 #[derive(Default)]
 pub(crate) struct Requirements {
-    /// Options such as `--requirement=FILE`, whose paths start at the project's folder.
-    pub(crate) options: Vec<String>,
+    /// Their paths start at the project's folder. The one whose versions count most is last.
+    pub(crate) files: Vec<String>,
+    /// The project itself, such as `.[cli]`, if it is a package.
+    pub(crate) editable: Option<String>,
     pub(crate) packages: Vec<String>,
 }
 
@@ -32,8 +34,6 @@ impl Requirements {
     ) -> Result<Result<Self, Unknown>> {
         let (pyproject, mut this) = (project::read(root)?, Requirements::default());
         let has = |file: &str| root.join(file).is_file();
-        this.options
-            .extend(has(REQUIREMENTS_FILE).then(|| format!("--requirement={REQUIREMENTS_FILE}")));
 
         let about = &pyproject["project"];
         let is_dynamic = about["dynamic"].as_array().is_some_and(|keys| !keys.is_empty());
@@ -48,7 +48,7 @@ impl Requirements {
         if is_package {
             let extras =
                 if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
-            this.options.push(format!("--editable=.{extras}"));
+            this.editable = Some(format!(".{extras}"));
         } else {
             let lists = [&about["dependencies"]]
                 .into_iter()
@@ -72,19 +72,14 @@ impl Requirements {
                     pending.extend(item["include-group"].as_str().map(String::from));
                 }
             } else if let Some(file) = files.iter().find(|file| has(file)) {
-                this.options.push(format!("--requirement={file}"));
+                this.files.push(file.clone());
             } else {
                 return Ok(Err(Unknown { param: "groups", name }));
             }
         }
+        this.files.extend(has(REQUIREMENTS_FILE).then(|| REQUIREMENTS_FILE.into()));
         Ok(Ok(this))
     }
-}
-
-/// The one spelling of a package's, a group's or an extra's name (PEP 503).
-pub(crate) fn normalised(name: &str) -> String {
-    let words: Vec<_> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_lowercase()
 }
 
 fn find<'a>(table: &'a Value, name: &str) -> Option<&'a Value> {

@@ -28,7 +28,8 @@ def matches(name: str, patterns: list[str]) -> bool:
 
 def environment(name: str, conf: Any, work_dir: str) -> dict[str, Any]:
     def variables() -> dict[str, Any]:
-        passed = conf["pass_env"]
+        # tox passes TERM when it is on a terminal, which this process never is.
+        passed = [*conf["pass_env"], "TERM"]
         barred = conf["disallow_pass_env"] if "disallow_pass_env" in conf else []  # noqa: SIM401
         given = {key: conf["set_env"].load(key) for key in conf["set_env"]}
         if given.get("PYTHONHASHSEED") == ANY_SEED != os.environ.get("PYTHONHASHSEED"):
@@ -86,6 +87,7 @@ def forget_dependencies(conf: Any) -> None:
         notes = json.loads(file.read_text(encoding="utf-8"))
         # Without the other notes, tox would build the environment anew.
         notes.pop("PythonRun", None)
+        notes.pop("RunToxEnv", None)
         file.write_text(json.dumps(notes), encoding="utf-8")
 
 

@@ -75,6 +75,9 @@ fn status_of(error: &Error) -> StatusCode {
         code::PARSE_ERROR | code::INVALID_REQUEST | code::INVALID_PARAMS => StatusCode::BAD_REQUEST,
         code::ENVIRONMENT_NOT_FOUND => StatusCode::NOT_FOUND,
         code::NAME_IN_USE => StatusCode::CONFLICT,
+        _ if error.data().is_some_and(|data| data["reason"] == "cannot-ask") => {
+            StatusCode::UNPROCESSABLE_ENTITY
+        }
         own @ 400..600 => StatusCode::from_u16(own as u16).unwrap_or_default(),
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }
