@@ -28,6 +28,7 @@ package-mode = false
 [tool.tox.env.dev]
 skip_install = true
 set_env.MODE = 'test'
+allowlist_externals = ['true']
 ";
 
 const METHODS: [&str; 3] = ["list", "get", "execute"];
@@ -127,7 +128,10 @@ impl Project {
         let (programs, folder) = ((tool.install)()?, tempfile::tempdir()?);
         fs::create_dir(folder.path().join("demo"))?;
         fs::write(folder.path().join("demo/pyproject.toml"), PYPROJECT)?;
-        fs::write(folder.path().join("demo/environment.yml"), "name: dev")?;
+        fs::write(
+            folder.path().join("demo/environment.yml"),
+            "name: dev\ndependencies: [python=3.11]",
+        )?;
         let usual = search_path()?;
         let path = env::join_paths([programs.clone()].into_iter().chain(env::split_paths(&usual)))?;
         let mut project = Self { adapter: tool.adapter, programs, path, folder, id: String::new() };
